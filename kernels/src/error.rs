@@ -1,0 +1,115 @@
+//! The one error type of both crates.
+
+use std::fmt;
+use std::ops::Range;
+
+/// The result of every fallible call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The cause of an [`Error`], for programs that handle some causes and not others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Shapes, axes or indices do not fit together.
+    Shape,
+    /// A data type is unknown, or an operation or cast lacks it.
+    Type,
+    /// An argument or element has a value that the operation cannot take.
+    Value,
+    /// A formula is malformed, or uses a name that does not exist.
+    Formula,
+    /// A size is past a limit, or memory ran out.
+    Size,
+    /// The device lacks an instruction set or aspect, or could not start.
+    Device,
+    /// A file's contents are not what its format requires.
+    Format,
+    /// The operating system refused to read or write.
+    Io,
+    /// A queued kernel panicked, or one that it depends on failed.
+    Kernel,
+}
+
+/// Why a call failed. Its message names the values at fault.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    span: Option<Range<usize>>,
+}
+
+impl Error {
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The bytes of the formula that are at fault, if the error is in a formula.
+    pub fn span(&self) -> Option<Range<usize>> {
+        self.0.span.clone()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} error: {}", self.0.kind, self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Makes an error; [`error!`](crate::error!) is the short form.
+#[cold]
+pub fn new(kind: ErrorKind, message: String) -> Error {
+    Error(Box::new(Details { kind, message, span: None }))
+}
+
+/// Points `error` at a place in a formula, unless it has a place already.
+#[cold]
+pub fn at(mut error: Error, span: Option<Range<usize>>) -> Error {
+    error.0.span = error.0.span.take().or(span);
+    error
+}
+
+/// `error!(Shape, "no axis {axis}")` is an [`Error`] of that kind.
+#[macro_export]
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::error::new($crate::error::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// Returns an [`error!`] from the enclosing function.
+#[macro_export]
+macro_rules! bail {
+    ($($arguments:tt)+) => {
+        return Err($crate::error!($($arguments)+))
+    };
+}
+
+/// Joins `items` with commas, for a message.
+pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The text `; did you mean …?` for the candidate nearest to `name`, or nothing if none is near.
+pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let lowercase = name.to_lowercase();
+    let near = |candidate: &'a str| {
+        let allowed = candidate.len().div_ceil(3);
+        let comparable = candidate.len().abs_diff(name.len()) <= allowed;
+        let distance = comparable.then(|| strsim::osa_distance(&lowercase, candidate))?;
+        (distance <= allowed && distance < name.len()).then_some((distance, candidate))
+    };
+    let nearest = candidates.into_iter().filter_map(near).min_by_key(|&(distance, _)| distance);
+    nearest.map_or_else(String::new, |(_, candidate)| format!("; did you mean `{candidate}`?"))
+}

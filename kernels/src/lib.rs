@@ -1,0 +1,22 @@
+//! The arithmetic behind [ufunctor](https://docs.rs/ufunctor): element types, math, functors and
+//! their compiled loops. There are no arrays and no threads here.
+//!
+//! Only what `ufunctor` re-exports is stable; the rest may change in any release.
+
+pub mod error;
+
+#[allow(unsafe_code)]
+pub mod isa;
+
+pub mod element;
+
+pub mod math;
+
+pub mod functor;
+
+#[allow(unsafe_code)]
+pub mod loops;
+
+pub mod ops;
+
+pub mod registry;

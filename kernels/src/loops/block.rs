@@ -1,0 +1,200 @@
+//! The three loops that a functor's flags choose between, and their wrapper per instruction set.
+
+use std::mem::MaybeUninit;
+
+use super::kernel::{Failure, LoopFn};
+use super::{Access, Cursor};
+use crate::functor::{Elements, Functor};
+use crate::isa::{Detected, Isa, LANES, block_boundary, with_vector_isas};
+use crate::math::{Math, Precision};
+
+const fn tier(relaxed: bool) -> Precision {
+    if relaxed { Precision::Relaxed } else { Precision::Strict }
+}
+
+macro_rules! declare {
+    ($isa:ident, $name:ident, $features:literal) => {
+        unsafe fn $name(_: *const (), _: *const Cursor, _: *const u32, _: usize) -> Failure;
+    };
+}
+
+macro_rules! define {
+    ($isa:ident, $name:ident, $features:literal) => {
+        #[target_feature(enable = $features)]
+        unsafe fn $name(
+            functor: *const (),
+            cursors: *const Cursor,
+            operands: *const u32,
+            len: usize,
+        ) -> Failure {
+            // SAFETY: `LoopFn`'s contract, which includes that the CPU has these features.
+            unsafe {
+                let cpu = Detected::assume(Isa::$isa);
+                let (functor, (inputs, outputs)) =
+                    (&*functor.cast(), find::<I, F>(cursors, operands));
+                if const { F::SUPPORTS_VEC } {
+                    blocks_by_call_vec::<I, F, RELAXED>(functor, cpu, inputs, outputs, len)
+                } else if const { F::SUPPORTS_SG_LOADSTORE } {
+                    blocks_by_lane::<I, F, RELAXED>(functor, cpu, inputs, outputs, len)
+                } else {
+                    elements::<I, F, RELAXED>(functor, inputs, outputs, len)
+                }
+            }
+        }
+    };
+}
+
+/// The compiled loops of a functor. They are methods, because rustc then puts each loop in the
+/// codegen unit of its functor's module, so families of functors build in parallel.
+pub(super) trait Loops<I, const RELAXED: bool> {
+    /// The loop for each instruction set, indexed by [`Isa`]. Foreign ones hold the baseline.
+    const BY_ISA: [LoopFn; 4] = {
+        let mut by_isa = [Self::baseline as LoopFn; 4];
+        macro_rules! enter {
+            ($isa:ident, $name:ident, $features:literal) => {
+                by_isa[Isa::$isa as usize] = Self::$name;
+            };
+        }
+        with_vector_isas!(enter);
+        by_isa
+    };
+
+    declare!(Baseline, baseline, "");
+    with_vector_isas!(declare);
+}
+
+impl<I: Elements, F: Functor<I>, const RELAXED: bool> Loops<I, RELAXED> for F {
+    #[inline(never)]
+    unsafe fn baseline(
+        functor: *const (),
+        cursors: *const Cursor,
+        operands: *const u32,
+        len: usize,
+    ) -> Failure {
+        // SAFETY: `LoopFn`'s contract.
+        unsafe {
+            let (inputs, outputs) = find::<I, F>(cursors, operands);
+            elements::<I, F, RELAXED>(&*functor.cast(), inputs, outputs, len)
+        }
+    }
+
+    with_vector_isas!(define);
+}
+
+type Inputs<I> = <I as Access>::Cursors;
+type Outputs<I, F> = <<F as Functor<I>>::Out as Access>::Cursors;
+type OutBlock<I, F> = <<F as Functor<I>>::Out as Elements>::Block;
+
+/// Looks up the cursors of the inputs and outputs.
+#[inline(always)]
+unsafe fn find<I: Elements, F: Functor<I>>(
+    cursors: *const Cursor,
+    operands: *const u32,
+) -> (Inputs<I>, Outputs<I, F>) {
+    // SAFETY: `operands` has an index into `cursors` for each input and output.
+    let cursor = |operand: usize| unsafe { *cursors.add(*operands.add(operand) as usize) };
+    let output = |output| Cursor::contiguous(cursor(I::DTYPES.len() + output).pointer);
+    (I::cursors(cursor), F::Out::cursors(output))
+}
+
+/// An element at a time, taking slow paths as they come.
+#[inline(always)]
+unsafe fn elements<I: Elements, F: Functor<I>, const RELAXED: bool>(
+    functor: &F,
+    mut inputs: Inputs<I>,
+    mut outputs: Outputs<I, F>,
+    len: usize,
+) -> Failure {
+    let m = Math::complete(tier(RELAXED));
+    for _ in 0..len {
+        block_boundary();
+        // SAFETY: the cursors cover `len` elements.
+        unsafe { functor.call(&m, I::read(inputs, 0)).write(outputs, 0) };
+        (inputs, outputs) = (I::skip(inputs, 1), F::Out::skip(outputs, 1));
+    }
+    m.failure()
+}
+
+/// Computes a block into a local array before storing it, so an output may be an input too.
+#[inline(always)]
+unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
+    functor: &F,
+    cpu: Detected,
+    mut inputs: Inputs<I>,
+    mut outputs: Outputs<I, F>,
+    len: usize,
+) -> Failure {
+    let mut failure = None;
+    for _ in 0..len / LANES {
+        block_boundary();
+        let mut block = MaybeUninit::<OutBlock<I, F>>::uninit();
+        let results = F::Out::block_cursors(block.as_mut_ptr().cast());
+        let m = Math::vector(tier(RELAXED), cpu);
+        // SAFETY: the cursors cover a block, and every lane of `block` is written before the copy.
+        unsafe {
+            for lane in 0..LANES {
+                functor.call(&m, I::read(inputs, lane)).write(results, lane);
+            }
+            if m.met_rare() {
+                for lane in 0..LANES {
+                    // Only the rare test survives optimisation here, so this is cheap.
+                    let m = Math::vector(tier(RELAXED), cpu);
+                    functor.call(&m, I::read(inputs, lane));
+                    if m.met_rare() {
+                        failure =
+                            failure.or(redo::<I, F, RELAXED>(functor, inputs, results, lane, 1));
+                    }
+                }
+            }
+            F::Out::copy_block(results, outputs);
+        }
+        (inputs, outputs) = (I::skip(inputs, LANES), F::Out::skip(outputs, LANES));
+    }
+    failure
+}
+
+#[inline(always)]
+unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const RELAXED: bool>(
+    functor: &F,
+    cpu: Detected,
+    mut inputs: Inputs<I>,
+    mut outputs: Outputs<I, F>,
+    len: usize,
+) -> Failure {
+    let mut failure = None;
+    for _ in 0..len / LANES {
+        block_boundary();
+        let mut block = MaybeUninit::<I::Block>::uninit();
+        let m = Math::vector(tier(RELAXED), cpu);
+        // SAFETY: the cursors cover a block, and the first copy fills `block`.
+        unsafe {
+            I::copy_block(inputs, I::block_cursors(block.as_mut_ptr().cast()));
+            let mut results = functor.call_vec(&m, block.assume_init_ref());
+            if m.met_rare() {
+                failure = failure.or(redo::<I, F, RELAXED>(functor, inputs, outputs, 0, LANES));
+            } else {
+                F::Out::copy_block(F::Out::block_cursors((&raw mut results).cast()), outputs);
+            }
+        }
+        (inputs, outputs) = (I::skip(inputs, LANES), F::Out::skip(outputs, LANES));
+    }
+    failure
+}
+
+/// Computes `len` lanes of a block again, from `first` on, by the baseline loop.
+#[inline(always)]
+unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool>(
+    functor: &F,
+    inputs: Inputs<I>,
+    outputs: Outputs<I, F>,
+    first: usize,
+    len: usize,
+) -> Failure {
+    #[repr(C)]
+    struct Both<A, B>(A, B);
+    let cursors = Both(I::skip(inputs, first), F::Out::skip(outputs, first));
+    let (functor, cursors) = (std::ptr::from_ref(functor).cast(), (&raw const cursors).cast());
+    // SAFETY: both halves are arrays of cursors, so together they are one, in operand order. The
+    // lanes lie within the block that the caller's cursors cover.
+    unsafe { <F as Loops<I, RELAXED>>::baseline(functor, cursors, super::IN_ORDER.as_ptr(), len) }
+}

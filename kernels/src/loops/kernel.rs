@@ -1,0 +1,253 @@
+//! Loops with their types erased.
+
+use std::any::Any;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use super::block::Loops;
+use super::{Cursor, IN_ORDER};
+use crate::element::{DType, Element};
+use crate::functor::{Elements, Functor, MAX_INPUTS, MAX_OUTPUTS};
+use crate::isa::{Detected, LANES};
+use crate::math::Precision;
+
+/// The message of a functor that could not compute some element.
+pub type Failure = Option<&'static str>;
+
+/// Takes the functor, a table of cursors, an index into it for each input and output, and the
+/// number of elements. [`Kernel::run`] states the contract.
+pub(super) type LoopFn = unsafe fn(*const (), *const Cursor, *const u32, usize) -> Failure;
+
+type SharedFunctor = Arc<dyn Any + Send + Sync>;
+
+/// Which of a functor's compiled loops to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The instruction set.
+    pub cpu: Detected,
+    /// The precision tier.
+    pub precision: Precision,
+}
+
+/// A built-in functor, which is made from the values of its operation's parameters.
+pub trait FromParameters: Send + Sync + 'static {
+    /// `values` has one value for each parameter of the registry line, in order.
+    fn from_parameters(values: &[f64]) -> Self;
+}
+
+#[derive(Clone)]
+enum Source {
+    ZeroSized,
+    FromParameters(fn(&[f64]) -> SharedFunctor),
+    Shared(SharedFunctor),
+}
+
+/// A functor on one list of types, compiled for every instruction set.
+#[derive(Clone)]
+pub struct Loop {
+    inputs: &'static [DType],
+    outputs: &'static [DType],
+    strict: &'static [LoopFn; 4],
+    relaxed: &'static [LoopFn; 4],
+    source: Source,
+}
+
+impl Loop {
+    /// The loop of a built-in functor. Unless `RELAXED`, both tiers run the strict code.
+    pub const fn builtin<I: Elements, F: Functor<I> + FromParameters, const RELAXED: bool>() -> Self
+    {
+        Self::with_source::<I, F, RELAXED>(if size_of::<F>() == 0 {
+            Source::ZeroSized
+        } else {
+            Source::FromParameters(|values| Arc::new(F::from_parameters(values)))
+        })
+    }
+
+    /// The loop of a functor that exists already. Unless `RELAXED`, both tiers run the strict code.
+    pub fn shared<I: Elements, F: Functor<I> + 'static, const RELAXED: bool>(
+        functor: Arc<F>,
+    ) -> Self {
+        Self::with_source::<I, F, RELAXED>(Source::Shared(functor))
+    }
+
+    const fn with_source<I: Elements, F: Functor<I>, const RELAXED: bool>(source: Source) -> Self {
+        const { assert!(F::Out::DTYPES.len() <= MAX_OUTPUTS, "a functor has at most 4 outputs") };
+        Self {
+            inputs: I::DTYPES,
+            outputs: F::Out::DTYPES,
+            strict: const { &<F as Loops<I, false>>::BY_ISA },
+            relaxed: const { &<F as Loops<I, RELAXED>>::BY_ISA },
+            source,
+        }
+    }
+
+    /// The types that the functor takes.
+    #[inline]
+    pub fn inputs(&self) -> &'static [DType] {
+        self.inputs
+    }
+
+    /// The types that the functor gives.
+    #[inline]
+    pub fn outputs(&self) -> &'static [DType] {
+        self.outputs
+    }
+
+    /// Picks the code for `target`, and makes the functor if it takes `parameters`.
+    #[inline]
+    pub fn kernel(&self, target: Target, parameters: &[f64]) -> Kernel {
+        let by_isa =
+            if target.precision == Precision::Relaxed { self.relaxed } else { self.strict };
+        let owner = match &self.source {
+            Source::ZeroSized => None,
+            Source::FromParameters(make) => Some(make(parameters)),
+            Source::Shared(functor) => Some(Arc::clone(functor)),
+        };
+        let functor = owner.as_ref().map_or(ALIGNED_FOR_ANY, |owner| Arc::as_ptr(owner).cast());
+        let (inputs, outputs) = (self.inputs, self.outputs);
+        Kernel { code: by_isa[target.cpu.isa() as usize], functor, inputs, outputs, _owner: owner }
+    }
+}
+
+/// The address of a zero-sized functor.
+const ALIGNED_FOR_ANY: *const () = std::ptr::without_provenance(1 << 29);
+
+/// One compiled loop and its functor, ready to run.
+#[derive(Clone)]
+pub struct Kernel {
+    code: LoopFn,
+    functor: *const (),
+    inputs: &'static [DType],
+    outputs: &'static [DType],
+    _owner: Option<SharedFunctor>,
+}
+
+// SAFETY: `functor` is only read, and `Functor` requires `Send` and `Sync`.
+unsafe impl Send for Kernel {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Kernel {}
+
+impl Kernel {
+    /// The kernel of a functor that may borrow.
+    ///
+    /// # Safety
+    /// Neither the kernel nor a clone may run once the borrow of `functor` has ended.
+    pub unsafe fn borrowing<I: Elements, F: Functor<I>>(functor: &F, target: Target) -> Self {
+        let kernel = Loop::with_source::<I, F, true>(Source::ZeroSized).kernel(target, &[]);
+        Self { functor: std::ptr::from_ref(functor).cast(), ..kernel }
+    }
+
+    /// The types that the functor takes.
+    #[inline]
+    pub fn inputs(&self) -> &'static [DType] {
+        self.inputs
+    }
+
+    /// The types that the functor gives.
+    #[inline]
+    pub fn outputs(&self) -> &'static [DType] {
+        self.outputs
+    }
+
+    /// The address of the machine code, which identifies the loop.
+    pub fn code_address(&self) -> usize {
+        self.code as usize
+    }
+
+    /// Computes `len` elements, a multiple of [`LANES`].
+    ///
+    /// # Safety
+    /// `operands` must index `cursors`, for each input and then each output. Inputs must hold `len`
+    /// valid elements, or a block of equal ones if repeated, and outputs must be writable for
+    /// `len`. An output may be exactly an input of the same element size, but overlap nothing else.
+    #[inline(always)]
+    pub unsafe fn run(&self, cursors: *const Cursor, operands: *const u32, len: usize) -> Failure {
+        // SAFETY: the caller's promise. `Detected` chose `code`, which was compiled for `functor`.
+        unsafe { (self.code)(self.functor, cursors, operands, len) }
+    }
+
+    /// Computes any number of elements, padding the last block with copies of the last element.
+    ///
+    /// # Safety
+    /// `cursors` are the inputs and then the outputs, under the rules of [`run`](Self::run).
+    #[inline]
+    pub unsafe fn run_padded(&self, cursors: &[Cursor], len: usize) -> Failure {
+        let whole = len - len % LANES;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let failure =
+                if whole > 0 { self.run(cursors.as_ptr(), IN_ORDER.as_ptr(), whole) } else { None };
+            if whole < len {
+                failure.or(self.run_tail(cursors, whole, len - whole))
+            } else {
+                failure
+            }
+        }
+    }
+
+    /// Computes fewer than a block of elements, from `start` on.
+    unsafe fn run_tail(&self, cursors: &[Cursor], start: usize, len: usize) -> Failure {
+        const OPERANDS: usize = MAX_INPUTS + MAX_OUTPUTS;
+        let mut blocks = MaybeUninit::<[[u128; LANES]; OPERANDS]>::uninit();
+        let blocks = blocks.as_mut_ptr().cast::<[u128; LANES]>();
+        let mut padded = [MaybeUninit::<Cursor>::uninit(); OPERANDS];
+        let (inputs, outputs) = cursors.split_at(self.inputs.len());
+        // SAFETY: each operand has a block of room for the largest element. The cursors cover
+        // `start + len` elements, and every cursor that the loop looks up is written first.
+        unsafe {
+            for (operand, cursor) in padded.iter_mut().enumerate().take(cursors.len()) {
+                cursor.write(Cursor::contiguous(blocks.add(operand).cast()));
+            }
+            for (operand, (input, dtype)) in inputs.iter().zip(self.inputs).enumerate() {
+                let from = input.skip(start * dtype.size()).pointer;
+                pad_block(from, blocks.add(operand).cast(), dtype.size(), len);
+            }
+            let failure = self.run(padded.as_ptr().cast(), IN_ORDER.as_ptr(), LANES);
+            for (index, (output, dtype)) in outputs.iter().zip(self.outputs).enumerate() {
+                let (from, to) =
+                    (blocks.add(inputs.len() + index), output.skip(start * dtype.size()));
+                to.pointer.copy_from_nonoverlapping(from.cast(), len * dtype.size());
+            }
+            failure
+        }
+    }
+
+    /// Applies a kernel of one input and one output to a slice.
+    ///
+    /// # Panics
+    /// If the kernel has other types.
+    pub fn map<T: Element, U: Element>(&self, inputs: &[T]) -> Vec<U> {
+        assert!(self.inputs == [T::DTYPE] && self.outputs == [U::DTYPE]);
+        let mut outputs = vec![U::default(); inputs.len()];
+        let pointers = [inputs.as_ptr().cast_mut().cast(), outputs.as_mut_ptr().cast()];
+        // SAFETY: both slices have the kernel's types and this length.
+        unsafe { self.run_padded(&pointers.map(Cursor::contiguous), inputs.len()) };
+        outputs
+    }
+}
+
+/// Copies `len` elements, from 1 to [`LANES`], to a block, and fills the rest with the last.
+#[inline]
+unsafe fn pad_block(from: *const u8, block: *mut u8, size: usize, len: usize) {
+    #[inline(always)]
+    unsafe fn fill<T: Copy>(block: *mut u8, element: *const u8) {
+        // SAFETY: `pad_block`'s caller gives an element and a block of this size.
+        unsafe {
+            block
+                .cast::<[T; LANES]>()
+                .write_unaligned([element.cast::<T>().read_unaligned(); LANES])
+        }
+    }
+    // SAFETY: the caller gives `len` elements and room for a block.
+    unsafe {
+        let last = from.add((len - 1) * size);
+        match size {
+            1 => fill::<u8>(block, last),
+            2 => fill::<u16>(block, last),
+            4 => fill::<u32>(block, last),
+            8 => fill::<u64>(block, last),
+            _ => fill::<u128>(block, last),
+        }
+        block.copy_from_nonoverlapping(from, len * size);
+    }
+}

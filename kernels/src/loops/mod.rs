@@ -1,0 +1,11 @@
+//! Block loops: each functor and type compiled once per instruction set, behind a function pointer.
+
+mod access;
+mod block;
+mod kernel;
+
+pub use access::{Access, Cursor};
+pub use kernel::{Failure, FromParameters, Kernel, Loop, Target};
+
+/// The operand indices for cursors that are already in order: inputs, then outputs.
+static IN_ORDER: [u32; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];

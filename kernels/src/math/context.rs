@@ -1,0 +1,119 @@
+//! The state that a loop shares with the math it runs.
+
+use std::cell::Cell;
+use std::fmt;
+use std::str::FromStr;
+
+use crate::bail;
+use crate::error::{Error, Result};
+use crate::isa::Detected;
+
+/// How much accuracy the transcendental functions may trade for speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Precision {
+    /// Core functions stay under 1 ULP: OpenCL's `cl_khr_fp64`.
+    #[default]
+    Strict,
+    /// Core functions stay within 4 ULP: OpenCL's `cl_amd_fp64` alone.
+    Relaxed,
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Precision::Strict { "strict" } else { "relaxed" })
+    }
+}
+
+impl FromStr for Precision {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "strict" => Ok(Precision::Strict),
+            "relaxed" => Ok(Precision::Relaxed),
+            _ => bail!(Device, "unknown precision `{name}`; the names are strict, relaxed"),
+        }
+    }
+}
+
+/// SYCL's math library: the functions that a functor may call and still run on the vector unit.
+///
+/// A loop passes one to its functor, set to the device's precision. `Math::default()` is strict,
+/// and computes the same bits one value at a time, which suits tests of a functor.
+#[derive(Debug)]
+pub struct Math {
+    // The first three are constants in each loop, so tests of them fold away.
+    precision: Precision,
+    cpu: Detected,
+    defers_rare: bool,
+    met_rare: Cell<bool>,
+    failure: Cell<Option<&'static str>>,
+}
+
+impl Default for Math {
+    fn default() -> Self {
+        Self::complete(Precision::Strict)
+    }
+}
+
+impl Math {
+    /// A context that takes every slow path.
+    #[inline(always)]
+    pub(crate) fn complete(precision: Precision) -> Self {
+        Self { defers_rare: false, ..Self::vector(precision, Detected::BASELINE) }
+    }
+
+    /// A context that only notes rare lanes, which the loop then computes again.
+    #[inline(always)]
+    pub(crate) fn vector(precision: Precision, cpu: Detected) -> Self {
+        let (met_rare, failure) = (Cell::new(false), Cell::new(None));
+        Self { precision, cpu, defers_rare: true, met_rare, failure }
+    }
+
+    /// Guards a slow path: `if m.rare(x > LIMIT) { return slow(x) }`.
+    ///
+    /// In a vector loop this notes the lane and returns false, so the branch disappears. The loop
+    /// then runs the functor again for that lane alone, and this returns `condition`. Until then,
+    /// the code after the branch sees the rare value too, and must not panic on it.
+    #[inline(always)]
+    pub fn rare(&self, condition: bool) -> bool {
+        self.met_rare.set(self.met_rare.get() | condition);
+        condition && !self.defers_rare
+    }
+
+    /// Makes the whole call an error with this message if `condition` holds for any element that
+    /// is not masked out. The functor carries on, and its result is discarded.
+    #[inline(always)]
+    pub fn fail_if(&self, condition: bool, message: &'static str) {
+        if self.rare(condition) {
+            self.failure.set(Some(message));
+        }
+    }
+
+    /// The precision tier of the device that runs the functor.
+    #[inline(always)]
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_relaxed(&self) -> bool {
+        matches!(self.precision, Precision::Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn cpu(&self) -> Detected {
+        self.cpu
+    }
+
+    #[inline(always)]
+    pub(crate) fn met_rare(&self) -> bool {
+        self.met_rare.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn failure(&self) -> Option<&'static str> {
+        self.failure.get()
+    }
+}

@@ -1,0 +1,95 @@
+//! Functions that are exact or correctly rounded, most of them one instruction.
+
+use super::Math;
+use crate::element::Real;
+
+macro_rules! from_std {
+    ($($(#[$doc:meta])* $name:ident($x:ident $(, $more:ident)*) = $method:ident;)+) => {
+        impl Math {$(
+            $(#[$doc])*
+            #[inline(always)]
+            pub fn $name<T: Real>(&self, $x: T $(, $more: T)*) -> T {
+                if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } {
+                    T::lit(($x.to_f64() as f32).$method($($more.to_f64() as f32),*).into())
+                } else {
+                    T::lit($x.to_f64().$method($($more.to_f64()),*))
+                }
+            }
+        )+}
+    };
+}
+
+from_std! {
+    /// The absolute value.
+    abs(x) = abs;
+    /// The square root.
+    sqrt(x) = sqrt;
+    /// `a * b + c`, rounded once.
+    fma(a, b, c) = mul_add;
+    /// The largest integer that is not above `x`.
+    floor(x) = floor;
+    /// The smallest integer that is not below `x`.
+    ceil(x) = ceil;
+    /// The integer part of `x`.
+    trunc(x) = trunc;
+    /// The nearest integer, ties to even.
+    rint(x) = round_ties_even;
+    /// The magnitude of `x` with the sign of `sign`.
+    copysign(x, sign) = copysign;
+}
+
+impl Math {
+    /// Whether `x` is NaN.
+    #[inline(always)]
+    pub fn isnan<T: Real>(&self, x: T) -> bool {
+        x.to_f64().is_nan()
+    }
+
+    /// Whether `x` is an infinity.
+    #[inline(always)]
+    pub fn isinf<T: Real>(&self, x: T) -> bool {
+        self.abs(x) == T::INFINITY
+    }
+
+    /// Whether `x` is neither an infinity nor NaN.
+    #[inline(always)]
+    pub fn isfinite<T: Real>(&self, x: T) -> bool {
+        self.abs(x) < T::INFINITY
+    }
+
+    /// Whether the sign bit is set, as it is for -0.
+    #[inline(always)]
+    pub fn signbit<T: Real>(&self, x: T) -> bool {
+        self.copysign(T::ONE, x) < T::ZERO
+    }
+}
+
+// The two selects agree unless the operands are opposite zeros or one is NaN. Their bits are then
+// combined so that -0 is the smaller zero and the NaN survives.
+macro_rules! extremes {
+    ($($float:ident: $minimum:ident, $maximum:ident;)+) => {$(
+        #[inline(always)]
+        fn $minimum(_: &Math, a: $float, b: $float) -> $float {
+            let (first, second) = (if a < b { a } else { b }, if b < a { b } else { a });
+            $float::from_bits(first.to_bits() | second.to_bits())
+        }
+
+        #[inline(always)]
+        fn $maximum(m: &Math, a: $float, b: $float) -> $float {
+            -$minimum(m, -a, -b)
+        }
+    )+};
+}
+extremes! {
+    f32: minimum_single, maximum_single;
+    f64: minimum_double, maximum_double;
+}
+
+by_precision! {
+    /// The smaller value. NaN propagates, and -0 is below +0.
+    pub fn minimum(a, b) = minimum_single, minimum_double
+}
+by_precision! {
+    /// The larger value. NaN propagates, and +0 is above -0.
+    pub fn maximum(a, b) = maximum_single, maximum_double
+}

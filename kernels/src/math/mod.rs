@@ -1,0 +1,28 @@
+//! Branch-free scalar math, which LLVM vectorises once it is inlined into a loop.
+//!
+//! Each file adds its functions to [`Math`].
+
+/// Defines a method of [`Math`], generic over [`Real`](crate::element::Real), that calls one
+/// function for `f32` and another for `f64`. Both take `m` first.
+macro_rules! by_precision {
+    ($(#[$doc:meta])* $vis:vis fn $name:ident($($x:ident),+) = $single:path, $double:path) => {
+        impl $crate::math::Math {
+            $(#[$doc])*
+            #[inline(always)]
+            $vis fn $name<T: $crate::element::Real>(&self, $($x: T),+) -> T {
+                if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } {
+                    T::lit($single(self, $($x.to_f64() as f32),+).into())
+                } else {
+                    T::lit($double(self, $($x.to_f64()),+))
+                }
+            }
+        }
+    };
+}
+
+mod context;
+
+mod exact;
+mod ldexp;
+
+pub use context::{Math, Precision};

@@ -1,0 +1,189 @@
+//! An operation: a name, and a functor's loops with the rule that picks one.
+
+use std::sync::OnceLock;
+
+use crate::element::{Constant, DType, Kind, kind_of};
+use crate::loops::Loop;
+use crate::math::Precision;
+
+/// How an operation is called.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    /// The canonical name.
+    pub name: &'static str,
+    /// Other names that formulas accept.
+    pub aliases: &'static [&'static str],
+    /// The names of the array operands. A user's operation has none.
+    pub operands: &'static [&'static str],
+    /// The scalar settings that follow the operands.
+    pub parameters: &'static [Parameter],
+}
+
+/// A scalar setting of an operation, such as a slope. It takes no part in promotion.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    /// The keyword.
+    pub name: &'static str,
+    /// The value when none is given.
+    pub default: f64,
+}
+
+/// How operand types choose a loop, where that differs from plain promotion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// The first type that holds all operands and has a loop.
+    Promote,
+    /// Integers become the widest float.
+    TrueDivide,
+    /// Integers compare exactly, whatever their types and however large a literal is.
+    Compare,
+    /// Every operand is cast to bool.
+    Logical,
+    /// The first operand is cast to bool, and the loop is chosen by the size of the others.
+    Select,
+    /// Only the first operand is promoted. The second is an integer, and a literal saturates.
+    Scale,
+    /// An integer literal that does not fit saturates.
+    Clip,
+}
+
+/// Gives a loop over the first operand alone that has the same results as the general loop with
+/// this second operand, if there is a faster one. The constant has the type of the general loop.
+pub type ScalarShortCut = fn(Constant) -> Option<Loop>;
+
+/// The error bounds of an operation, in ULP.
+#[derive(Clone, Copy, Debug)]
+struct Bounds {
+    single: f64,
+    double: f64,
+    relaxed: f64,
+    complex: f64,
+}
+
+/// An elementwise operation on run-time types.
+pub struct Op {
+    signature: Signature,
+    builtin_loops: &'static [&'static [Loop]],
+    added_loops: Vec<Loop>,
+    bounds: Bounds,
+    pub(super) rule: Rule,
+    pub(super) refuses_bool: bool,
+    pub(super) short_cut: Option<ScalarShortCut>,
+    pub(super) tables: [OnceLock<Loop>; 4],
+}
+
+const CORRECTLY_ROUNDED: f64 = 0.5;
+
+impl Op {
+    /// An exact or correctly rounded operation with plain promotion. Loops of narrower types go
+    /// before wider ones with the same promoted type.
+    pub const fn new(builtin_loops: &'static [&'static [Loop]]) -> Self {
+        let exact = CORRECTLY_ROUNDED;
+        Self {
+            signature: Signature { name: "", aliases: &[], operands: &[], parameters: &[] },
+            builtin_loops,
+            added_loops: Vec::new(),
+            bounds: Bounds { single: exact, double: exact, relaxed: exact, complex: exact },
+            rule: Rule::Promote,
+            refuses_bool: false,
+            short_cut: None,
+            tables: [const { OnceLock::new() }; 4],
+        }
+    }
+
+    /// A user's operation. There must be a loop, and all must have the same numbers of operands.
+    pub fn with_loops(name: &'static str, loops: Vec<Loop>) -> Self {
+        let op = Self::new(&[]);
+        Self { signature: Signature { name, ..op.signature }, added_loops: loops, ..op }
+    }
+
+    pub(super) const fn named(mut self, signature: Signature) -> Self {
+        self.signature = signature;
+        self
+    }
+
+    /// Sets the rule that picks a loop.
+    pub const fn rule(mut self, rule: Rule) -> Self {
+        self.rule = rule;
+        self
+    }
+
+    /// Makes bool operands an error, as in NumPy, where they would otherwise rise to int8.
+    pub const fn refuses_bool(mut self) -> Self {
+        self.refuses_bool = true;
+        self
+    }
+
+    /// Offers a faster loop for a literal second operand.
+    pub const fn on_scalar(mut self, short_cut: ScalarShortCut) -> Self {
+        self.short_cut = Some(short_cut);
+        self
+    }
+
+    /// States the strict error bounds for float32 and float64. A unary operation with such bounds
+    /// and no parameters runs on narrow floats as a table of its float64 loop.
+    pub const fn ulp(mut self, single: f64, double: f64) -> Self {
+        (self.bounds.single, self.bounds.double) = (single, double);
+        self
+    }
+
+    /// States the error bound of the relaxed tier, where it is wider than the strict ones.
+    pub const fn relaxed_ulp(mut self, bound: f64) -> Self {
+        self.bounds.relaxed = bound;
+        self
+    }
+
+    /// States the error bound for complex operands, in ULP of the result's magnitude.
+    pub const fn complex_ulp(mut self, bound: f64) -> Self {
+        self.bounds.complex = bound;
+        self
+    }
+
+    /// How the operation is called.
+    #[inline]
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// The loops, in order of preference.
+    #[inline]
+    pub fn loops(&self) -> impl Iterator<Item = &Loop> + Clone {
+        self.builtin_loops.iter().copied().flatten().chain(&self.added_loops)
+    }
+
+    fn first_loop(&self) -> &Loop {
+        self.loops().next().expect("an operation has a loop")
+    }
+
+    /// The number of array operands.
+    pub fn inputs(&self) -> usize {
+        self.first_loop().inputs().len()
+    }
+
+    /// The number of results.
+    pub fn outputs(&self) -> usize {
+        self.first_loop().outputs().len()
+    }
+
+    /// Whether narrow floats are looked up in a table.
+    pub(super) fn is_tabulated(&self) -> bool {
+        self.bounds.single > CORRECTLY_ROUNDED
+            && self.signature.parameters.is_empty()
+            && self.signature.operands.len() == 1
+    }
+
+    /// The largest error, in ULP, when the operation computes in `dtype`: 0 for integers, and 0.5
+    /// where it is exact or correctly rounded.
+    pub fn error_bound(&self, dtype: DType, precision: Precision) -> f64 {
+        let Bounds { single, double, relaxed, complex } = self.bounds;
+        let strict = match dtype {
+            _ if kind_of(dtype) != Kind::Float => return 0.0,
+            _ if dtype.is_complex() => return complex,
+            DType::Float32 => single,
+            DType::Float64 => double,
+            _ if self.is_tabulated() => return CORRECTLY_ROUNDED,
+            _ => return single.min(1.0),
+        };
+        if precision == Precision::Relaxed { strict.max(relaxed) } else { strict }
+    }
+}

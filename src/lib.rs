@@ -1,0 +1,1 @@
+//! SYCL-style elementwise kernels over ndarray.
