@@ -53,6 +53,7 @@ macro_rules! define {
 pub mod elementary;
 pub mod exact;
 pub mod special;
+pub mod trigonometric;
 
 mod op;
 mod resolve;
@@ -62,7 +63,7 @@ pub use resolve::{Feed, Request, Resolution, Settings, check_same_kind};
 
 /// Every built-in operation.
 pub fn all() -> impl Iterator<Item = &'static Op> + Clone {
-    [exact::OPS, elementary::OPS, special::OPS].into_iter().flatten().copied()
+    [exact::OPS, elementary::OPS, trigonometric::OPS, special::OPS].into_iter().flatten().copied()
 }
 
 /// The built-in operation with this name or alias.
