@@ -20,7 +20,10 @@ macro_rules! by_precision {
     };
 }
 
+mod coefficients;
 mod context;
+pub(crate) mod polynomial;
+pub(crate) mod wide;
 
 mod exact;
 mod ldexp;
