@@ -93,3 +93,37 @@ by_precision! {
     /// The larger value. NaN propagates, and +0 is above -0.
     pub fn maximum(a, b) = maximum_single, maximum_double
 }
+
+impl Math {
+    /// The smaller value, ignoring a NaN unless both are.
+    #[inline(always)]
+    pub fn fmin<T: Real>(&self, a: T, b: T) -> T {
+        self.minimum(if self.isnan(a) { b } else { a }, if self.isnan(b) { a } else { b })
+    }
+
+    /// The larger value, ignoring a NaN unless both are.
+    #[inline(always)]
+    pub fn fmax<T: Real>(&self, a: T, b: T) -> T {
+        -self.fmin(-a, -b)
+    }
+
+    /// `x` limited to the range from `min` to `max`. NaN propagates, and `max` wins over `min`.
+    #[inline(always)]
+    pub fn clip<T: Real>(&self, x: T, min: T, max: T) -> T {
+        self.minimum(self.maximum(x, min), max)
+    }
+
+    /// -1 below zero, +0 at either zero, 1 above zero, and NaN for NaN.
+    #[inline(always)]
+    pub fn sign<T: Real>(&self, x: T) -> T {
+        if self.abs(x) > T::ZERO { self.copysign(T::ONE, x) } else { self.abs(x) }
+    }
+
+    /// 0 below zero, `at_zero` at zero, 1 above zero, and NaN for NaN.
+    #[inline(always)]
+    pub fn heaviside<T: Real>(&self, x: T, at_zero: T) -> T {
+        let step = if x > T::ZERO { T::ONE } else { T::ZERO };
+        let number = if x == T::ZERO { at_zero } else { step };
+        if self.isnan(x) { x } else { number }
+    }
+}

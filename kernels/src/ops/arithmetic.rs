@@ -63,3 +63,38 @@ functor! {
     SqrtFunctor;
     [reals] |m, x: T| -> T { m.sqrt(x) }
 }
+
+functor! {
+    /// `x` itself, for the types on which a function changes nothing.
+    IdentityFunctor;
+    [bool, integers, reals, complexes, complex_integers] |_, x: T| -> T { x }
+}
+
+functor! {
+    /// The absolute value. That of the most negative integer wraps to itself.
+    AbsFunctor;
+    [signed] |_, x: T| -> T { x.wrapping_abs() }
+    [reals] |m, x: T| -> T { m.abs(x) }
+}
+
+functor! {
+    /// -1, 0 or 1.
+    SignFunctor;
+    [signed] |_, x: T| -> T { x.signum() }
+    [unsigned] |_, x: T| -> T { T::from(x != 0) }
+    [reals] |m, x: T| -> T { m.sign(x) }
+}
+
+functor! {
+    /// `1 / x`, which truncates on integers and is 0 for the integer 0.
+    ReciprocalFunctor;
+    [signed] |_, x: T| -> T { if (x == 1) | (x == -1) { x } else { 0 } }
+    [unsigned] |_, x: T| -> T { T::from(x == 1) }
+    [reals] |_, x: T| -> T { 1.0 / x }
+}
+
+functor! {
+    /// The step function.
+    HeavisideFunctor;
+    [reals] |m, x: T, at_zero: T| -> T { m.heaviside(x, at_zero) }
+}

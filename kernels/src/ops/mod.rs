@@ -54,7 +54,9 @@ macro_rules! implement {
 }
 
 pub mod arithmetic;
+pub mod bitwise;
 pub mod comparison;
 pub mod floating;
+pub mod parts;
 pub mod selection;
 pub mod table;
