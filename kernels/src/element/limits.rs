@@ -36,13 +36,13 @@ pub struct IntInfo {
 
 impl DType {
     /// The range and precision of a float type, or of a complex float's components.
-    pub fn finfo(self) -> Option<FloatInfo> {
+    pub const fn finfo(self) -> Option<FloatInfo> {
         let (mantissa_digits, max, smallest_normal) = match self.component() {
             DType::Float8E4M3 => (4, 448.0, 1.0 / 64.0),
             DType::Float8E5M2 => (3, 57344.0, 1.0 / 16384.0),
             DType::Float16 => (11, 65504.0, 1.0 / 16384.0),
-            DType::BFloat16 => (8, f32::from_bits(0x7f7f_0000).into(), f32::MIN_POSITIVE.into()),
-            DType::Float32 => (24, f32::MAX.into(), f32::MIN_POSITIVE.into()),
+            DType::BFloat16 => (8, f32::from_bits(0x7f7f_0000) as f64, f32::MIN_POSITIVE as f64),
+            DType::Float32 => (24, f32::MAX as f64, f32::MIN_POSITIVE as f64),
             DType::Float64 => (53, f64::MAX, f64::MIN_POSITIVE),
             _ => return None,
         };

@@ -68,6 +68,7 @@ elements! {
 ///
 /// A group is a type's name, or `integers`, `signed`, `unsigned`, `reals`, `complexes` or
 /// `complex_integers`. These hold the types that loops compute in; narrower ones are widened first.
+/// `narrow_floats` is for the few functions that widening would get wrong.
 macro_rules! with_types {
     ([$($group:ident),*] $($call:tt)*) => {
         $crate::element::with_types! { @ [$($group)*] [] $($call)* }
@@ -86,6 +87,14 @@ macro_rules! with_types {
     };
     (@ [reals $($rest:ident)*] [$($done:ty,)*] $($call:tt)*) => {
         $crate::element::with_types! { @ [$($rest)*] [$($done,)* f32, f64,] $($call)* }
+    };
+    (@ [narrow_floats $($rest:ident)*] [$($done:ty,)*] $($call:tt)*) => {
+        $crate::element::with_types! {
+            @ [$($rest)*] [
+                $($done,)* $crate::element::F8E4M3, $crate::element::F8E5M2,
+                $crate::element::f16, $crate::element::bf16,
+            ] $($call)*
+        }
     };
     (@ [complexes $($rest:ident)*] [$($done:ty,)*] $($call:tt)*) => {
         $crate::element::with_types! {

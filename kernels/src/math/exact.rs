@@ -119,6 +119,13 @@ impl Math {
         if self.abs(x) > T::ZERO { self.copysign(T::ONE, x) } else { self.abs(x) }
     }
 
+    /// The fractional and the integer part of `x`, both with its sign.
+    #[inline(always)]
+    pub fn modf<T: Real>(&self, x: T) -> (T, T) {
+        let whole = self.trunc(x);
+        (self.copysign(if x == whole { T::ZERO } else { x - whole }, x), whole)
+    }
+
     /// 0 below zero, `at_zero` at zero, 1 above zero, and NaN for NaN.
     #[inline(always)]
     pub fn heaviside<T: Real>(&self, x: T, at_zero: T) -> T {

@@ -1,8 +1,9 @@
 //! Scaling by a power of two, and splitting one off. Both are correctly rounded.
 //!
-//! `ldexp` multiplies by three powers of two whose exponents add up to `n`. The extreme factor is
-//! applied last, so a subnormal result is rounded by that one product alone: an earlier product
-//! can only be inexact when the result is zero or infinite anyway.
+//! `ldexp` is one multiplication while 2ⁿ is a normal number. Otherwise it multiplies by three
+//! powers of two whose exponents add up to `n`. The extreme factor is applied last, so a subnormal
+//! result is rounded by that one product alone: an earlier product can only be inexact when the
+//! result is zero or infinite anyway.
 
 use super::Math;
 use crate::element::{Integer, Real};
@@ -10,15 +11,18 @@ use crate::element::{Integer, Real};
 macro_rules! scaling {
     ($($float:ident, $bits:ident: $ldexp:ident, $frexp:ident;)+) => {$(
         #[inline(always)]
-        fn $ldexp(x: $float, n: i32) -> $float {
-            const BIAS: i32 = $float::MAX_EXP - 1;
-            let power = |n: i32| {
-                $float::from_bits(((n + BIAS) as u32 as $bits) << ($float::MANTISSA_DIGITS - 1))
+        fn $ldexp(m: &Math, x: $float, n: i64) -> $float {
+            const BIAS: i64 = $float::MAX_EXP as i64 - 1;
+            let power = |n: i64| {
+                $float::from_bits((n.wrapping_add(BIAS) as $bits) << ($float::MANTISSA_DIGITS - 1))
             };
-            let n = n.clamp(3 * (1 - BIAS), 3 * BIAS);
-            let last = n.clamp(1 - BIAS, BIAS);
-            let second = (n - last).clamp(1 - BIAS, BIAS);
-            x * power(n - last - second) * power(second) * power(last)
+            if m.rare(!(1 - BIAS..=BIAS).contains(&n)) {
+                let n = n.clamp(3 * (1 - BIAS), 3 * BIAS);
+                let last = n.clamp(1 - BIAS, BIAS);
+                let second = (n - last).clamp(1 - BIAS, BIAS);
+                return x * power(n - last - second) * power(second) * power(last);
+            }
+            x * power(n)
         }
 
         #[inline(always)]
@@ -44,10 +48,11 @@ impl Math {
     /// `x` times two to the power `n`, rounded once, for any `n`.
     #[inline(always)]
     pub fn ldexp<T: Real, N: Integer>(&self, x: T, n: N) -> T {
+        let n = n.to_i64().unwrap_or(i64::MAX);
         if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } {
-            T::lit(ldexp_single(x.to_f64() as f32, n.saturating_i32()).into())
+            T::lit(ldexp_single(self, x.to_f64() as f32, n).into())
         } else {
-            T::lit(ldexp_double(x.to_f64(), n.saturating_i32()))
+            T::lit(ldexp_double(self, x.to_f64(), n))
         }
     }
 

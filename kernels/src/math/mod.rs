@@ -27,5 +27,8 @@ pub(crate) mod wide;
 
 mod exact;
 mod ldexp;
+mod lerp;
+pub(crate) mod nextafter;
+mod remainder;
 
 pub use context::{Math, Precision};

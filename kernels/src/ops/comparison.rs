@@ -1,5 +1,7 @@
 //! Comparisons. Complex numbers are ordered by real and then imaginary part, as in NumPy.
 
+use crate::element::{Complex, Real};
+
 functor! {
     /// `a == b`.
     EqualFunctor;
@@ -7,6 +9,10 @@ functor! {
     [complexes, complex_integers] |_, a: T, b: T| -> bool { (a.re == b.re) & (a.im == b.im) }
     [i64] |_, a: T, b: u64| -> bool { (a >= 0) & (a as u64 == b) }
     [u64] |_, a: T, b: i64| -> bool { (b >= 0) & (a == b as u64) }
+    [i64] |m, a: Complex<T>, b: Complex<u64>| -> bool {
+        Self {}.call(m, (a.re, b.re)) & Self {}.call(m, (a.im, b.im))
+    }
+    [u64] |m, a: Complex<T>, b: Complex<i64>| -> bool { Self {}.call(m, (b, a)) }
 }
 
 functor! {
@@ -17,6 +23,8 @@ functor! {
     }
     [i64] |m, a: T, b: u64| -> bool { !EqualFunctor {}.call(m, (a, b)) }
     [u64] |m, a: T, b: i64| -> bool { !EqualFunctor {}.call(m, (a, b)) }
+    [i64] |m, a: Complex<T>, b: Complex<u64>| -> bool { !EqualFunctor {}.call(m, (a, b)) }
+    [u64] |m, a: Complex<T>, b: Complex<i64>| -> bool { !EqualFunctor {}.call(m, (a, b)) }
 }
 
 functor! {
@@ -59,4 +67,13 @@ mirrored! {
     GreaterFunctor = LessFunctor;
     /// `a >= b`.
     GreaterEqualFunctor = LessEqualFunctor;
+}
+
+functor! {
+    /// Whether `a` is within `atol + rtol * abs(b)` of `b`. An infinity is close only to itself.
+    IscloseFunctor { rtol, atol, equal_nan };
+    [reals] |m, a: T, b: T| -> bool {
+        let is_near = m.abs(a - b) <= T::lit(atol) + T::lit(rtol) * m.abs(b);
+        (is_near & m.isfinite(b)) | (a == b) | ((equal_nan != 0.0) & m.isnan(a) & m.isnan(b))
+    }
 }

@@ -56,7 +56,14 @@ macro_rules! implement {
 pub mod arithmetic;
 pub mod bitwise;
 pub mod comparison;
+pub mod division;
+mod divisor;
 pub mod floating;
+pub mod gcd;
+pub mod nan_to_num;
+pub mod narrow;
 pub mod parts;
+pub mod rounding;
 pub mod selection;
 pub mod table;
+pub mod ternary;

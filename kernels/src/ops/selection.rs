@@ -16,7 +16,7 @@ functor! {
 
 /// Selects part by part, which vectorises where a select of the whole does not.
 #[inline(always)]
-fn choose<T: Element>(condition: bool, a: Complex<T>, b: Complex<T>) -> Complex<T> {
+pub(super) fn choose<T: Element>(condition: bool, a: Complex<T>, b: Complex<T>) -> Complex<T> {
     Complex::new(if condition { a.re } else { b.re }, if condition { a.im } else { b.im })
 }
 

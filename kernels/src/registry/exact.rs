@@ -1,19 +1,31 @@
 //! Arithmetic, comparison, logic, rounding and the like.
 
 use super::{Op, Rule};
+use crate::element::{Complex, bf16, f16};
 use crate::ops::arithmetic::*;
 use crate::ops::bitwise::*;
 use crate::ops::comparison::*;
+use crate::ops::division::*;
 use crate::ops::floating::*;
+use crate::ops::gcd::*;
+use crate::ops::nan_to_num::*;
+use crate::ops::narrow::*;
 use crate::ops::parts::*;
+use crate::ops::rounding::*;
 use crate::ops::selection::*;
+use crate::ops::ternary::*;
 
-/// An ordering or equality, which has loops for a signed integer beside a uint64 too.
+/// A comparison, which has loops for a signed integer beside a uint64 too.
 macro_rules! comparison {
-    ($Functor:ident $(, $more:ident)?) => {
+    ($Functor:ident $(, $complex_integers:ident)?) => {
         Op::new(loops![
-            $Functor: (T, T) for bool, integers, reals, complexes $(, $more)?;
-            $Functor: (T, u64) for i64; $Functor: (T, i64) for u64
+            $Functor: (T, T) for bool, integers, reals, complexes;
+            $Functor: (T, u64) for i64; $Functor: (T, i64) for u64;
+            $(
+                $Functor: (T, T) for $complex_integers;
+                $Functor: (Complex<T>, Complex<u64>) for i64;
+                $Functor: (Complex<T>, Complex<i64>) for u64;
+            )?
         ])
         .rule(Rule::Compare)
     };
@@ -24,13 +36,13 @@ macro_rules! comparison {
 macro_rules! exact_ops {
     ($then:ident) => { $then! {
         /// `a + b`.
-        add(a, b) = Op::new(loops![AddFunctor: (T, T) for bool, integers, reals, complexes, complex_integers]);
+        add(a, b) = Op::new(loops![AddFunctor: (T, T) for bool, integers, reals, complexes, complex_integers; NarrowAdd: (T, T) for f16, bf16]);
         /// `a - b`.
-        subtract(a, b) = Op::new(loops![SubtractFunctor: (T, T) for integers, reals, complexes, complex_integers]).refuses_bool();
+        subtract(a, b) = Op::new(loops![SubtractFunctor: (T, T) for integers, reals, complexes, complex_integers; NarrowSubtract: (T, T) for f16, bf16]).refuses_bool();
         /// `a * b`.
-        multiply(a, b) = Op::new(loops![MultiplyFunctor: (T, T) for bool, integers, reals, complex_integers]);
+        multiply(a, b) = Op::new(loops![MultiplyFunctor: (T, T) for bool, integers, reals, complex_integers; NarrowMultiply: (T, T) for f16, bf16]);
         /// `a / b`. Integers divide as float64.
-        divide(a, b) aka "true_divide" = Op::new(loops![DivideFunctor: (T, T) for reals]).rule(Rule::TrueDivide);
+        divide(a, b) aka "true_divide" = Op::new(loops![DivideFunctor: (T, T) for reals; NarrowDivide: (T, T) for f16, bf16]).rule(Rule::TrueDivide).on_scalar(divide_by_literal);
         /// `-x`.
         negative(x) = Op::new(loops![NegativeFunctor: T for integers, reals, complexes, complex_integers]).refuses_bool();
         /// `+x`, a copy.
@@ -50,6 +62,43 @@ macro_rules! exact_ops {
         /// The square root.
         sqrt(x) = Op::new(loops![SqrtFunctor: T for reals]);
 
+        /// The floor of the exact quotient: `a // b`. An integer divided by zero gives 0.
+        floor_divide(a, b) = Op::new(loops![FloorDivideFunctor: (T, T) for integers, reals]).on_scalar(floor_divide_by_literal);
+        /// The remainder with the sign of `b`: Python's `a % b`.
+        remainder(a, b) aka "mod" = Op::new(loops![RemainderFunctor: (T, T) for integers, reals]).on_scalar(remainder_by_literal);
+        /// The remainder with the sign of `a`: C's `fmod`.
+        fmod(a, b) = Op::new(loops![FmodFunctor: (T, T) for integers, reals]).on_scalar(fmod_by_literal);
+        /// `floor_divide` and `remainder` together.
+        divmod(a, b) -> 2 = Op::new(loops![DivmodFunctor: (T, T) for integers, reals]);
+        /// The greatest common divisor of the absolute values.
+        gcd(a, b) = Op::new(loops![GcdFunctor: (T, T) for integers]).refuses_bool();
+        /// The least common multiple of the absolute values.
+        lcm(a, b) = Op::new(loops![LcmFunctor: (T, T) for integers]).refuses_bool();
+
+        /// `a * b + c`, rounded once.
+        fma(a, b, c) = Op::new(loops![FmaFunctor: (T, T, T) for reals, narrow_floats]);
+        /// `a + b * c`, as PyTorch's function of this name.
+        addcmul(a, b, c) = Op::new(loops![AddcmulFunctor: (T, T, T) for integers, reals, complexes]).ulp(1.0, 1.0).complex_ulp(4.0);
+        /// `a + b / c`, as PyTorch's function of this name. Integers divide as float64.
+        addcdiv(a, b, c) = Op::new(loops![AddcdivFunctor: (T, T, T) for reals]).rule(Rule::TrueDivide).ulp(2.0, 2.0);
+        /// `start + weight * (end - start)`, which is exactly `end` for a weight of one.
+        lerp(start, end, weight) = Op::new(loops![LerpFunctor: (T, T, T) for reals, complexes]).ulp(2.0, 2.0).complex_ulp(4.0);
+
+        /// The smallest integer that is not below `x`.
+        ceil(x) = Op::new(loops![IdentityFunctor: T for bool, integers; CeilFunctor: T for reals]);
+        /// The largest integer that is not above `x`.
+        floor(x) = Op::new(loops![IdentityFunctor: T for bool, integers; FloorFunctor: T for reals]);
+        /// The integer part of `x`.
+        trunc(x) = Op::new(loops![IdentityFunctor: T for bool, integers; TruncFunctor: T for reals]);
+        /// The nearest integer, ties to even, as a float.
+        rint(x) = Op::new(loops![RintFunctor: T for reals, complexes]);
+        /// `x` rounded to `decimals` places, ties to even. A negative number rounds to tens, hundreds and so on.
+        round(x; decimals: i32 = 0) aka "around" = Op::new(loops![RoundFunctor: T for bool, integers, reals, complexes]);
+        /// `x - trunc(x)`.
+        frac(x) = Op::new(loops![FracFunctor: T for reals]);
+        /// The fractional and the integer part of `x`, both with its sign.
+        modf(x) -> 2 = Op::new(loops![ModfFunctor: T for reals]);
+
         /// `x * 2ⁿ`, rounded once, for an integer `n` of any size.
         ldexp(x, n) = Op::new(loops![
             LdexpFunctor: (T, i32) for reals; LdexpFunctor: (T, i64) for reals; LdexpFunctor: (T, u64) for reals
@@ -58,6 +107,27 @@ macro_rules! exact_ops {
         frexp(x) -> 2 = Op::new(loops![FrexpFunctor: T for reals]);
         /// Whether `x` is NaN.
         isnan(x) = Op::new(loops![IsnanFunctor: T for reals, complexes]);
+        /// Whether `x` is infinite.
+        isinf(x) = Op::new(loops![IsinfFunctor: T for reals, complexes]);
+        /// Whether `x` is neither infinite nor NaN.
+        isfinite(x) = Op::new(loops![IsfiniteFunctor: T for reals, complexes]);
+        /// Whether `x` is positive infinity.
+        isposinf(x) = Op::new(loops![IsposinfFunctor: T for reals]);
+        /// Whether `x` is negative infinity.
+        isneginf(x) = Op::new(loops![IsneginfFunctor: T for reals]);
+        /// Whether the sign bit is set, as it is for -0.
+        signbit(x) = Op::new(loops![SignbitFunctor: T for reals]);
+        /// The magnitude of `x` with the sign of `sign`.
+        copysign(x, sign) = Op::new(loops![CopysignFunctor: (T, T) for reals]);
+        /// The neighbour of `x` on the side of `towards`, or `towards` if they are equal.
+        nextafter(x, towards) = Op::new(loops![NextafterFunctor: (T, T) for reals, narrow_floats]);
+        /// The step from `x` to its neighbour further from zero. On float16 it is the step upwards, as in NumPy.
+        spacing(x) = Op::new(loops![SpacingFunctor: T for reals, narrow_floats]);
+        /// `x` with NaNs and infinities replaced. `f64::MAX` and `f64::MIN`, the defaults, stand for the ends of the finite range of `x`'s type.
+        nan_to_num(x; nan: f64 = 0.0, posinf: f64 = f64::MAX, neginf: f64 = f64::MIN) = Op::new(loops![
+            IdentityFunctor: T for bool, integers;
+            NanToNumFunctor: T for reals, narrow_floats, complexes, ComplexF16, ComplexBf16
+        ]);
 
         /// `a == b`.
         equal(a, b) = comparison!(EqualFunctor, complex_integers);
@@ -71,6 +141,9 @@ macro_rules! exact_ops {
         greater(a, b) = comparison!(GreaterFunctor);
         /// `a >= b`.
         greater_equal(a, b) = comparison!(GreaterEqualFunctor);
+        /// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
+        isclose(a, b; rtol: f64 = 1e-5, atol: f64 = 1e-8, equal_nan: bool = false) =
+            Op::new(loops![IscloseFunctor: (T, T) for reals]).rule(Rule::TrueDivide);
 
         /// Whether both are nonzero.
         logical_and(a, b) = Op::new(loops![AndFunctor: (T, T) for bool]).rule(Rule::Logical);
