@@ -1,1 +1,23 @@
-//! SYCL-style elementwise kernels over ndarray.
+//! SYCL-style elementwise kernels and a NumPy-like function library over ndarray.
+
+mod device;
+
+#[allow(unsafe_code)]
+mod array;
+
+mod expr;
+
+pub use array::{Array, ArrayBase, ArrayView, ArrayViewMut, set_buffer_cache_limit};
+pub use device::{Device, DeviceBuilder};
+pub use expr::Operation;
+pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
+pub use ufunctor_kernels::element::promotion::Casting;
+pub use ufunctor_kernels::element::{
+    Complex, DType, Element, F8E4M3, F8E5M2, I4, Integer, Real, U4, bf16, f16,
+};
+pub use ufunctor_kernels::error::{Error, ErrorKind, Result};
+pub use ufunctor_kernels::functor::{Elements, Functor};
+pub use ufunctor_kernels::isa::{Isa, LANES};
+pub use ufunctor_kernels::math::{Math, Precision};
+pub use ufunctor_kernels::ops::floating::LdexpFunctor;
+use ufunctor_kernels::{bail, error};

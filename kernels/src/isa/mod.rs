@@ -1,6 +1,7 @@
 //! Detecting instruction sets, and the few intrinsics that LLVM does not find by itself.
 
 pub mod half;
+pub mod memory;
 
 use std::fmt;
 use std::str::FromStr;

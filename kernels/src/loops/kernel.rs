@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use super::block::Loops;
+use super::copy::splat;
 use super::{Cursor, IN_ORDER};
 use crate::element::{DType, Element};
 use crate::functor::{Elements, Functor, MAX_INPUTS, MAX_OUTPUTS};
@@ -166,7 +167,7 @@ impl Kernel {
         unsafe { (self.code)(self.functor, cursors, operands, len) }
     }
 
-    /// Computes any number of elements, padding the last block with copies of the last element.
+    /// Computes any number of elements, padding the last block with copies of a real element.
     ///
     /// # Safety
     /// `cursors` are the inputs and then the outputs, under the rules of [`run`](Self::run).
@@ -200,7 +201,9 @@ impl Kernel {
             }
             for (operand, (input, dtype)) in inputs.iter().zip(self.inputs).enumerate() {
                 let from = input.skip(start * dtype.size()).pointer;
-                pad_block(from, blocks.add(operand).cast(), dtype.size(), len);
+                let (block, size) = (blocks.add(operand).cast(), dtype.size());
+                splat(from, block, size);
+                block.copy_from_nonoverlapping(from, len * size);
             }
             let failure = self.run(padded.as_ptr().cast(), IN_ORDER.as_ptr(), LANES);
             for (index, (output, dtype)) in outputs.iter().zip(self.outputs).enumerate() {
@@ -223,31 +226,5 @@ impl Kernel {
         // SAFETY: both slices have the kernel's types and this length.
         unsafe { self.run_padded(&pointers.map(Cursor::contiguous), inputs.len()) };
         outputs
-    }
-}
-
-/// Copies `len` elements, from 1 to [`LANES`], to a block, and fills the rest with the last.
-#[inline]
-unsafe fn pad_block(from: *const u8, block: *mut u8, size: usize, len: usize) {
-    #[inline(always)]
-    unsafe fn fill<T: Copy>(block: *mut u8, element: *const u8) {
-        // SAFETY: `pad_block`'s caller gives an element and a block of this size.
-        unsafe {
-            block
-                .cast::<[T; LANES]>()
-                .write_unaligned([element.cast::<T>().read_unaligned(); LANES])
-        }
-    }
-    // SAFETY: the caller gives `len` elements and room for a block.
-    unsafe {
-        let last = from.add((len - 1) * size);
-        match size {
-            1 => fill::<u8>(block, last),
-            2 => fill::<u16>(block, last),
-            4 => fill::<u32>(block, last),
-            8 => fill::<u64>(block, last),
-            _ => fill::<u128>(block, last),
-        }
-        block.copy_from_nonoverlapping(from, len * size);
     }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod block;
+pub mod copy;
 mod kernel;
 
 pub use access::{Access, Cursor};

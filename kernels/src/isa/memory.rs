@@ -1,0 +1,140 @@
+//! Moving memory in ways that LLVM does not choose by itself.
+
+use super::Detected;
+
+/// The bytes of a cache line.
+pub const LINE: usize = 64;
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
+}
+
+/// Whether [`stream`] goes around the caches on this instruction set.
+pub fn can_stream(cpu: Detected) -> bool {
+    matches!(cpu.isa(), super::Isa::Avx2 | super::Isa::Avx512)
+}
+
+/// Copies `bytes`, writing whole cache lines without first reading them from memory.
+///
+/// # Safety
+/// As for `copy_nonoverlapping`. The thread must call [`finish_streaming`] before anyone reads `to`.
+#[inline]
+pub unsafe fn stream(cpu: Detected, from: *const u8, to: *mut u8, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if can_stream(cpu) {
+        // SAFETY: `cpu` proves AVX, and the rest is the caller's promise.
+        return unsafe { stream_avx(from, to, bytes) };
+    }
+    let _ = cpu;
+    // SAFETY: the caller's promise.
+    unsafe { from.copy_to_nonoverlapping(to, bytes) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx")]
+unsafe fn stream_avx(from: *const u8, to: *mut u8, bytes: usize) {
+    use std::arch::x86_64::{_mm256_loadu_si256, _mm256_stream_si256};
+    let head = (to.addr().wrapping_neg() % LINE).min(bytes);
+    let end = bytes - (bytes - head) % LINE;
+    // SAFETY: the three parts cover `bytes`, and the middle one is aligned.
+    unsafe {
+        if head > 0 {
+            from.copy_to_nonoverlapping(to, head);
+        }
+        for at in (head..end).step_by(LINE) {
+            _mm256_stream_si256(to.add(at).cast(), _mm256_loadu_si256(from.add(at).cast()));
+            _mm256_stream_si256(
+                to.add(at + 32).cast(),
+                _mm256_loadu_si256(from.add(at + 32).cast()),
+            );
+        }
+        if end < bytes {
+            from.add(end).copy_to_nonoverlapping(to.add(end), bytes - end);
+        }
+    }
+}
+
+/// Orders this thread's [`stream`] stores before its later ones.
+#[inline]
+pub fn finish_streaming() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+}
+
+/// The side of the square that [`transpose_square`] moves.
+pub const SQUARE: usize = 8;
+
+/// Transposes 8 by 8 elements. The pitches are the bytes from one row to the next.
+///
+/// # Safety
+/// The square must be readable at `from` and writable at `to`, without overlap.
+#[inline(always)]
+pub unsafe fn transpose_square<T: Copy>(
+    cpu: Detected,
+    from: *const u8,
+    from_pitch: isize,
+    to: *mut u8,
+    to_pitch: isize,
+) {
+    #[cfg(target_arch = "x86_64")]
+    if can_stream(cpu) && matches!(size_of::<T>(), 4 | 8) {
+        use std::arch::x86_64::*;
+        // Each vector joins 16 bytes of two source rows, which leaves only in-lane shuffles.
+        let per_half = 16 / size_of::<T>() as isize;
+        for first_row in (0..SQUARE as isize).step_by(2 * per_half as usize) {
+            for first_column in (0..SQUARE as isize).step_by(per_half as usize) {
+                // SAFETY: `cpu` proves AVX2, and every access lies within the two squares.
+                unsafe {
+                    let from = from.offset(first_row * from_pitch + first_column * 16 / per_half);
+                    let to = to.offset(first_column * to_pitch + first_row * 16 / per_half);
+                    macro_rules! load {
+                        ($row:expr) => {
+                            _mm256_loadu2_m128i(
+                                from.offset(($row + per_half) * from_pitch).cast(),
+                                from.offset($row * from_pitch).cast(),
+                            )
+                        };
+                    }
+                    macro_rules! store {
+                        ($row:expr, $a:expr, $b:expr) => {
+                            let (even, odd) =
+                                (to.offset($row * to_pitch), to.offset(($row + 1) * to_pitch));
+                            _mm256_storeu_si256(even.cast(), _mm256_unpacklo_epi64($a, $b));
+                            _mm256_storeu_si256(odd.cast(), _mm256_unpackhi_epi64($a, $b));
+                        };
+                    }
+                    let (a, b) = (load!(0), load!(1));
+                    if size_of::<T>() == 8 {
+                        store!(0, a, b);
+                    } else {
+                        let (c, d) = (load!(2), load!(3));
+                        store!(0, _mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
+                        store!(2, _mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
+                    }
+                }
+            }
+        }
+        return;
+    }
+    let _ = cpu;
+    // SAFETY: every access lies within the two squares.
+    unsafe {
+        for column in 0..SQUARE {
+            let row = to.offset(column as isize * to_pitch).cast::<T>();
+            for index in 0..SQUARE {
+                let element = from.offset(index as isize * from_pitch).cast::<T>().add(column);
+                row.add(index).write_unaligned(element.read_unaligned());
+            }
+        }
+    }
+}

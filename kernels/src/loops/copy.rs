@@ -1,0 +1,173 @@
+//! Copies between strided memory and contiguous blocks. They depend only on the element size.
+
+use crate::isa::memory::{SQUARE, transpose_square};
+use crate::isa::{Detected, LANES};
+
+/// Rows of elements in strided memory. Strides are in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// The first element.
+    pub pointer: *mut u8,
+    /// The number of rows.
+    pub rows: usize,
+    /// The elements in a row.
+    pub columns: usize,
+    /// From one row to the next.
+    pub row_stride: isize,
+    /// From one element of a row to the next.
+    pub stride: isize,
+}
+
+impl Grid {
+    #[inline(always)]
+    fn at<T>(&self, row: usize, column: usize) -> *mut T {
+        let offset = row as isize * self.row_stride + column as isize * self.stride;
+        self.pointer.wrapping_offset(offset).cast()
+    }
+}
+
+/// Evaluates `$body` with `$T` an unsigned integer of `$size` bytes.
+macro_rules! by_size {
+    ($size:expr, $T:ident => $body:expr) => {
+        match $size {
+            1 => by_size!(@ u8, $T => $body),
+            2 => by_size!(@ u16, $T => $body),
+            4 => by_size!(@ u32, $T => $body),
+            8 => by_size!(@ u64, $T => $body),
+            _ => by_size!(@ u128, $T => $body),
+        }
+    };
+    (@ $type:ty, $T:ident => $body:expr) => {{
+        type $T = $type;
+        $body
+    }};
+}
+
+/// Fills a block of [`LANES`] elements with the one at `element`.
+///
+/// # Safety
+/// `element` must be readable and `block` writable, for elements of `size` bytes.
+#[inline]
+pub unsafe fn splat(element: *const u8, block: *mut u8, size: usize) {
+    // SAFETY: the caller's promise.
+    by_size!(size, T => unsafe {
+        block.cast::<[T; LANES]>().write_unaligned([element.cast::<T>().read_unaligned(); LANES]);
+    })
+}
+
+/// Copies the elements of `from`, row by row, to consecutive places.
+///
+/// # Safety
+/// The grid must be readable and `to` writable, without overlap, for elements of `size` bytes.
+#[inline]
+pub unsafe fn gather(cpu: Detected, from: &Grid, to: *mut u8, size: usize) {
+    // SAFETY: the caller's promise.
+    by_size!(size, T => cpu.run(#[inline(always)] |_| unsafe { gather_as::<T>(*from, to.cast()) }))
+}
+
+#[inline(always)]
+unsafe fn gather_as<T: Copy>(from: Grid, to: *mut T) {
+    let size = size_of::<T>() as isize;
+    // The same loop serves each arm, but with constants that let LLVM use shuffles.
+    macro_rules! known {
+        ($($field:ident: $value:expr),*) => {
+            // SAFETY: the constants equal the fields that they replace.
+            unsafe { copy_grid::<T, true>(Grid { $($field: $value,)* ..from }, to) }
+        };
+    }
+    let repeats_elements = from.stride == 0 && from.row_stride == size;
+    match from.columns {
+        2 if repeats_elements => known!(columns: 2, stride: 0, row_stride: size),
+        3 if repeats_elements => known!(columns: 3, stride: 0, row_stride: size),
+        4 if repeats_elements => known!(columns: 4, stride: 0, row_stride: size),
+        2 if from.stride == size => known!(columns: 2, stride: size),
+        3 if from.stride == size => known!(columns: 3, stride: size),
+        4 if from.stride == size => known!(columns: 4, stride: size),
+        2 => known!(columns: 2),
+        3 => known!(columns: 3),
+        4 => known!(columns: 4),
+        _ if from.stride == 0 => known!(stride: 0),
+        _ if from.stride == size => known!(stride: size),
+        _ if from.stride == -size => known!(stride: -size),
+        _ if from.stride == 2 * size => known!(stride: 2 * size),
+        _ if from.stride == 3 * size => known!(stride: 3 * size),
+        _ if from.stride == 4 * size => known!(stride: 4 * size),
+        _ => known!(),
+    }
+}
+
+/// Copies consecutive elements to the places of `to`, row by row.
+///
+/// # Safety
+/// `from` must be readable and the grid writable, without overlap, for elements of `size` bytes.
+#[inline]
+pub unsafe fn scatter(cpu: Detected, from: *const u8, to: &Grid, size: usize) {
+    // SAFETY: the caller's promise.
+    by_size!(size, T => cpu.run(#[inline(always)] |_| unsafe { scatter_as::<T>(from.cast_mut().cast(), *to) }))
+}
+
+#[inline(always)]
+unsafe fn scatter_as<T: Copy>(from: *mut T, to: Grid) {
+    let size = size_of::<T>() as isize;
+    macro_rules! known {
+        ($($field:ident: $value:expr),*) => {
+            // SAFETY: the constants equal the fields that they replace.
+            unsafe { copy_grid::<T, false>(Grid { $($field: $value,)* ..to }, from) }
+        };
+    }
+    match to.columns {
+        2 => known!(columns: 2),
+        3 => known!(columns: 3),
+        4 => known!(columns: 4),
+        _ if to.stride == size => known!(stride: size),
+        _ if to.stride == -size => known!(stride: -size),
+        _ => known!(),
+    }
+}
+
+#[inline(always)]
+unsafe fn copy_grid<T: Copy, const GATHER: bool>(grid: Grid, dense: *mut T) {
+    for row in 0..grid.rows {
+        for column in 0..grid.columns {
+            // SAFETY: both sides have `rows` by `columns` elements.
+            unsafe {
+                let (strided, dense) =
+                    (grid.at::<T>(row, column), dense.add(row * grid.columns + column));
+                let (from, to) = if GATHER { (strided, dense) } else { (dense, strided) };
+                to.write_unaligned(from.read_unaligned());
+            }
+        }
+    }
+}
+
+/// Copies a grid whose *columns* are contiguous to rows that start `pitch` bytes apart. It reads
+/// along the columns, so that each cache line is used whole, whatever the stride.
+///
+/// # Safety
+/// As for [`gather`], and `from.row_stride` must be `size`.
+pub unsafe fn transpose(cpu: Detected, from: &Grid, to: *mut u8, pitch: usize, size: usize) {
+    // SAFETY: the caller's promise.
+    by_size!(size, T => cpu.run(#[inline(always)] |cpu| unsafe { transpose_as::<T>(cpu, *from, to, pitch) }))
+}
+
+#[inline(always)]
+unsafe fn transpose_as<T: Copy>(cpu: Detected, from: Grid, to: *mut u8, pitch: usize) {
+    let to =
+        Grid { pointer: to, row_stride: pitch as isize, stride: size_of::<T>() as isize, ..from };
+    let (whole_rows, whole_columns) = (from.rows / SQUARE * SQUARE, from.columns / SQUARE * SQUARE);
+    for column in (0..whole_columns).step_by(SQUARE) {
+        for row in (0..whole_rows).step_by(SQUARE) {
+            let (source, target) = (from.at(row, column), to.at(row, column));
+            // SAFETY: the square lies within both grids.
+            unsafe { transpose_square::<T>(cpu, source, from.stride, target, to.row_stride) };
+        }
+    }
+    for row in 0..from.rows {
+        for column in if row < whole_rows { whole_columns } else { 0 }..from.columns {
+            // SAFETY: the element lies within both grids.
+            unsafe {
+                to.at::<T>(row, column).write_unaligned(from.at::<T>(row, column).read_unaligned())
+            };
+        }
+    }
+}

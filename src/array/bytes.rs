@@ -1,0 +1,180 @@
+//! Arrays from and to raw bytes: little-endian, row-major, with 4-bit values packed.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use ufunctor_kernels::isa::Detected;
+
+use super::layout::{Layout, Tuple, checked_len};
+use super::{Array, ArrayBase, ArrayView, Borrowed, Buffer, Owned, Raw};
+use crate::{DType, I4, Result, U4, bail, error};
+
+/// The raw bytes that `len` elements take.
+fn packed_len(dtype: DType, len: usize) -> usize {
+    if dtype.bits() == 4 { len.div_ceil(2) } else { len * dtype.size() }
+}
+
+fn is_packed(dtype: DType) -> bool {
+    dtype.component().bits() == 4
+}
+
+/// Describes `bytes` as an array, or says why they cannot be used where they lie.
+fn in_place(bytes: &[u8], dtype: DType, shape: &[usize]) -> Result<Result<Raw, &'static str>> {
+    let needed = packed_len(dtype, checked_len(shape, dtype.size())?);
+    if bytes.len() != needed {
+        bail!(Shape, "{dtype} of shape {} takes {needed} bytes, not {}", Tuple(shape), bytes.len());
+    }
+    Ok(if is_packed(dtype) {
+        Err("packed")
+    } else if !bytes.as_ptr().addr().is_multiple_of(dtype.component().size()) {
+        Err("not aligned")
+    } else if dtype == DType::Bool && bytes.iter().fold(0, |all, byte| all | byte) > 1 {
+        Err("not all 0 or 1")
+    } else {
+        Ok(Raw {
+            pointer: bytes.as_ptr().cast_mut(),
+            dtype,
+            layout: Layout::c_order(shape, dtype.size()),
+        })
+    })
+}
+
+impl Array {
+    /// An array over raw bytes: little-endian, row-major, with 4-bit values packed two to a byte,
+    /// the first in the low half. Any byte but 0 is a true bool.
+    ///
+    /// The array keeps `bytes`, which may be a `Vec<u8>`, an `Arc<[u8]>` or a file mapping. It
+    /// copies them only if they are misaligned or packed, or are bools other than 0 and 1.
+    ///
+    /// ```
+    /// use ufunctor::{Array, DType, bf16};
+    ///
+    /// let a = Array::from_bytes(vec![0x80, 0x3f, 0x00, 0xc0], DType::from_cuda(14)?, &[2])?;
+    /// assert_eq!(a.to_vec::<bf16>()?, [1.0, -2.0].map(bf16::from_f32));
+    /// # Ok::<(), ufunctor::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the length does not fit the shape, or memory runs out.
+    pub fn from_bytes(
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Self> {
+        // Once shared, the owner neither moves nor is touched again, so its bytes stay borrowed.
+        let owner = Arc::new(bytes);
+        let bytes = (*owner).as_ref();
+        match in_place(bytes, dtype, shape)? {
+            Ok(raw) => Ok(Self { raw, storage: Owned(Arc::new(Buffer::foreign(owner))) }),
+            Err(_) => Self::unpack(bytes, dtype, shape),
+        }
+    }
+
+    fn unpack(bytes: &[u8], dtype: DType, shape: &[usize]) -> Result<Self> {
+        Self::from_filled_bytes(dtype, shape, |elements| {
+            if !is_packed(dtype) {
+                elements.copy_from_slice(bytes);
+                return Ok(());
+            }
+            let (pairs, last) = elements.as_chunks_mut::<2>();
+            pairs.iter_mut().zip(bytes).for_each(|(pair, &byte)| *pair = [byte, byte >> 4]);
+            last.iter_mut().zip(bytes.last()).for_each(|(element, &byte)| *element = byte);
+            Ok(())
+        })
+    }
+
+    /// A row-major array whose bytes, zero at first and not packed, are written by `fill`. Bools
+    /// and 4-bit values are then made valid.
+    pub(crate) fn from_filled_bytes(
+        dtype: DType,
+        shape: &[usize],
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Self> {
+        let array = Self::zeros(shape, dtype)?;
+        // SAFETY: the array is new and dense, and is not read until its bytes are valid.
+        let bytes = unsafe {
+            std::slice::from_raw_parts_mut(array.raw.pointer, array.len() * dtype.size())
+        };
+        fill(bytes)?;
+        let all = bytes.iter_mut();
+        match dtype.component() {
+            DType::Bool => all.for_each(|byte| *byte = (*byte != 0).into()),
+            DType::Int4 => all.for_each(|byte| *byte = I4::wrapping_new(*byte as i8).get() as u8),
+            DType::Uint4 => all.for_each(|byte| *byte = U4::wrapping_new(*byte).get()),
+            _ => {}
+        }
+        Ok(array)
+    }
+}
+
+impl<'a> ArrayView<'a> {
+    /// Borrows raw bytes, in the form that [`Array::from_bytes`] takes.
+    ///
+    /// # Errors
+    /// If the length does not fit the shape, or the bytes would need a copy, which
+    /// [`Array::from_bytes`] makes.
+    pub fn from_bytes(bytes: &'a [u8], dtype: DType, shape: &[usize]) -> Result<Self> {
+        let raw = in_place(bytes, dtype, shape)?.map_err(|reason| {
+            error!(
+                Value,
+                "cannot view bytes that are {reason} as {dtype}; Array::from_bytes copies them"
+            )
+        })?;
+        Ok(Self { raw, storage: Borrowed(PhantomData) })
+    }
+}
+
+impl<S> ArrayBase<S> {
+    /// The elements as raw bytes, in the form that [`Array::from_bytes`] takes. They are borrowed
+    /// if they already lie in that form.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn to_bytes(&self) -> Result<std::borrow::Cow<'_, [u8]>> {
+        if let Some(bytes) = self.as_bytes() {
+            return Ok(bytes.into());
+        }
+        let (len, mut bytes) =
+            (packed_len(self.dtype(), checked_len(self.shape(), self.dtype().size())?), Vec::new());
+        bytes.try_reserve_exact(len).map_err(|_| error!(Size, "cannot allocate {len} bytes"))?;
+        self.try_for_each_bytes(|piece| {
+            bytes.extend_from_slice(piece);
+            Ok::<_, crate::Error>(())
+        })?;
+        Ok(bytes.into())
+    }
+
+    fn as_bytes(&self) -> Option<&[u8]> {
+        let is_raw = self.raw.is_c_order() && !is_packed(self.dtype());
+        // SAFETY: the elements are consecutive, and have no padding.
+        is_raw.then(|| unsafe {
+            std::slice::from_raw_parts(self.raw.pointer, self.len() * self.dtype().size())
+        })
+    }
+
+    /// Gives [`to_bytes`](Self::to_bytes) piece by piece, without a copy of the whole.
+    pub(crate) fn try_for_each_bytes<E>(
+        &self,
+        mut take: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        const PIECE_LEN: usize = 1 << 14;
+        if let Some(bytes) = self.as_bytes() {
+            return take(bytes);
+        }
+        let (elements, cpu) = (self.in_row_major_order(), Detected::widest());
+        let mut piece = Vec::new();
+        for start in (0..self.len()).step_by(PIECE_LEN) {
+            let len = PIECE_LEN.min(self.len() - start);
+            piece.resize(len * elements.size, 0);
+            // SAFETY: these elements exist, and the piece has room for them.
+            unsafe { elements.gather(cpu, self.raw.pointer, start, len, piece.as_mut_ptr()) };
+            if is_packed(self.dtype()) {
+                piece.resize(piece.len().next_multiple_of(2), 0);
+                piece =
+                    piece.as_chunks().0.iter().map(|[low, high]| low & 0xf | high << 4).collect();
+            }
+            take(&piece)?;
+        }
+        Ok(())
+    }
+}

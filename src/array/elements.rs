@@ -1,0 +1,105 @@
+//! Typed access to the elements.
+
+use ufunctor_kernels::element::Constant;
+use ufunctor_kernels::isa::Detected;
+
+use super::layout::Tuple;
+use super::strided::Strided;
+use super::{ArrayBase, ArrayViewMut};
+use crate::{Element, Result, bail, error};
+
+impl<S> ArrayBase<S> {
+    pub(super) fn check_type<T: Element>(&self) -> Result<()> {
+        if self.dtype() != T::DTYPE {
+            bail!(
+                Type,
+                "the array holds {}, not {}; convert it with astype",
+                self.dtype(),
+                T::DTYPE
+            );
+        }
+        Ok(())
+    }
+
+    /// The elements, if they are of type `T` and consecutive in row-major order.
+    pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        let slice = self.slice_pointer()?;
+        // SAFETY: the elements are valid, and stay unchanged while `self` is borrowed.
+        Some(unsafe { &*slice })
+    }
+
+    fn slice_pointer<T: Element>(&self) -> Option<*mut [T]> {
+        let first =
+            if self.is_empty() { std::ptr::dangling_mut() } else { self.raw.pointer.cast() };
+        let is_slice = self.dtype() == T::DTYPE && self.raw.is_c_order();
+        is_slice.then(|| std::ptr::slice_from_raw_parts_mut(first, self.len()))
+    }
+
+    /// A copy of the elements, in row-major order.
+    ///
+    /// # Errors
+    /// If they are not of type `T`, or memory runs out.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        self.check_type::<T>()?;
+        let (len, mut vec) = (self.len(), Vec::<T>::new());
+        vec.try_reserve_exact(len)
+            .map_err(|_| error!(Size, "cannot allocate {len} elements of {}", T::DTYPE))?;
+        // SAFETY: the copy writes `len` valid elements, for which the vector has room.
+        unsafe {
+            self.in_row_major_order().gather(
+                Detected::widest(),
+                self.raw.pointer,
+                0,
+                len,
+                vec.as_mut_ptr().cast(),
+            );
+            vec.set_len(len);
+        }
+        Ok(vec)
+    }
+
+    /// The only element, such as the result of a sum.
+    ///
+    /// # Errors
+    /// If there is not exactly one, or it is not of type `T`.
+    pub fn item<T: Element>(&self) -> Result<T> {
+        self.check_type::<T>()?;
+        match self.as_slice() {
+            Some(&[element]) => Ok(element),
+            _ => bail!(Shape, "an array of shape {} is not a single element", Tuple(self.shape())),
+        }
+    }
+
+    pub(super) fn in_row_major_order(&self) -> Strided {
+        Strided::new(&self.raw.layout, 0..self.ndim(), self.dtype().size())
+    }
+
+    /// The element at `index`, whatever its type.
+    ///
+    /// # Panics
+    /// If the index is out of bounds.
+    pub(crate) fn constant_at(&self, index: &[usize]) -> Constant {
+        assert!(
+            index.len() == self.ndim() && index.iter().zip(self.shape()).all(|(i, len)| i < len)
+        );
+        let offset = index
+            .iter()
+            .zip(&self.raw.layout.strides)
+            .map(|(&i, stride)| i as isize * stride)
+            .sum();
+        // SAFETY: the index is within bounds.
+        let bytes = unsafe {
+            std::slice::from_raw_parts(self.raw.pointer.offset(offset), self.dtype().size())
+        };
+        Constant::from_bytes(self.dtype(), bytes)
+    }
+}
+
+impl ArrayViewMut<'_> {
+    /// The elements, if they are of type `T` and consecutive in row-major order.
+    pub fn as_slice_mut<T: Element>(&mut self) -> Option<&mut [T]> {
+        let slice = self.slice_pointer()?;
+        // SAFETY: the elements are valid, and this view is the only way to them.
+        Some(unsafe { &mut *slice })
+    }
+}

@@ -1,0 +1,200 @@
+//! Shapes and strides. Nothing here touches memory.
+
+use std::fmt;
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::{Result, bail, error};
+
+/// The most axes that an array can have.
+pub(crate) const MAX_AXES: usize = 64;
+
+/// One value per axis.
+pub(crate) type Dims<T = usize> = SmallVec<[T; 4]>;
+
+/// Where each element lies, relative to the first. Strides are in bytes.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    pub shape: Dims,
+    pub strides: Dims<isize>,
+}
+
+impl Clone for Layout {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { shape: Dims::from_slice(&self.shape), strides: Dims::from_slice(&self.strides) }
+    }
+}
+
+/// Shows a shape as NumPy does: `(3, 4)`, `(5,)`.
+pub(crate) struct Tuple<'a, T>(pub &'a [T]);
+
+impl<T: fmt::Display> fmt::Display for Tuple<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let comma = if self.0.len() == 1 { "," } else { "" };
+        write!(f, "({}{comma})", ufunctor_kernels::error::listed(self.0))
+    }
+}
+
+/// The number of elements in `shape`, if elements of `size` bytes keep it within the limits.
+///
+/// As in NumPy and ndarray, the limit applies to the other axes of an empty array too.
+pub(crate) fn checked_len(shape: &[usize], size: usize) -> Result<usize> {
+    if shape.len() > MAX_AXES {
+        bail!(Size, "an array has at most {MAX_AXES} axes, not {}", shape.len());
+    }
+    let bytes = shape.iter().try_fold(size, |bytes, &len| bytes.checked_mul(len.max(1)));
+    if bytes.is_none_or(|bytes| bytes > isize::MAX as usize) {
+        bail!(Size, "an array of shape {} is too large to address", Tuple(shape));
+    }
+    Ok(shape.iter().product())
+}
+
+/// The shape that `a` and `b` broadcast to.
+pub(crate) fn broadcast_shapes(a: &[usize], b: &[usize]) -> Result<Dims> {
+    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    let mut shape = Dims::from_slice(long);
+    for (len, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
+        if *len == 1 {
+            *len = other;
+        } else if other != 1 && other != *len {
+            bail!(Shape, "cannot broadcast {} with {}", Tuple(a), Tuple(b));
+        }
+    }
+    checked_len(&shape, 1)?;
+    Ok(shape)
+}
+
+/// The index of `axis`, which counts from the end if it is negative.
+pub(crate) fn axis_index(axis: isize, ndim: usize) -> Result<usize> {
+    let index = if axis < 0 { ndim.checked_add_signed(axis) } else { Some(axis as usize) };
+    index.filter(|&index| index < ndim).ok_or_else(|| {
+        error!(Shape, "axis {axis} is out of bounds for an array of dimension {ndim}")
+    })
+}
+
+/// For each of `ndim` axes, whether `axes` names it. `None` names all.
+pub(crate) fn axis_flags(axes: Option<&[isize]>, ndim: usize) -> Result<Dims<bool>> {
+    let mut named = smallvec![axes.is_none(); ndim];
+    for &axis in axes.unwrap_or_default() {
+        let flag: &mut bool = &mut named[axis_index(axis, ndim)?];
+        if std::mem::replace(flag, true) {
+            bail!(Shape, "axis {axis} is repeated in {}", Tuple(axes.unwrap_or_default()));
+        }
+    }
+    Ok(named)
+}
+
+impl Layout {
+    /// A layout without gaps whose axes lie in `order`, outermost first. The shape must have
+    /// passed [`checked_len`].
+    pub fn dense(
+        shape: &[usize],
+        order: impl DoubleEndedIterator<Item = usize>,
+        size: usize,
+    ) -> Self {
+        let (mut strides, mut stride) = (smallvec![0; shape.len()], size as isize);
+        for axis in order.rev() {
+            strides[axis] = stride;
+            stride *= shape[axis].max(1) as isize;
+        }
+        Self { shape: Dims::from_slice(shape), strides }
+    }
+
+    /// The row-major layout.
+    pub fn c_order(shape: &[usize], size: usize) -> Self {
+        Self::dense(shape, 0..shape.len(), size)
+    }
+
+    /// One element repeated over `shape`.
+    pub fn uniform(shape: &[usize]) -> Self {
+        Self { shape: Dims::from_slice(shape), strides: smallvec![0; shape.len()] }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Each axis's length and stride.
+    #[inline]
+    pub fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> + Clone {
+        self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    /// Whether the elements are consecutive in row-major order.
+    #[inline]
+    pub fn is_c_order(&self, size: usize) -> bool {
+        is_consecutive(self.axes().rev(), size) || self.len() == 0
+    }
+
+    /// Whether the elements are consecutive in column-major order.
+    pub fn is_f_order(&self, size: usize) -> bool {
+        is_consecutive(self.axes(), size) || self.len() == 0
+    }
+
+    /// The axes from the largest stride to the smallest.
+    pub fn memory_order(&self) -> Dims {
+        let mut order: Dims = (0..self.shape.len()).collect();
+        order.sort_by_key(|&axis| std::cmp::Reverse(self.strides[axis].unsigned_abs()));
+        order
+    }
+
+    /// Whether the elements are consecutive in some order of the axes.
+    pub fn is_dense(&self, size: usize) -> bool {
+        let order = self.memory_order();
+        is_consecutive(order.iter().rev().map(|&axis| (self.shape[axis], self.strides[axis])), size)
+    }
+
+    /// Whether two indices may reach the same element. The test is ndarray's, so it is strict.
+    pub fn may_overlap(&self) -> bool {
+        let mut reach = 0;
+        let mut long_axes =
+            self.memory_order().into_iter().rev().filter(|&axis| self.shape[axis] > 1);
+        self.len() > 0
+            && long_axes.any(|axis| {
+                let stride = self.strides[axis].unsigned_abs();
+                let overlaps = stride <= reach;
+                reach += stride * (self.shape[axis] - 1);
+                overlaps
+            })
+    }
+
+    /// The offset of the element with the lowest address.
+    pub fn lowest_offset(&self) -> isize {
+        self.axes().map(|(len, stride)| len.saturating_sub(1) as isize * stride.min(0)).sum()
+    }
+
+    /// The same elements, repeated to fill `shape`.
+    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
+        let fits = |(&own, &len)| own == len || own == 1;
+        if self.shape.len() > shape.len()
+            || !self.shape.iter().rev().zip(shape.iter().rev()).all(fits)
+        {
+            bail!(Shape, "cannot broadcast {} to {}", Tuple(&self.shape), Tuple(shape));
+        }
+        let mut wide = Self::uniform(shape);
+        for (wide_stride, (len, stride)) in wide.strides.iter_mut().rev().zip(self.axes().rev()) {
+            *wide_stride = if len == 1 { 0 } else { stride };
+        }
+        Ok(wide)
+    }
+}
+
+impl FromIterator<(usize, isize)> for Layout {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = (usize, isize)>>(axes: I) -> Self {
+        let (shape, strides) = axes.into_iter().unzip();
+        Self { shape, strides }
+    }
+}
+
+#[inline]
+fn is_consecutive(mut innermost_first: impl Iterator<Item = (usize, isize)>, size: usize) -> bool {
+    let mut expected = size as isize;
+    innermost_first.all(|(len, stride)| {
+        let follows = len == 1 || stride == expected;
+        expected = expected.wrapping_mul(len as isize);
+        follows
+    })
+}

@@ -1,0 +1,174 @@
+//! Expressions as a flat list of nodes without types or shapes. Lazy expressions and formulas both
+//! become one.
+
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use ufunctor_kernels::element::Scalar;
+
+use super::operation::Operation;
+use crate::DType;
+use crate::array::reindex::Reindex;
+
+/// The index of a node.
+pub(crate) type NodeId = usize;
+
+/// A scalar that is equal to another only if it has the same bits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Number(pub Scalar);
+
+impl Number {
+    fn bits(self) -> (std::mem::Discriminant<Scalar>, i128, u64) {
+        let (first, second) = match self.0 {
+            Scalar::Int(value) => (value, 0),
+            Scalar::Complex(z) => (z.re.to_bits().into(), z.im.to_bits()),
+            other => (other.to_f64().to_bits().into(), 0),
+        };
+        (std::mem::discriminant(&self.0), first, second)
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits() == other.bits()
+    }
+}
+
+impl Eq for Number {}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bits().hash(state);
+    }
+}
+
+/// What a reduction computes, with the meaning of NumPy's function of that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Statistic {
+    Sum,
+    Prod,
+    Min,
+    Max,
+    Mean,
+    Var { ddof: Number },
+    Std { ddof: Number },
+    Any,
+    All,
+    CountNonzero,
+    Argmin,
+    Argmax,
+    Nansum,
+    Nanmean,
+    Nanmin,
+    Nanmax,
+}
+
+/// What a node does with its operands. Arguments have NumPy's meaning, and `None` its default.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Action {
+    /// The array with this index among the inputs.
+    Input(usize),
+    /// The old values of the output with this index.
+    Old(usize),
+    /// A weak scalar.
+    Scalar(Number),
+    /// An array of literals, in row-major order.
+    List {
+        shape: Vec<usize>,
+        values: Vec<Number>,
+        dtype: Option<DType>,
+    },
+    /// The first result of an operation, with a value for each of its parameters.
+    Call {
+        operation: Operation,
+        parameters: SmallVec<[Number; 1]>,
+        dtype: Option<DType>,
+    },
+    /// The result with this index of its operand, which is a `Call`.
+    Result(usize),
+    /// `astype`. Without a type, it gives a weak scalar its default type, as `asarray` does.
+    Cast(Option<DType>),
+    /// The same bits as another type.
+    Reinterpret(DType),
+    View(Reindex),
+    Reduce {
+        statistic: Statistic,
+        axes: Option<Vec<isize>>,
+        keepdims: bool,
+        dtype: Option<DType>,
+    },
+    /// A running `Sum` or `Prod`. Without an axis, it runs over the flattened operand.
+    Scan {
+        statistic: Statistic,
+        axis: Option<isize>,
+        dtype: Option<DType>,
+    },
+    /// Without an axis, joins the flattened operands.
+    Concat {
+        axis: Option<isize>,
+    },
+    Stack {
+        axis: isize,
+    },
+    /// Its operand repeated over `shape`. `zeros` and `ones` fill with a float.
+    Full {
+        shape: Vec<usize>,
+        dtype: Option<DType>,
+    },
+    /// The second operand repeated over the shape of the first, in the type of the first.
+    FullLike {
+        dtype: Option<DType>,
+    },
+    Arange {
+        start: Number,
+        stop: Number,
+        step: Number,
+        dtype: Option<DType>,
+    },
+    Linspace {
+        start: Number,
+        stop: Number,
+        count: usize,
+        endpoint: bool,
+        dtype: Option<DType>,
+    },
+    /// Each element's int64 index along `axis`.
+    Indices {
+        shape: Vec<usize>,
+        axis: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Node {
+    pub action: Action,
+    pub operands: SmallVec<[NodeId; 3]>,
+}
+
+/// Nodes, each after its operands. Equal nodes are stored once, so they are computed once.
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    nodes: Vec<(Node, Option<Range<usize>>)>,
+    ids: HashMap<Node, NodeId>,
+}
+
+impl Graph {
+    /// Adds a node. Errors about it will point at `span` in the formula.
+    pub fn add(
+        &mut self,
+        action: Action,
+        operands: &[NodeId],
+        span: Option<Range<usize>>,
+    ) -> NodeId {
+        *self.ids.entry(Node { action, operands: operands.into() }).or_insert_with_key(|node| {
+            self.nodes.push((node.clone(), span));
+            self.nodes.len() - 1
+        })
+    }
+
+    pub fn nodes(&self) -> &[(Node, Option<Range<usize>>)] {
+        &self.nodes
+    }
+}
