@@ -32,6 +32,12 @@ class Output:
         lines = "\n".join(_wrap(f"[{_literals(row, format)}],", "    ") for row in rows)
         self._add(name, doc, f"[[{format.rust}; {len(rows[0])}]; {len(rows)}]", f"[\n{lines}\n]")
 
+    def fixed_point(self, name: str, doc: str, value: Number, words: int) -> None:
+        """Adds `NAME: [u64; N]`: the integer part, and then `words` words of the fraction."""
+        digits = (int(mp.ldexp(value, 64 * word)) % 2**64 for word in range(words + 1))
+        lines = _wrap(", ".join(f"{digit:#018x}" for digit in digits) + ",", "    ")
+        self._add(name, doc, f"[u64; {words + 1}]", f"[\n{lines}\n]")
+
     def polynomial(self, name: str, doc: str, fit: Fit) -> None:
         """Adds the coefficients as `NAME`, with the error, and any low words as `NAME_LOW`."""
         error = f"Error 2^{float(mp.log(fit.error, 2)):.1f}."

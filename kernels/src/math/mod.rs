@@ -22,6 +22,7 @@ macro_rules! by_precision {
 
 mod coefficients;
 mod context;
+pub(crate) mod generic;
 pub(crate) mod polynomial;
 pub(crate) mod wide;
 
@@ -30,5 +31,15 @@ mod ldexp;
 mod lerp;
 pub(crate) mod nextafter;
 mod remainder;
+
+mod asin;
+mod atan;
+mod cbrt;
+mod hypot;
+mod quadrant;
+mod rsqrt;
+mod sinc;
+mod sincos;
+mod tan;
 
 pub use context::{Math, Precision};

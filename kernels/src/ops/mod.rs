@@ -67,3 +67,4 @@ pub mod rounding;
 pub mod selection;
 pub mod table;
 pub mod ternary;
+pub mod trigonometric;

@@ -4,3 +4,5 @@
 
 #[rustfmt::skip]
 pub mod exponential;
+#[rustfmt::skip]
+pub mod trigonometric;

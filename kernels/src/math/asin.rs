@@ -1,0 +1,45 @@
+//! The inverse sine and cosine.
+//!
+//! Up to 1/2 a polynomial gives `asin x`. Beyond, the same one gives `acos |x|`, which is
+//! `2 asin √((1 - |x|) / 2)`, with a correction for the rounding of the root. Every other case is
+//! the distance of one of these from a multiple of π/2.
+//!
+//! ERRORS
+
+use super::Math;
+use super::atan::add_eighth_turns;
+use super::coefficients::trigonometric::{ASIN_DOUBLE, ASIN_SINGLE};
+use super::generic::{at_most, pick_polynomial, rough_quotient};
+use super::polynomial::fma;
+use super::wide::Wide;
+use crate::element::Real;
+
+/// `acos |x|` if `is_outer`, and otherwise `asin x`.
+#[inline(always)]
+fn small_angle<T: Real>(m: &Math, x: T, is_outer: bool) -> Wide<T> {
+    let (half, two) = (T::lit(0.5), T::lit(2.0));
+    let chord_squared = fma(-two, m.abs(x), two);
+    let chord = m.sqrt(chord_squared);
+    let correction = fma(-chord, chord, chord_squared) * rough_quotient(0.5, chord);
+    let (hi, lo) = if is_outer { (chord, correction) } else { (x, T::ZERO) };
+    let square = at_most(x * x, fma(-half, m.abs(x), half));
+    Wide { hi, lo: fma(hi * square, pick_polynomial(square, &ASIN_SINGLE, &ASIN_DOUBLE), lo) }
+}
+
+impl Math {
+    /// The angle in [-π/2, π/2] whose sine is `x`.
+    #[inline(always)]
+    pub fn asin<T: Real>(&self, x: T) -> T {
+        let is_outer = self.abs(x) > T::lit(0.5);
+        let eighths = if is_outer { T::lit(-2.0) } else { T::ZERO };
+        self.copysign(add_eighth_turns(small_angle(self, self.abs(x), is_outer), eighths), x)
+    }
+
+    /// The angle in [0, π] whose cosine is `x`.
+    #[inline(always)]
+    pub fn acos<T: Real>(&self, x: T) -> T {
+        let (is_outer, two) = (self.abs(x) > T::lit(0.5), T::lit(2.0));
+        let eighths = if is_outer { self.copysign(two, x) } else { T::ZERO } - two;
+        self.abs(add_eighth_turns(small_angle(self, x, is_outer), eighths))
+    }
+}

@@ -1,0 +1,62 @@
+//! The inverse tangent, of a value or of a point.
+//!
+//! The smaller coordinate is divided by the larger, after a turn by π/4 if their ratio is above
+//! 1/2. A polynomial gives the angle of that quotient, corrected for the rounding of the division,
+//! and the result is its distance from a multiple of π/4.
+//!
+//! ERRORS
+
+use super::Math;
+use super::coefficients::trigonometric::*;
+use super::generic::{at_most, pick_polynomial, pick_wide, rough_quotient, sorted};
+use super::polynomial::fma;
+use super::wide::{Wide, fast_two_sum};
+use crate::element::Real;
+
+/// `angle + n π/4`, for a small integer `n` and an angle that is smaller than the term it joins.
+#[inline(always)]
+pub(super) fn add_eighth_turns<T: Real>(angle: Wide<T>, n: T) -> T {
+    let eighth = pick_wide::<T>(QUARTER_PI_SINGLE, QUARTER_PI_DOUBLE);
+    let sum = fast_two_sum(n * eighth.hi, angle.hi);
+    sum.hi + (fma(n, eighth.lo, sum.lo) + angle.lo)
+}
+
+/// `atan(small / large) + eighths π/4`, where `large` is far from overflow and underflow.
+#[inline(always)]
+fn from_sides<T: Real>(small: T, large: T, eighths: T) -> T {
+    let is_turned = small + small > large;
+    let (turn, down, along) =
+        if is_turned { (T::ONE, large, small) } else { (T::ZERO, T::ZERO, T::ZERO) };
+    let (above, below) = (small - down, fast_two_sum(large, along));
+    let t = above / below.hi;
+    let t_lo = fma(-t, below.lo, fma(-t, below.hi, above)) * rough_quotient(1.0, below.hi);
+    let tail = pick_polynomial(t * t, &ATAN_SINGLE, &ATAN_DOUBLE);
+    add_eighth_turns(Wide { hi: t, lo: fma(t * t, fma(t, tail, -t_lo), t_lo) }, eighths + turn)
+}
+
+impl Math {
+    /// The angle in [-π/2, π/2] whose tangent is `x`.
+    #[inline(always)]
+    pub fn atan<T: Real>(&self, x: T) -> T {
+        let (small, large) = sorted(at_most(self.abs(x), T::lit(1e18)), T::ONE);
+        let eighths = if self.abs(x) > T::ONE { T::lit(-2.0) } else { T::ZERO };
+        self.copysign(from_sides(small, large, eighths), x)
+    }
+
+    /// The angle in [-π, π] from the positive x axis to the point `(x, y)`.
+    #[inline(always)]
+    pub fn atan2<T: Real>(&self, y: T, x: T) -> T {
+        let (small, large) = sorted(self.abs(x), self.abs(y));
+        let small = if large - small == T::INFINITY { T::ZERO } else { small };
+        let (down, up) = (T::lit(1.0 / 256.0), T::ONE / (T::EPSILON * T::EPSILON * T::EPSILON));
+        let scale = if large > T::ONE / T::EPSILON { down } else { up };
+        // Infinities become finite, and the larger of two zeros positive.
+        let cap = T::MAX * down;
+        let small = at_most(small * scale, cap);
+        let large = at_most(fma(large, scale, T::MIN_POSITIVE), cap);
+
+        let side = self.copysign(T::lit(2.0), x);
+        let eighths = if self.abs(y) > self.abs(x) { -side } else { side - T::lit(2.0) };
+        self.copysign(from_sides(small, large, eighths), y)
+    }
+}

@@ -1,0 +1,20 @@
+//! The reciprocal square root: a root, a division, and a step of Newton's method.
+//!
+//! ERRORS
+
+use super::Math;
+use super::polynomial::fma;
+use super::wide::two_product;
+use crate::element::Real;
+
+impl Math {
+    /// `1 / √x`.
+    #[inline(always)]
+    pub fn rsqrt<T: Real>(&self, x: T) -> T {
+        let estimate = T::ONE / self.sqrt(x);
+        let root = two_product(x, estimate);
+        let residual = fma(-root.lo, estimate, fma(-root.hi, estimate, T::ONE));
+        let refined = fma(residual, T::lit(0.5) * estimate, estimate);
+        if self.isnan(root.hi) { estimate } else { refined }
+    }
+}
