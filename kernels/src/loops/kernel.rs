@@ -84,7 +84,7 @@ impl Loop {
 
     /// The types that the functor takes.
     #[inline]
-    pub fn inputs(&self) -> &'static [DType] {
+    pub const fn inputs(&self) -> &'static [DType] {
         self.inputs
     }
 

@@ -57,6 +57,7 @@ pub mod trigonometric;
 
 mod op;
 mod resolve;
+mod search;
 
 pub use op::{Op, Parameter, Rule, Signature};
 pub use resolve::{Feed, Request, Resolution, Settings, check_same_kind};

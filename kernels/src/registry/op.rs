@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use crate::element::promotion::compute_type;
 use crate::element::{Constant, DType, Kind, kind_of};
 use crate::loops::Loop;
 use crate::math::Precision;
@@ -65,6 +66,8 @@ pub struct Op {
     signature: Signature,
     builtin_loops: &'static [&'static [Loop]],
     added_loops: Vec<Loop>,
+    /// The first built-in loop with each type of first input, which spares small calls a search.
+    likely_loops: [Option<&'static Loop>; DType::ALL.len()],
     bounds: Bounds,
     pub(super) rule: Rule,
     pub(super) refuses_bool: bool,
@@ -73,6 +76,21 @@ pub struct Op {
 }
 
 const CORRECTLY_ROUNDED: f64 = 0.5;
+
+const fn by_first_input(
+    mut groups: &'static [&'static [Loop]],
+) -> [Option<&'static Loop>; DType::ALL.len()] {
+    let mut by_type = [None; DType::ALL.len()];
+    while let [earlier @ .., group] = groups {
+        let mut group = *group;
+        while let [rest @ .., last] = group {
+            by_type[last.inputs()[0] as usize] = Some(last);
+            group = rest;
+        }
+        groups = earlier;
+    }
+    by_type
+}
 
 impl Op {
     /// An exact or correctly rounded operation with plain promotion. Loops of narrower types go
@@ -83,6 +101,7 @@ impl Op {
             signature: Signature { name: "", aliases: &[], operands: &[], parameters: &[] },
             builtin_loops,
             added_loops: Vec::new(),
+            likely_loops: by_first_input(builtin_loops),
             bounds: Bounds { single: exact, double: exact, relaxed: exact, complex: exact },
             rule: Rule::Promote,
             refuses_bool: false,
@@ -149,6 +168,45 @@ impl Op {
     #[inline]
     pub fn loops(&self) -> impl Iterator<Item = &Loop> + Clone {
         self.builtin_loops.iter().copied().flatten().chain(&self.added_loops)
+    }
+
+    /// The loop that takes arrays of exactly these types, with no cast on either side. If there is
+    /// one, [`resolve`](Self::resolve) chooses it too.
+    #[inline]
+    pub fn exact_loop(&self, types: &[DType]) -> Option<&Loop> {
+        let takes = |candidate: &&Loop| candidate.inputs().iter().eq(types);
+        let likely = self.likely_loops[*types.first()? as usize];
+        likely.filter(takes).or_else(|| self.loops().find(takes))
+    }
+
+    /// The types that the operation computes in without raising them.
+    pub fn types(&self) -> impl Iterator<Item = DType> {
+        let key = self.key();
+        let has_loop = move |dtype| self.loops().any(|of| self.serves(of, key, dtype));
+        let is_served = move |&dtype: &DType| has_loop(dtype) || has_loop(compute_type(dtype));
+        DType::ALL.iter().copied().filter(is_served)
+    }
+
+    /// The input whose type tells the loops apart: `T` in `(bool, T, T)`.
+    pub(super) fn key(&self) -> usize {
+        (0..self.inputs()).find(|&input| self.varies(|of| of.inputs()[input])).unwrap_or(0)
+    }
+
+    /// Whether an output has one type though the inputs' types vary, as a comparison's does.
+    pub(super) fn has_fixed_output(&self, output: usize) -> bool {
+        let key = self.key();
+        !self.varies(|of| of.outputs()[output]) && self.varies(|of| of.inputs()[key])
+    }
+
+    fn varies(&self, property: impl Fn(&Loop) -> DType) -> bool {
+        let mut values = self.loops().map(property);
+        values.next().is_some_and(|first| values.any(|other| other != first))
+    }
+
+    /// Whether `candidate` computes on `dtype`, which its input `key` tells.
+    pub(super) fn serves(&self, candidate: &Loop, key: usize, dtype: DType) -> bool {
+        let own = candidate.inputs()[key];
+        if self.rule == Rule::Select { own.size() == dtype.size() } else { own == dtype }
     }
 
     fn first_loop(&self) -> &Loop {

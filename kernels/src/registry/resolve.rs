@@ -2,16 +2,15 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::search::{Operands, Search};
 use super::{Op, Rule};
-use crate::element::promotion::{
-    Casting, Fp64, OperandType, compute_type, first_holding, promote, strong_types,
-};
+use crate::bail;
+use crate::element::promotion::{Casting, Fp64, OperandType, promote, strong_types};
 use crate::element::{Constant, DType, Kind, Scalar, complex_of, kind_of};
-use crate::error::{Error, Result, listed};
+use crate::error::Result;
 use crate::loops::{Kernel, Loop, Target};
 use crate::math::Precision;
 use crate::ops::table::{TABULATED, tabulate};
-use crate::{bail, error};
 
 /// The properties of a device that decide which loop runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,15 +54,7 @@ pub struct Resolution {
     pub common: DType,
 }
 
-type Operands = SmallVec<[OperandType; 4]>;
-
 impl Op {
-    /// The loop that takes arrays of exactly these types, with no cast on either side.
-    #[inline]
-    pub fn exact_loop(&self, types: &[DType]) -> Option<&Loop> {
-        self.loops().find(|candidate| candidate.inputs().iter().eq(types))
-    }
-
     /// Chooses the loop for a call.
     pub fn resolve(&self, request: Request, settings: Settings) -> Result<Resolution> {
         let (name, given) = (self.signature().name, request.operands.len());
@@ -73,40 +64,13 @@ impl Op {
         for dtype in strong_types(request.operands).chain(request.dtype) {
             settings.fp64.check(dtype)?;
         }
-        let call = Call { op: self, key: self.key(), request, settings };
-        let mut resolution = call.resolve()?;
+        let mut resolution = Call { op: self, request, settings }.resolve()?;
         if let Some(dtype) = request.dtype {
             let result = &mut resolution.outputs[0].1;
             check_same_kind(*result, dtype, name)?;
             *result = dtype;
         }
         Ok(resolution)
-    }
-
-    /// The types that the operation computes in without raising them.
-    pub fn types(&self) -> impl Iterator<Item = DType> {
-        let key = self.key();
-        let has_loop =
-            move |dtype| self.loops().any(|candidate| self.serves(candidate, key, dtype));
-        DType::ALL
-            .iter()
-            .copied()
-            .filter(move |&dtype| has_loop(dtype) || has_loop(compute_type(dtype)))
-    }
-
-    /// The input whose type tells the loops apart: `T` in `(bool, T, T)`.
-    fn key(&self) -> usize {
-        (0..self.inputs()).find(|&input| self.varies(|of| of.inputs()[input])).unwrap_or(0)
-    }
-
-    fn varies(&self, property: impl Fn(&Loop) -> DType) -> bool {
-        let mut values = self.loops().map(property);
-        values.next().is_some_and(|first| values.any(|other| other != first))
-    }
-
-    fn serves(&self, candidate: &Loop, key: usize, dtype: DType) -> bool {
-        let own = candidate.inputs()[key];
-        if self.rule == Rule::Select { own.size() == dtype.size() } else { own == dtype }
     }
 }
 
@@ -120,153 +84,83 @@ pub fn check_same_kind(from: DType, to: DType, context: &str) -> Result<()> {
 
 struct Call<'a> {
     op: &'a Op,
-    key: usize,
     request: Request<'a>,
     settings: Settings,
 }
 
 impl<'a> Call<'a> {
     fn resolve(&self) -> Result<Resolution> {
-        let mut operands: Operands = self.request.operands.into();
-        if self.op.rule == Rule::Compare
-            && let Some(resolution) = self.compare_exactly(&mut operands)
-        {
-            return Ok(resolution);
+        let (op, fp64) = (self.op, self.settings.fp64);
+        if let Some(direct) = self.direct_loop() {
+            let feed = |(index, &dtype)| Feed::Operand(index, dtype);
+            return Ok(Resolution {
+                kernel: self.kernel(direct),
+                feeds: direct.inputs().iter().enumerate().map(feed).collect(),
+                outputs: direct.outputs().iter().map(|&dtype| (dtype, dtype)).collect(),
+                common: direct.inputs()[op.key()],
+            });
         }
-        let promoted: Operands =
-            (0..operands.len()).filter(|&i| self.is_promoted(i)).map(|i| operands[i]).collect();
-        let common = self.common_type(&promoted)?;
-        let chosen = self.loops_for(common).find(|candidate| self.fits(candidate, &operands));
-        let chosen = chosen.ok_or_else(|| self.unsupported())?;
-        let computed =
-            if self.op.rule == Rule::Select { common } else { chosen.inputs()[self.key] };
-        let feed = |(index, &operand): (usize, &OperandType)| {
-            let is_promoted = self.is_promoted(index);
-            let to = if is_promoted { computed } else { chosen.inputs()[index] };
-            match operand {
-                OperandType::Strong(_) => Ok(Feed::Operand(index, to)),
-                OperandType::Weak(scalar) => self
-                    .constant(scalar, if is_promoted { common } else { to }, to)
-                    .map(Feed::Constant),
-            }
-        };
-        let mut feeds = operands.iter().enumerate().map(feed).collect::<Result<SmallVec<_>>>()?;
+        let mut operands: Operands = self.request.operands.into();
+        if op.rule == Rule::Compare {
+            make_literals_comparable(&mut operands, fp64);
+        }
+        let search = Search::new(op, &operands, fp64);
+        let (common, chosen) = search.choose(self.request.dtype)?;
+        let computed = if op.rule == Rule::Select { common } else { chosen.inputs()[op.key()] };
+
+        let mut feeds = SmallVec::new();
+        for (index, &operand) in operands.iter().enumerate() {
+            let own = chosen.inputs()[index];
+            let (rounded, to) =
+                if search.is_promoted(index) { (common, computed) } else { (own, own) };
+            feeds.push(match operand {
+                OperandType::Strong(_) => Feed::Operand(index, to),
+                OperandType::Weak(scalar) => Feed::Constant(self.constant(scalar, rounded, to)?),
+            });
+        }
         let mut outputs = self.outputs(chosen, computed, common);
 
-        let mut faster = None;
-        if let (Some(short_cut), [_, Feed::Constant(second)]) = (self.op.short_cut, &feeds[..]) {
-            faster = short_cut(*second).inspect(|_| feeds.truncate(1));
-        } else if let (Some(table), [Feed::Operand(..)]) = (self.table(common), &feeds[..]) {
+        let kernel = if let (Some(short_cut), [_, Feed::Constant(second)]) = (op.short_cut, &*feeds)
+            && let Some(faster) = short_cut(*second)
+        {
+            feeds.truncate(1);
+            self.kernel(&faster)
+        } else if let [Feed::Operand(..)] = *feeds
+            && let Some(table) = self.table(common)
+        {
             (feeds, outputs) = (smallvec![Feed::Operand(0, common)], smallvec![(common, common)]);
-            faster = Some(table.clone());
-        }
-        let kernel =
-            faster.as_ref().unwrap_or(chosen).kernel(self.settings.target, self.request.parameters);
+            self.kernel(table)
+        } else {
+            self.kernel(chosen)
+        };
         Ok(Resolution { kernel, feeds, outputs, common })
     }
 
-    /// Whether the input has the common type, rather than one that its loop fixes.
-    fn is_promoted(&self, input: usize) -> bool {
-        match self.op.rule {
-            Rule::Promote => self.op.loops().all(|of| of.inputs()[input] == of.inputs()[self.key]),
-            Rule::Select => input > 0,
-            Rule::Scale => input == 0,
-            Rule::TrueDivide | Rule::Compare | Rule::Logical | Rule::Clip => true,
-        }
+    fn kernel(&self, chosen: &Loop) -> Kernel {
+        chosen.kernel(self.settings.target, self.request.parameters)
     }
 
-    /// The loops that can compute on `dtype`: its own, then those of the type it widens to.
-    fn loops_for(&self, dtype: DType) -> impl Iterator<Item = &'a Loop> + use<'a> {
-        // Without fp64, an operation that exists only in float64 still computes in it.
-        let inner_double = match dtype {
-            DType::Float32 if !self.settings.fp64.0 => Some(DType::Float64),
-            DType::Complex64 if !self.settings.fp64.0 => Some(DType::Complex128),
-            _ => None,
-        };
-        let (op, key) = (self.op, self.key);
-        let loops_of = move |dtype| op.loops().filter(move |of| op.serves(of, key, dtype));
-        [dtype, compute_type(dtype)].into_iter().chain(inner_double).flat_map(loops_of)
-    }
-
-    fn has(&self, dtype: DType) -> bool {
-        self.loops_for(dtype).next().is_some()
-    }
-
-    fn common_type(&self, promoted: &[OperandType]) -> Result<DType> {
-        let (op, fp64) = (self.op, self.settings.fp64);
-        let common = promote(promoted, fp64);
-        if op.rule == Rule::Logical {
-            return Ok(DType::Bool);
+    /// The loop for arrays that need no common type: one of exactly their types, or one that
+    /// compares uint64 with a signed type, where promotion would round both.
+    fn direct_loop(&self) -> Option<&'a Loop> {
+        let types: SmallVec<[DType; 4]> = strong_types(self.request.operands).collect();
+        if types.len() < self.request.operands.len() {
+            return None;
         }
-        if let Some(dtype) = self.request.dtype
-            && self
-                .loops_for(dtype)
-                .any(|of| op.rule == Rule::Select || of.outputs()[0] == of.inputs()[self.key])
-            && op.rule != Rule::Compare
-        {
-            check_same_kind(self.weakest_type(promoted, dtype), dtype, op.signature().name)?;
-            return Ok(dtype);
+        if self.op.rule != Rule::Compare {
+            return self.op.exact_loop(&types).filter(|_| self.request.dtype.is_none());
         }
-        if common == DType::Bool && op.refuses_bool {
-            return Err(self.unsupported());
-        }
-        if op.rule == Rule::TrueDivide && kind_of(common) != Kind::Float && !common.is_complex() {
-            return Ok(fp64.widest_float());
-        }
-        if self.has(common) {
-            return Ok(common);
-        }
-        self.raise(promoted, common).ok_or_else(|| self.unsupported())
-    }
-
-    /// The type that the same-kind rule sees: literals count as `dtype` where they can.
-    fn weakest_type(&self, promoted: &[OperandType], dtype: DType) -> DType {
-        let is_foreign = |&from: &DType| !from.can_cast(dtype, Casting::SameKind);
-        strong_types(promoted).find(is_foreign).unwrap_or_else(|| {
-            let literals =
-                promoted.iter().filter(|operand| matches!(operand, OperandType::Weak(_)));
-            let all: Operands = literals.copied().chain([OperandType::Strong(dtype)]).collect();
-            promote(&all, self.settings.fp64)
-        })
-    }
-
-    /// NumPy's search: the first type with a loop that holds each operand. So int8 beside uint8
-    /// rises to float16, though their common type would need float32.
-    fn raise(&self, promoted: &[OperandType], common: DType) -> Option<DType> {
-        let fp64 = self.settings.fp64;
-        let strong = strong_types(promoted);
-        let full = |real| if common.is_complex() { complex_of(real) } else { real };
-        let accept = |real: DType| {
-            let least_bits = if common.is_complex() {
-                32
-            } else if real.is_float() {
-                16
-            } else {
-                8
-            };
-            let stays_exact = common.is_complex() && !real.is_float();
-            real.bits() >= least_bits && !stays_exact && self.has(full(real))
-        };
-        if strong.clone().next().is_none() {
-            let of_kind = |real: &DType| kind_of(*real) >= kind_of(common) && accept(*real);
-            let widest_first = DType::ALL[..=fp64.widest_float() as usize].iter().copied().rev();
-            return first_holding([common].into_iter(), fp64, accept)
-                .or_else(|| widest_first.into_iter().find(of_kind))
-                .map(full);
-        }
-        let literal_kind_rose = strong.clone().all(|dtype| kind_of(dtype) < kind_of(common))
-            && promoted.iter().any(|operand| matches!(operand, OperandType::Weak(_)));
-        first_holding(strong.chain(literal_kind_rose.then_some(common)), fp64, accept).map(full)
-    }
-
-    /// Whether the operands that are not promoted can be cast safely to what `candidate` takes.
-    fn fits(&self, candidate: &Loop, operands: &[OperandType]) -> bool {
-        let inputs = candidate.inputs();
-        operands.iter().zip(inputs).enumerate().all(|(index, (&operand, &to))| match operand {
-            _ if self.is_promoted(index) => to == inputs[self.key],
-            _ if self.op.rule == Rule::Select => true,
-            OperandType::Strong(from) => from.can_cast(to, Casting::Safe),
-            OperandType::Weak(_) => promote(&[OperandType::Strong(to), operand], Fp64(true)) == to,
+        self.op.exact_loop(&types).or_else(|| {
+            let common = promote(self.request.operands, self.settings.fp64);
+            let is_float = |dtype| kind_of(dtype) == Kind::Float;
+            if !is_float(common) || is_float(types[0]) || is_float(types[1]) {
+                return None;
+            }
+            self.op.exact_loop(&[types[0], types[1]].map(|dtype| {
+                let wide =
+                    if kind_of(dtype) == Kind::Signed { DType::Int64 } else { DType::Uint64 };
+                if common.is_complex() { complex_of(wide) } else { wide }
+            }))
         })
     }
 
@@ -280,8 +174,12 @@ impl<'a> Call<'a> {
             _ => scalar,
         };
         let constant = Constant::new(scalar, rounded)?;
-        // A literal past float8_e4m3fn's range rounds to NaN, which would compare as unordered.
-        let is_lost = self.op.rule == Rule::Compare && constant.to_scalar().to_f64().is_nan();
+        if rounded == computed {
+            return Ok(constant);
+        }
+        // A literal past float8_e4m3fn's range rounds to NaN, which is no use as a bound.
+        let is_bound = matches!(self.op.rule, Rule::Compare | Rule::Clip);
+        let is_lost = is_bound && constant.to_scalar().to_f64().is_nan();
         let is_rounded = kind_of(rounded) == Kind::Float && !is_lost;
         Constant::new(if is_rounded { constant.to_scalar() } else { scalar }, computed)
     }
@@ -293,14 +191,11 @@ impl<'a> Call<'a> {
         computed: DType,
         common: DType,
     ) -> SmallVec<[(DType, DType); 2]> {
-        let is_generic = self.op.varies(|of| of.inputs()[self.key]);
         let output = |(index, &own): (usize, &DType)| match own {
             _ if self.op.rule == Rule::Select => (common, common),
-            _ if computed == common => (own, own),
-            _ if is_generic && !self.op.varies(|of| of.outputs()[index]) => (own, own),
+            _ if computed == common || self.op.has_fixed_output(index) => (own, own),
             _ if own == computed => (own, common),
             _ if own == computed.component() => (own, common.component()),
-            _ if own == complex_of(computed) => (own, complex_of(common)),
             _ => (own, own),
         };
         chosen.outputs().iter().enumerate().map(output).collect()
@@ -312,44 +207,25 @@ impl<'a> Call<'a> {
         let strict = Target { precision: Precision::Strict, ..self.settings.target };
         Some(self.op.tables[index].get_or_init(|| tabulate(&double.kernel(strict, &[]), common)))
     }
+}
 
-    /// Handles the comparisons that promotion would get wrong. A literal outside an integer type
-    /// becomes an infinity, and uint64 beside a signed type has loops of its own.
-    fn compare_exactly(&self, operands: &mut [OperandType]) -> Option<Resolution> {
-        let common = promote(operands, self.settings.fp64);
-        for operand in operands.iter_mut() {
-            if let OperandType::Weak(scalar) = operand
-                && scalar.overflows(common)
-            {
-                *scalar = Scalar::Float(f64::INFINITY.copysign(scalar.to_f64()));
-            }
-        }
-        let [OperandType::Strong(a), OperandType::Strong(b)] = *operands else { return None };
-        if !(a.is_integer() && b.is_integer() && common.is_float()) {
-            return None;
-        }
-        let types = [a, b].map(|dtype| if dtype == DType::Uint64 { dtype } else { DType::Int64 });
-        Some(Resolution {
-            kernel: self.op.exact_loop(&types)?.kernel(self.settings.target, &[]),
-            feeds: smallvec![Feed::Operand(0, types[0]), Feed::Operand(1, types[1])],
-            outputs: smallvec![(DType::Bool, DType::Bool)],
-            common: DType::Int64,
-        })
+/// Replaces integer literals that the common type cannot hold with ones that compare the same.
+fn make_literals_comparable(operands: &mut [OperandType], fp64: Fp64) {
+    use OperandType::Weak;
+    use Scalar::{HugeInt, Int};
+    if let [Weak(a @ (Int(_) | HugeInt(_))), Weak(b @ (Int(_) | HugeInt(_)))] = operands {
+        let order = match (*a, *b) {
+            (Int(a), Int(b)) => a.cmp(&b),
+            (a, b) => a.to_f64().total_cmp(&b.to_f64()),
+        };
+        (*a, *b) = (Int(order as i128), Int(0));
     }
-
-    #[cold]
-    fn unsupported(&self) -> Error {
-        let name = self.op.signature().name;
-        let given = listed(self.request.operands.iter().map(|operand| match operand {
-            OperandType::Strong(dtype) => dtype.to_string(),
-            OperandType::Weak(scalar) => scalar.to_string(),
-        }));
-        let fixed = (0..self.op.inputs()).filter(|&input| !self.is_promoted(input)).map(|input| {
-            let has = |dtype: &&DType| self.op.loops().any(|of| of.inputs()[input] == **dtype);
-            let types = listed(DType::ALL.iter().filter(has));
-            format!(", and operand {} must cast safely to one of {types}", input + 1)
-        });
-        let (types, fixed) = (listed(self.op.types()), fixed.collect::<String>());
-        error!(Type, "{name} is not defined for ({given}); its types are {types}{fixed}")
+    let common = promote(operands, fp64);
+    for operand in operands {
+        if let Weak(scalar) = operand
+            && scalar.overflows(common)
+        {
+            *scalar = Scalar::Float(f64::INFINITY.copysign(scalar.to_f64()));
+        }
     }
 }
