@@ -136,6 +136,9 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
                 functor.call(&m, I::read(inputs, lane)).write(results, lane);
             }
             if m.met_rare() {
+                // A copy, so that `block` never escapes: it then needs no overlap checks.
+                let mut mended = block;
+                let results = F::Out::block_cursors(mended.as_mut_ptr().cast());
                 for lane in 0..LANES {
                     // Only the rare test survives optimisation here, so this is cheap.
                     let m = Math::vector(tier(RELAXED), cpu);
@@ -145,8 +148,10 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
                             failure.or(redo::<I, F, RELAXED>(functor, inputs, results, lane, 1));
                     }
                 }
+                F::Out::copy_block(results, outputs);
+            } else {
+                F::Out::copy_block(results, outputs);
             }
-            F::Out::copy_block(results, outputs);
         }
         (inputs, outputs) = (I::skip(inputs, LANES), F::Out::skip(outputs, LANES));
     }
