@@ -16,7 +16,7 @@ macro_rules! scaling {
             let power = |n: i64| {
                 $float::from_bits((n.wrapping_add(BIAS) as $bits) << ($float::MANTISSA_DIGITS - 1))
             };
-            if m.rare(!(1 - BIAS..=BIAS).contains(&n)) {
+            if m.rare(n.wrapping_add(BIAS - 1) as u64 >= 2 * BIAS as u64) {
                 let n = n.clamp(3 * (1 - BIAS), 3 * BIAS);
                 let last = n.clamp(1 - BIAS, BIAS);
                 let second = (n - last).clamp(1 - BIAS, BIAS);

@@ -112,7 +112,7 @@ functor! {
 functor! {
     /// -1, 0 or 1.
     SignFunctor;
-    [signed] |_, x: T| -> T { x.signum() }
+    [signed] |_, x: T| -> T { x.clamp(-1, 1) }
     [unsigned] |_, x: T| -> T { T::from(x != 0) }
     [reals] |m, x: T| -> T { m.sign(x) }
 }

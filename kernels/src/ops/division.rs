@@ -2,70 +2,81 @@
 
 use std::sync::Arc;
 
-use super::divisor::{Divisor, Multiplier};
+use super::divisor::{DivideBlock, FloorQuotient, Multiplier};
 use crate::element::{Constant, Element, Integer, Scalar, with_types};
 use crate::functor::Functor;
+use crate::isa::LANES;
 use crate::loops::Loop;
 use crate::math::Math;
 
-/// The remainder with the divisor's sign.
+/// The remainder with the divisor's sign, given the floor of the quotient.
 #[inline(always)]
-fn floor_remainder<T: Integer>(a: T, divisor: impl Divisor<T>) -> T {
-    a.wrapping_sub(&divisor.floor_quotient(a).wrapping_mul(&divisor.value()))
+fn floor_remainder<T: Integer>(a: T, b: T, quotient: T) -> T {
+    (if b.is_zero() { b } else { a }).wrapping_sub(&quotient.wrapping_mul(&b))
 }
 
-/// The remainder with the dividend's sign.
+/// The remainder with the dividend's sign, given the floor of the quotient.
 #[inline(always)]
-fn truncated_remainder<T: Integer>(a: T, divisor: impl Divisor<T>) -> T {
-    let (rest, b) = (floor_remainder(a, divisor), divisor.value());
+fn truncated_remainder<T: Integer>(a: T, b: T, quotient: T) -> T {
+    let rest = floor_remainder(a, b, quotient);
     if ((a ^ b) < T::zero()) & !rest.is_zero() { rest.wrapping_sub(&b) } else { rest }
 }
 
 functor! {
     /// `a // b`.
     FloorDivideFunctor;
-    [integers] |_, a: T, b: T| -> T { if b == 0 { 0 } else { b.floor_quotient(a) } }
+    [integers] |_, a: T, b: T| -> T { a.floor_quotient(b) }
     [reals] |m, a: T, b: T| -> T { m.floor_divide(a, b) }
 }
 
 functor! {
     /// The remainder with the sign of `b`.
     RemainderFunctor;
-    [integers] |_, a: T, b: T| -> T { if b == 0 { 0 } else { floor_remainder(a, b) } }
+    [integers] |_, a: T, b: T| -> T { floor_remainder(a, b, a.floor_quotient(b)) }
     [reals] |m, a: T, b: T| -> T { m.remainder(a, b) }
 }
 
 functor! {
     /// The remainder with the sign of `a`.
     FmodFunctor;
-    [integers] |_, a: T, b: T| -> T { if b == 0 { 0 } else { truncated_remainder(a, b) } }
+    [integers] |_, a: T, b: T| -> T { truncated_remainder(a, b, a.floor_quotient(b)) }
     [reals] |m, a: T, b: T| -> T { m.fmod(a, b) }
 }
 
 functor! {
     /// `a // b` and `a % b`.
     DivmodFunctor;
-    [integers] |m, a: T, b: T| -> (T, T) {
-        (FloorDivideFunctor {}.call(m, (a, b)), RemainderFunctor {}.call(m, (a, b)))
+    [integers] |_, a: T, b: T| -> (T, T) {
+        let quotient = a.floor_quotient(b);
+        (quotient, floor_remainder(a, b, quotient))
     }
     [reals] |m, a: T, b: T| -> (T, T) { m.divmod(a, b) }
 }
 
 /// Defines a functor that holds a literal integer divisor, and the short cut that makes its loop.
 macro_rules! by_literal {
-    ($(#[$doc:meta])* $short_cut:ident: $name:ident = |$a:ident, $divisor:ident| $body:expr) => {
+    ($(#[$doc:meta])* $short_cut:ident: $name:ident = $from_quotient:ident) => {
         struct $name<T>(Multiplier<T>);
 
-        impl<T: Integer> Functor<T> for $name<T>
+        impl<T: Integer + FloorQuotient> Functor<T> for $name<T>
         where
-            Multiplier<T>: Divisor<T>,
+            Multiplier<T>: DivideBlock<T>,
         {
             type Out = T;
+            const SUPPORTS_VEC: bool = true;
 
             #[inline(always)]
-            fn call(&self, _: &Math, $a: T) -> T {
-                let $divisor = self.0;
-                $body
+            fn call(&self, _: &Math, a: T) -> T {
+                $from_quotient(a, self.0.divisor, a.floor_quotient(self.0.divisor))
+            }
+
+            #[inline(always)]
+            fn call_vec(&self, _: &Math, a: &[T; LANES]) -> [T; LANES] {
+                let mut results = self.0.floor_quotients(a);
+                for lane in 0..LANES {
+                    results[lane] = $from_quotient(a[lane], self.0.divisor, results[lane]);
+                }
+                results
             }
         }
 
@@ -84,15 +95,20 @@ macro_rules! by_literal {
     )+};
 }
 
+#[inline(always)]
+fn quotient_itself<T>(_: T, _: T, quotient: T) -> T {
+    quotient
+}
+
 by_literal! {
     /// `a // divisor` by multiplication.
-    floor_divide_by_literal: FloorDivideBy = |a, divisor| divisor.floor_quotient(a)
+    floor_divide_by_literal: FloorDivideBy = quotient_itself
 }
 by_literal! {
     /// `a % divisor` by multiplication.
-    remainder_by_literal: RemainderBy = |a, divisor| floor_remainder(a, divisor)
+    remainder_by_literal: RemainderBy = floor_remainder
 }
 by_literal! {
     /// `fmod(a, divisor)` by multiplication.
-    fmod_by_literal: FmodBy = |a, divisor| truncated_remainder(a, divisor)
+    fmod_by_literal: FmodBy = truncated_remainder
 }

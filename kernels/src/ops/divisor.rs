@@ -1,13 +1,6 @@
 //! Integer quotients for the vector unit, which has no integer division.
 
-/// Something that integers of type `T` can be divided by.
-pub(super) trait Divisor<T>: Copy {
-    /// The divisor as an integer.
-    fn value(self) -> T;
-
-    /// The floor of `dividend / self`, wrapping. Any value may come of a zero divisor.
-    fn floor_quotient(self, dividend: T) -> T;
-}
+use crate::isa::LANES;
 
 /// Reduces signed floor division to unsigned, given the divisor's sign as 0 or -1. The floor is
 /// `(magnitude / abs(divisor)) ^ flip`, because `floor(-n / d)` is `!((n - 1) / d)`.
@@ -19,20 +12,22 @@ macro_rules! fold_signs {
     }};
 }
 
+/// An integer that divides as NumPy's do.
+pub(super) trait FloorQuotient {
+    /// The floor of `self / divisor`, wrapping, or 0 if the divisor is.
+    fn floor_quotient(self, divisor: Self) -> Self;
+}
+
 // A quotient that is not an integer is at least `1 / divisor` from one, which is more than the
 // rounding error of a float that holds the dividend with bits to spare.
 macro_rules! through_floats {
     ($($($int:ident),+ => $float:ident;)+) => {$($(
-        impl Divisor<$int> for $int {
+        impl FloorQuotient for $int {
             #[inline(always)]
-            fn value(self) -> $int {
-                self
-            }
-
-            #[inline(always)]
-            fn floor_quotient(self, dividend: $int) -> $int {
+            fn floor_quotient(self, divisor: $int) -> $int {
                 const INTO_LOW_BITS: $float = 1.5 / $float::EPSILON;
-                (($float::from(dividend) / $float::from(self)).floor() + INTO_LOW_BITS).to_bits() as $int
+                let divisor = if divisor == 0 { $float::INFINITY } else { divisor.into() };
+                (($float::from(self) / divisor).floor() + INTO_LOW_BITS).to_bits() as $int
             }
         }
     )+)+};
@@ -42,28 +37,19 @@ through_floats! {
     i32, u32 => f64;
 }
 
-impl Divisor<u64> for u64 {
+impl FloorQuotient for u64 {
     #[inline(always)]
-    fn value(self) -> u64 {
-        self
-    }
-
-    #[inline(always)]
-    fn floor_quotient(self, dividend: u64) -> u64 {
-        dividend.checked_div(self).unwrap_or(0)
+    fn floor_quotient(self, divisor: u64) -> u64 {
+        self.checked_div(divisor).unwrap_or(0)
     }
 }
 
-impl Divisor<i64> for i64 {
+impl FloorQuotient for i64 {
     #[inline(always)]
-    fn value(self) -> i64 {
-        self
-    }
-
-    #[inline(always)]
-    fn floor_quotient(self, dividend: i64) -> i64 {
-        let (magnitude, flip) = fold_signs!(dividend, self >> 63);
-        self.unsigned_abs().floor_quotient(magnitude.cast_unsigned()).cast_signed() ^ flip
+    fn floor_quotient(self, divisor: i64) -> i64 {
+        let (magnitude, flip) = fold_signs!(self, divisor >> 63);
+        let quotient = magnitude.cast_unsigned().checked_div(divisor.unsigned_abs());
+        quotient.map_or(0, |quotient| quotient.cast_signed() ^ flip)
     }
 }
 
@@ -71,13 +57,19 @@ impl Divisor<i64> for i64 {
 /// are Granlund and Montgomery's.
 #[derive(Clone, Copy)]
 pub(super) struct Multiplier<T> {
-    divisor: T,
+    pub divisor: T,
     reciprocal: T,
     shift: u32,
 }
 
+/// Division of a block by a [`Multiplier`].
+pub(super) trait DivideBlock<T> {
+    /// The floor of each quotient.
+    fn floor_quotients(&self, dividends: &[T; LANES]) -> [T; LANES];
+}
+
 macro_rules! multipliers {
-    ($($signed:ident, $unsigned:ident => $wide:ident;)+) => {$(
+    ($($signed:ident, $unsigned:ident => $pair:ident;)+) => {$(
         impl Multiplier<$unsigned> {
             pub(super) fn new(divisor: $unsigned) -> Option<Self> {
                 let shift = divisor.checked_sub(1)?.checked_ilog2()?;
@@ -87,22 +79,30 @@ macro_rules! multipliers {
                 Some(Self { divisor, reciprocal: reciprocal as $unsigned, shift })
             }
 
+            /// The high half of each product. Neighbours share a lane of twice the width, which
+            /// spares the shuffles of widening and narrowing.
             #[inline(always)]
-            fn high_product(a: $unsigned, b: $unsigned) -> $unsigned {
-                (($wide::from(a) * $wide::from(b)) >> $unsigned::BITS) as $unsigned
+            fn high_products(values: [$unsigned; LANES], factor: $unsigned) -> [$unsigned; LANES] {
+                const LOW: $pair = $unsigned::MAX as $pair;
+                let mut pairs: [$pair; LANES / 2] = bytemuck::cast(values);
+                for pair in &mut pairs {
+                    let even = (*pair & LOW) * $pair::from(factor);
+                    let odd = (*pair >> $unsigned::BITS) * $pair::from(factor);
+                    *pair = (even >> $unsigned::BITS) | (odd & !LOW);
+                }
+                bytemuck::cast(pairs)
             }
         }
 
-        impl Divisor<$unsigned> for Multiplier<$unsigned> {
+        impl DivideBlock<$unsigned> for Multiplier<$unsigned> {
             #[inline(always)]
-            fn value(self) -> $unsigned {
-                self.divisor
-            }
-
-            #[inline(always)]
-            fn floor_quotient(self, dividend: $unsigned) -> $unsigned {
-                let high = Self::high_product(dividend, self.reciprocal);
-                (high + ((dividend - high) >> 1)).wrapping_shr(self.shift)
+            fn floor_quotients(&self, dividends: &[$unsigned; LANES]) -> [$unsigned; LANES] {
+                let mut results = Self::high_products(*dividends, self.reciprocal);
+                for lane in 0..LANES {
+                    let high = results[lane];
+                    results[lane] = (high + ((dividends[lane] - high) >> 1)).wrapping_shr(self.shift);
+                }
+                results
             }
         }
 
@@ -115,18 +115,20 @@ macro_rules! multipliers {
             }
         }
 
-        impl Divisor<$signed> for Multiplier<$signed> {
+        impl DivideBlock<$signed> for Multiplier<$signed> {
             #[inline(always)]
-            fn value(self) -> $signed {
-                self.divisor
-            }
-
-            #[inline(always)]
-            fn floor_quotient(self, dividend: $signed) -> $signed {
-                let (magnitude, flip) = fold_signs!(dividend, self.divisor >> ($signed::BITS - 1));
-                let (magnitude, reciprocal) = (magnitude as $unsigned, self.reciprocal as $unsigned);
-                let high = Multiplier::<$unsigned>::high_product(magnitude, reciprocal);
-                high.wrapping_shr(self.shift) as $signed ^ flip
+            fn floor_quotients(&self, dividends: &[$signed; LANES]) -> [$signed; LANES] {
+                let (mut magnitudes, mut results) = ([0; LANES], [0; LANES]);
+                for lane in 0..LANES {
+                    let sign = self.divisor >> ($signed::BITS - 1);
+                    let (magnitude, flip) = fold_signs!(dividends[lane], sign);
+                    (magnitudes[lane], results[lane]) = (magnitude as $unsigned, flip);
+                }
+                let highs = Multiplier::<$unsigned>::high_products(magnitudes, self.reciprocal as _);
+                for lane in 0..LANES {
+                    results[lane] ^= highs[lane].wrapping_shr(self.shift) as $signed;
+                }
+                results
             }
         }
     )+};
