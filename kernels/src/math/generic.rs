@@ -1,6 +1,6 @@
 //! Constants and bit patterns, for math that is written once for both precisions.
 
-use super::polynomial::{even_odd, horner};
+use super::polynomial::{constant_last, horner};
 use super::wide::Wide;
 use crate::element::Real;
 
@@ -32,7 +32,7 @@ pub(crate) fn pick_polynomial<T: Real, const S: usize, const D: usize>(
     if const { is_single::<T>() } {
         T::lit(horner(x as f32, single).into())
     } else {
-        T::lit(if const { D < 8 } { horner(x, double) } else { even_odd(x, double) })
+        T::lit(if const { D < 8 } { horner(x, double) } else { constant_last(x, double) })
     }
 }
 
@@ -52,6 +52,7 @@ macro_rules! from_bits {
         }
     };
 }
+pub(crate) use from_bits;
 
 /// Adding this rounds to an integer, and leaves that integer in the low bits of the sum.
 #[inline(always)]

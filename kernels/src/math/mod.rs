@@ -32,6 +32,21 @@ mod lerp;
 pub(crate) mod nextafter;
 mod remainder;
 
+pub(crate) mod asinh;
+pub(crate) mod exp;
+mod exp10;
+pub(crate) mod exp2;
+mod expm1;
+pub(crate) mod exponent;
+pub(crate) mod log;
+pub(crate) mod log1p;
+pub(crate) mod log_base;
+mod logaddexp;
+pub(crate) mod octave;
+pub(crate) mod pow;
+mod sinh;
+mod tanh;
+
 mod asin;
 mod atan;
 mod cbrt;

@@ -34,7 +34,7 @@ fn strided<T: Real, const N: usize, const FIRST: usize, const STEP: usize>(x: T,
     const { assert!(N <= MAX_TERMS) };
     let mut sum = T::ZERO;
     unrolled!(K => {
-        if const { K < N && K % STEP == FIRST } {
+        if const { K < N && K >= FIRST && K % STEP == FIRST % STEP } {
             sum = if const { K + STEP < N } { fma(sum, x, c[K % N]) } else { c[K % N] };
         }
     });
@@ -51,6 +51,12 @@ pub(crate) fn horner<T: Real, const N: usize>(x: T, c: &[T; N]) -> T {
 #[inline(always)]
 pub(crate) fn even_odd<T: Real, const N: usize>(x: T, c: &[T; N]) -> T {
     fma(strided::<T, N, 1, 2>(x * x, c), x, strided::<T, N, 0, 2>(x * x, c))
+}
+
+/// As [`even_odd`], but the constant term is added last, which is nearly as accurate as [`horner`].
+#[inline(always)]
+pub(crate) fn constant_last<T: Real, const N: usize>(x: T, c: &[T; N]) -> T {
+    fma(fma(strided::<T, N, 2, 2>(x * x, c), x, strided::<T, N, 1, 2>(x * x, c)), x, c[0])
 }
 
 /// Estrin's scheme on groups of four coefficients, which Horner's rule in `x⁴` then joins.

@@ -4,10 +4,10 @@
 /// `T` is each type in turn. Names in braces are `f64` fields, one for each parameter of the
 /// registry line, and the bodies see them as variables.
 macro_rules! functor {
-    ($(#[$doc:meta])* $name:ident; $($bodies:tt)+) => {
-        functor! { $(#[$doc])* $name {}; $($bodies)+ }
+    ($(#[$doc:meta])* $name:ident; $($bodies:tt)*) => {
+        functor! { $(#[$doc])* $name {}; $($bodies)* }
     };
-    ($(#[$doc:meta])* $name:ident { $($field:ident),* }; $($bodies:tt)+) => {
+    ($(#[$doc:meta])* $name:ident { $($field:ident),* }; $($bodies:tt)*) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name {
@@ -21,7 +21,7 @@ macro_rules! functor {
             }
         }
 
-        implement! { $name { $($field),* }; $($bodies)+ }
+        implement! { $name { $($field),* }; $($bodies)* }
     };
 }
 
@@ -30,11 +30,11 @@ macro_rules! implement {
     ($name:ident; $($bodies:tt)+) => {
         implement! { $name {}; $($bodies)+ }
     };
-    ($name:ident $fields:tt; $($groups:tt |$m:tt, $($x:tt: $X:ty),+| -> $Out:ty $body:block)+) => {$(
+    ($name:ident $fields:tt; $($groups:tt |$m:tt, $($x:tt: $X:ty),+| -> $Out:ty $body:block)*) => {$(
         $crate::element::with_types! {
             $groups implement!(@each $name $fields $m ($($x),+) ($($X),+), $Out, $body)
         }
-    )+};
+    )*};
     (@each $name:ident $fields:tt $m:tt $inputs:tt $Inputs:ty, $Out:ty, $body:block; $($T:ty),*) => {$(
         #[allow(unused_parens)]
         const _: () = {
@@ -58,11 +58,14 @@ pub mod bitwise;
 pub mod comparison;
 pub mod division;
 mod divisor;
+pub mod exponential;
 pub mod floating;
 pub mod gcd;
 pub mod nan_to_num;
 pub mod narrow;
+mod ordinary;
 pub mod parts;
+pub mod power;
 pub mod rounding;
 pub mod selection;
 pub mod table;

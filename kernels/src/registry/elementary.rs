@@ -1,10 +1,53 @@
-//! Exponentials, logarithms, powers, and the trigonometric and hyperbolic functions.
+//! Exponentials, logarithms, powers and the hyperbolic functions.
+
+use super::Op;
+use crate::ops::exponential::*;
+use crate::ops::power::*;
 
 /// Expands `$then!` with this family's lines.
 #[macro_export]
 macro_rules! elementary_ops {
-    ($then:ident) => {
-        $then! {}
-    };
+    ($then:ident) => { $then! {
+        /// `e` to the power `x`.
+        exp(x) = Op::new(loops![ExpFunctor: T for reals]).ulp(1.0, 1.0);
+        /// Two to the power `x`.
+        exp2(x) = Op::new(loops![Exp2Functor: T for reals]).ulp(1.0, 1.0);
+        /// Ten to the power `x`.
+        exp10(x) = Op::new(loops![Exp10Functor: T for reals]).ulp(1.0, 1.0);
+        /// `exp(x) - 1`, which stays accurate near zero.
+        expm1(x) = Op::new(loops![Expm1Functor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+
+        /// The natural logarithm.
+        log(x) = Op::new(loops![LogFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// The logarithm to base 2.
+        log2(x) = Op::new(loops![Log2Functor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// The logarithm to base 10.
+        log10(x) = Op::new(loops![Log10Functor: T for reals]).ulp(1.0, 1.0);
+        /// `log(1 + x)`, which stays accurate near zero.
+        log1p(x) = Op::new(loops![Log1pFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// `log(exp(a) + exp(b))`, without overflow.
+        logaddexp(a, b) = Op::new(loops![LogaddexpFunctor: (T, T) for reals]).ulp(2.0, 2.0);
+        /// `log2(exp2(a) + exp2(b))`, without overflow.
+        logaddexp2(a, b) = Op::new(loops![Logaddexp2Functor: (T, T) for reals]).ulp(2.0, 2.0);
+
+        /// The hyperbolic sine.
+        sinh(x) = Op::new(loops![SinhFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// The hyperbolic cosine.
+        cosh(x) = Op::new(loops![CoshFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// The hyperbolic tangent.
+        tanh(x) = Op::new(loops![TanhFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// The inverse hyperbolic sine.
+        asinh(x) aka "arcsinh" = Op::new(loops![AsinhFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// The inverse hyperbolic cosine.
+        acosh(x) aka "arccosh" = Op::new(loops![AcoshFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        /// The inverse hyperbolic tangent.
+        atanh(x) aka "arctanh" = Op::new(loops![AtanhFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+
+        /// `x` to the power `y`. Integers wrap, and a negative integer exponent is an error.
+        pow(x, y) aka "power" = Op::new(loops![PowFunctor: (T, T) for integers, reals])
+            .on_scalar(direct_power).ulp(1.0, 1.0);
+        /// `x` to the power `y`, in float64.
+        float_power(x, y) = Op::new(loops![PowFunctor: (T, T) for f64]).on_scalar(direct_power).ulp(1.0, 1.0);
+    }};
 }
 elementary_ops!(define);

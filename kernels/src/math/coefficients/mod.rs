@@ -5,4 +5,6 @@
 #[rustfmt::skip]
 pub mod exponential;
 #[rustfmt::skip]
+pub mod logarithm;
+#[rustfmt::skip]
 pub mod trigonometric;

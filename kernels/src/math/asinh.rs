@@ -1,0 +1,103 @@
+//! The inverse hyperbolic functions.
+//!
+//! Each is the logarithm of a rounded argument, plus that argument's relative error: `|x| + √(x² ± 1)`
+//! for `asinh` and `acosh`, or `2|x|` where the square could overflow, and `(1 + |x|) / (1 - |x|)`
+//! for twice `atanh`.
+//!
+//! ERRORS asinh acosh atanh
+
+use super::Math;
+use super::generic::pick;
+use super::log::log_plus;
+use super::octave::{Octave, or_special};
+use super::polynomial::fma;
+use super::wide::{Wide, fast_two_fma, fast_two_sum, two_product};
+use crate::element::Real;
+
+by_precision! {
+    /// The inverse hyperbolic sine.
+    pub fn asinh(x) = asinh, asinh
+}
+by_precision! {
+    /// The inverse hyperbolic cosine.
+    pub fn acosh(x) = acosh, acosh
+}
+by_precision! {
+    /// The inverse hyperbolic tangent.
+    pub fn atanh(x) = atanh, atanh
+}
+
+/// A rounded argument of the logarithm, and its relative error.
+type Argument<T> = (T, T);
+
+#[inline(always)]
+fn asinh<T: Real>(m: &Math, x: T) -> T {
+    let a = m.abs(x);
+    odd(m, x, log_of_any(m, a, asinh_argument(m, a)))
+}
+
+#[inline(always)]
+fn acosh<T: Real>(m: &Math, x: T) -> T {
+    if x < T::ONE { T::NAN } else { log_of_any(m, x, acosh_argument(m, x)) }
+}
+
+#[inline(always)]
+fn atanh<T: Real>(m: &Math, x: T) -> T {
+    let (above, below) = (fast_two_sum(T::ONE, m.abs(x)), fast_two_sum(T::ONE, -m.abs(x)));
+    let ratio = above.hi / below.hi;
+    let residual = fma(-ratio, below.hi, above.hi) + fma(-ratio, below.lo, above.lo);
+    odd(m, x, T::lit(0.5) * or_special(ratio, log_of(m, (ratio, residual / above.hi))))
+}
+
+/// Whether `x` is far from overflowing when squared.
+#[inline(always)]
+pub(crate) fn is_moderate<T: Real>(m: &Math, x: T) -> bool {
+    m.abs(x) < T::lit(1e18)
+}
+
+/// `asinh(x)` for an `x` that [`is_moderate`].
+#[inline(always)]
+pub(crate) fn moderate_asinh<T: Real>(m: &Math, x: T) -> T {
+    odd(m, x, log_of(m, asinh_argument(m, m.abs(x))))
+}
+
+#[inline(always)]
+fn asinh_argument<T: Real>(m: &Math, a: T) -> Argument<T> {
+    let square = fast_two_fma(a, a, T::ONE);
+    let root = m.sqrt(square.hi);
+    with_root_error(fast_two_sum(root, a), root, square)
+}
+
+#[inline(always)]
+fn acosh_argument<T: Real>(m: &Math, x: T) -> Argument<T> {
+    let (product, root) = (two_product(x, x), m.sqrt(fma(x, x, -T::ONE)));
+    with_root_error(fast_two_sum(x, root), root, Wide { hi: product.hi - T::ONE, lo: product.lo })
+}
+
+/// The argument `sum`, of which one term was `root` in place of the exact root of `square`.
+#[inline(always)]
+fn with_root_error<T: Real>(sum: Wide<T>, root: T, square: Wide<T>) -> Argument<T> {
+    let (residual, twice) = (fma(-root, root, square.hi) + square.lo, root + root);
+    // The addend keeps a root of zero from giving 0 / 0.
+    (sum.hi, fma(sum.lo, twice, residual) / fma(sum.hi, twice, T::MIN_POSITIVE))
+}
+
+#[inline(always)]
+fn log_of<T: Real>(m: &Math, (rounded, error): Argument<T>) -> T {
+    log_plus(m, Octave::of_normal(rounded), error)
+}
+
+/// The logarithm of `argument`, or of `2a` if `a` is huge.
+#[inline(always)]
+fn log_of_any<T: Real>(m: &Math, a: T, (rounded, error): Argument<T>) -> T {
+    let (rounded, error, doublings) =
+        if is_moderate(m, a) { (rounded, error, T::ZERO) } else { (a, T::ZERO, T::ONE) };
+    let logarithm = log_plus(m, Octave::of_normal(rounded).times_power(doublings), error);
+    if a < T::INFINITY { logarithm } else { a }
+}
+
+/// Completes an odd function with slope 1 at zero from its `magnitude` away from zero.
+#[inline(always)]
+fn odd<T: Real>(m: &Math, x: T, magnitude: T) -> T {
+    m.copysign(if m.abs(x) < pick::<T>(1e-4, 5e-9) { x } else { magnitude }, x)
+}

@@ -1,0 +1,54 @@
+//! The logarithm of a sum of exponentials, to bases e and 2.
+//!
+//! It is `max + log(1 + exp(min - max))`. The outer sum can cancel, so the inner steps keep double
+//! words. Errors are in ULP of the largest of the operands and the result.
+//!
+//! ERRORS logaddexp logaddexp2
+
+use super::Math;
+use super::exp::{exp_wide, ln_2, saturation};
+use super::generic::at_most;
+use super::log::log_wide;
+use super::log_base::log2_wide;
+use super::octave::Octave;
+use super::wide::{Wide, fast_two_sum};
+use crate::element::Real;
+
+by_precision! {
+    /// `ln(exp(a) + exp(b))`, without overflow.
+    pub fn logaddexp(a, b) = logaddexp, logaddexp
+}
+by_precision! {
+    /// `log2(2^a + 2^b)`, without overflow.
+    pub fn logaddexp2(a, b) = logaddexp2, logaddexp2
+}
+
+#[inline(always)]
+fn logaddexp<T: Real>(m: &Math, a: T, b: T) -> T {
+    let gap = at_most(m.abs(a - b), saturation());
+    let (sum, correction) = one_plus_exp(Wide { hi: -gap, lo: -T::ZERO });
+    let logarithm = log_wide(sum);
+    add_to_larger(m, a, b, Wide { hi: logarithm.hi, lo: logarithm.lo + correction })
+}
+
+#[inline(always)]
+fn logaddexp2<T: Real>(m: &Math, a: T, b: T) -> T {
+    let gap = at_most(m.abs(a - b), saturation::<T>() * T::lit(1.5));
+    let (sum, correction) = one_plus_exp(ln_2::<T>() * -gap);
+    add_to_larger(m, a, b, log2_wide(sum, correction))
+}
+
+/// `1 + exp(x)` for `x ≤ 0`, rounded, and what the rounding takes from its natural logarithm.
+#[inline(always)]
+fn one_plus_exp<T: Real>(x: Wide<T>) -> (Octave<T>, T) {
+    let (mantissa, n) = exp_wide(x);
+    let mantissa = mantissa.normalize();
+    let sum = fast_two_sum(T::ONE, n.scale(mantissa.hi));
+    (Octave::of_normal(sum.hi), (sum.lo + n.scale(mantissa.lo)) / sum.hi)
+}
+
+#[inline(always)]
+fn add_to_larger<T: Real>(m: &Math, a: T, b: T, excess: Wide<T>) -> T {
+    let larger = m.maximum(a, b);
+    if m.isfinite(larger) { (excess + larger).round() } else { larger }
+}

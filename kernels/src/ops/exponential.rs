@@ -1,0 +1,100 @@
+//! Exponentials, logarithms and the hyperbolic functions.
+
+use super::ordinary::ordinary_first;
+use crate::math::{asinh, exp, exp2, log, log_base, log1p};
+
+functor! {
+    /// `e` to the power `x`.
+    ExpFunctor;
+}
+ordinary_first!(ExpFunctor(x: T) = exp, exp::ordinary, exp::is_ordinary);
+
+functor! {
+    /// Two to the power `x`.
+    Exp2Functor;
+}
+ordinary_first!(Exp2Functor(x: T) = exp2, exp2::ordinary, exp2::is_ordinary);
+
+functor! {
+    /// Ten to the power `x`.
+    Exp10Functor;
+    [reals] |m, x: T| -> T { m.exp10(x) }
+}
+
+functor! {
+    /// `exp(x) - 1`, which stays accurate near zero.
+    Expm1Functor;
+    [reals] |m, x: T| -> T { m.expm1(x) }
+}
+
+functor! {
+    /// The natural logarithm.
+    LogFunctor;
+}
+ordinary_first!(LogFunctor(x: T) = log, log::ordinary, log::is_ordinary);
+
+functor! {
+    /// The logarithm to base 2.
+    Log2Functor;
+}
+ordinary_first!(Log2Functor(x: T) = log2, log_base::ordinary_log2, log::is_ordinary);
+
+functor! {
+    /// The logarithm to base 10.
+    Log10Functor;
+}
+ordinary_first!(Log10Functor(x: T) = log10, log_base::ordinary_log10, log::is_ordinary);
+
+functor! {
+    /// `log(1 + x)`, which stays accurate near zero.
+    Log1pFunctor;
+}
+ordinary_first!(Log1pFunctor(x: T) = log1p, log1p::ordinary, log1p::is_ordinary);
+
+functor! {
+    /// `log(exp(a) + exp(b))`, without overflow.
+    LogaddexpFunctor;
+    [reals] |m, a: T, b: T| -> T { m.logaddexp(a, b) }
+}
+
+functor! {
+    /// `log2(exp2(a) + exp2(b))`, without overflow.
+    Logaddexp2Functor;
+    [reals] |m, a: T, b: T| -> T { m.logaddexp2(a, b) }
+}
+
+functor! {
+    /// The hyperbolic sine.
+    SinhFunctor;
+    [reals] |m, x: T| -> T { m.sinh(x) }
+}
+
+functor! {
+    /// The hyperbolic cosine.
+    CoshFunctor;
+    [reals] |m, x: T| -> T { m.cosh(x) }
+}
+
+functor! {
+    /// The hyperbolic tangent.
+    TanhFunctor;
+    [reals] |m, x: T| -> T { m.tanh(x) }
+}
+
+functor! {
+    /// The inverse hyperbolic sine.
+    AsinhFunctor;
+}
+ordinary_first!(AsinhFunctor(x: T) = asinh, asinh::moderate_asinh, asinh::is_moderate);
+
+functor! {
+    /// The inverse hyperbolic cosine.
+    AcoshFunctor;
+    [reals] |m, x: T| -> T { m.acosh(x) }
+}
+
+functor! {
+    /// The inverse hyperbolic tangent.
+    AtanhFunctor;
+    [reals] |m, x: T| -> T { m.atanh(x) }
+}

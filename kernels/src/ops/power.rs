@@ -1,0 +1,101 @@
+//! Powers of floats and integers, and the short cuts for a scalar exponent.
+
+use super::arithmetic::{IdentityFunctor, ReciprocalFunctor, SquareFunctor};
+use super::ordinary::ordinary_first;
+use crate::element::{Constant, Element, Integer, with_types};
+use crate::functor::Functor;
+use crate::isa::LANES;
+use crate::loops::Loop;
+use crate::math::{Math, pow};
+
+const NEGATIVE_POWER: &str = "Integers to negative integer powers are not allowed.";
+
+functor! {
+    /// `x` to the power `y`.
+    PowFunctor;
+}
+ordinary_first!(PowFunctor(x: T, y: T) = pow, pow::ordinary, pow::is_ordinary);
+
+/// Raises `N` integers by squaring, in step, until the longest exponent runs out.
+#[inline(always)]
+fn integer_powers<T: Integer, const N: usize>(
+    m: &Math,
+    mut squares: [T; N],
+    mut exponents: [T; N],
+) -> [T; N] {
+    let (zero, one) = (T::zero(), T::one());
+    let (mut powers, mut all_bits) = ([one; N], zero);
+    for lane in 0..N {
+        all_bits = all_bits | exponents[lane];
+        powers[lane] = if exponents[lane] & one == one { squares[lane] } else { one };
+    }
+    m.fail_if(all_bits < zero, NEGATIVE_POWER);
+    while all_bits > one {
+        all_bits = all_bits >> 1;
+        for lane in 0..N {
+            exponents[lane] = exponents[lane].unsigned_shr(1);
+            squares[lane] = squares[lane].wrapping_mul(&squares[lane]);
+            let factor = if exponents[lane] & one == one { squares[lane] } else { one };
+            powers[lane] = powers[lane].wrapping_mul(&factor);
+        }
+    }
+    powers
+}
+
+macro_rules! integer_pow {
+    (; $($T:ty),+) => {$(
+        impl Functor<($T, $T)> for PowFunctor {
+            type Out = $T;
+            const SUPPORTS_VEC: bool = true;
+
+            #[inline(always)]
+            fn call(&self, m: &Math, (x, y): ($T, $T)) -> $T {
+                integer_powers(m, [x], [y])[0]
+            }
+
+            #[inline(always)]
+            fn call_vec(&self, m: &Math, &(x, y): &([$T; LANES], [$T; LANES])) -> [$T; LANES] {
+                integer_powers(m, x, y)
+            }
+        }
+    )+};
+}
+with_types! { [integers] integer_pow!() }
+
+functor! {
+    /// `x` to the power 0.
+    OneFunctor;
+    [integers] |_, _: T| -> T { 1 }
+    [reals] |_, _: T| -> T { 1.0 }
+}
+
+functor! {
+    /// `x` to the power 3.
+    CubeFunctor;
+    [integers] |_, x: T| -> T { x.wrapping_mul(x).wrapping_mul(x) }
+    [reals] |m, x: T| -> T { pow::cube(m, x) }
+}
+
+functor! {
+    /// `x` to the power 1/2.
+    HalfPowerFunctor;
+    [reals] |m, x: T| -> T { pow::root(m, x) }
+}
+
+/// The loop for a scalar exponent that needs no logarithm.
+pub fn direct_power(exponent: Constant) -> Option<Loop> {
+    macro_rules! offer {
+        ($power:literal, $Functor:ident; $($T:ty),+) => {$(
+            if exponent.dtype() == <$T>::DTYPE && exponent.to_scalar().to_f64() == $power {
+                return Some(Loop::builtin::<$T, $Functor, false>());
+            }
+        )+};
+    }
+    with_types! { [integers, reals] offer!(0.0, OneFunctor) }
+    with_types! { [integers, reals] offer!(1.0, IdentityFunctor) }
+    with_types! { [integers, reals] offer!(2.0, SquareFunctor) }
+    with_types! { [integers, reals] offer!(3.0, CubeFunctor) }
+    with_types! { [reals] offer!(0.5, HalfPowerFunctor) }
+    with_types! { [reals] offer!(-1.0, ReciprocalFunctor) }
+    None
+}
