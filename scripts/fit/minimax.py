@@ -59,9 +59,13 @@ def rational(
     *,
     weight: Function | None = None,
     wide: int = 0,
+    warp: Function = mp.mpf,
 ) -> tuple[Fit, Fit]:
-    """As `polynomial`, for a numerator and a denominator. The latter's first coefficient is 1."""
-    return _fit(target, interval, *terms, format, weight, wide)
+    """As `polynomial`, for a numerator and a denominator. The latter's first coefficient is 1.
+
+    The fit is over the image of the interval under `warp`, which may be unbounded.
+    """
+    return _fit(target, interval, *terms, format, weight, wide, warp)
 
 
 def _fit(
@@ -72,8 +76,10 @@ def _fit(
     format: Format,
     weight: Function | None,
     wide: int,
+    warp: Function = mp.mpf,
 ) -> tuple[Fit, Fit]:
-    points = _chebyshev_nodes(interval, POINTS_PER_TERM * (above + below))
+    nodes = _chebyshev_nodes(interval, POINTS_PER_TERM * (above + below))
+    points = list(map(warp, nodes))
     values = [target(x) for x in points]
     weights = [weight(x) if weight else 1 / y for x, y in zip(points, values, strict=True)]
     # An unknown is a power, and whether it belongs to the denominator.
@@ -88,7 +94,8 @@ def _fit(
             denominator_rows.append([x**k * is_below for k, is_below in unknowns])
 
         fixed: Vector = []
-        denominators = [Decimal(1)] * len(points)
+        # The first guess at Q grows as the warp does.
+        denominators = _decimals([(warp(t) / t) ** (below - 1) for t in nodes])
         for unknown in unknowns:
             for _ in range(REWEIGHTINGS if below > 1 and not fixed else 1):
                 free = _solve_rest(rows, targets, denominators, fixed)

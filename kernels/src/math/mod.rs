@@ -26,6 +26,7 @@ pub(crate) mod generic;
 pub(crate) mod polynomial;
 pub(crate) mod wide;
 
+mod erf;
 mod exact;
 mod ldexp;
 mod lerp;

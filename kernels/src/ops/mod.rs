@@ -68,6 +68,7 @@ pub mod parts;
 pub mod power;
 pub mod rounding;
 pub mod selection;
+pub mod special;
 pub mod table;
 pub mod ternary;
 pub mod trigonometric;

@@ -3,7 +3,15 @@
 #![allow(clippy::approx_constant, clippy::excessive_precision)]
 
 #[rustfmt::skip]
+pub mod activation;
+#[rustfmt::skip]
+pub mod error_function;
+#[rustfmt::skip]
 pub mod exponential;
+#[rustfmt::skip]
+pub mod gamma;
+#[rustfmt::skip]
+pub mod inverse_error_function;
 #[rustfmt::skip]
 pub mod logarithm;
 #[rustfmt::skip]
