@@ -7,6 +7,9 @@ mod array;
 
 mod expr;
 
+#[allow(unsafe_code)]
+pub mod io;
+
 pub use array::{Array, ArrayBase, ArrayView, ArrayViewMut, set_buffer_cache_limit};
 pub use device::{Device, DeviceBuilder};
 pub use expr::Operation;

@@ -14,7 +14,7 @@ fn packed_len(dtype: DType, len: usize) -> usize {
     if dtype.bits() == 4 { len.div_ceil(2) } else { len * dtype.size() }
 }
 
-fn is_packed(dtype: DType) -> bool {
+pub(crate) fn is_packed(dtype: DType) -> bool {
     dtype.component().bits() == 4
 }
 

@@ -6,6 +6,7 @@ mod cache;
 mod elements;
 mod interop;
 pub(crate) mod layout;
+mod print;
 pub(crate) mod reindex;
 pub(crate) mod strided;
 mod views;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use ufunctor_kernels::isa::Detected;
 
 pub(crate) use self::buffer::Buffer;
+pub(crate) use self::bytes::is_packed;
 pub use self::cache::set_buffer_cache_limit;
 use self::layout::{Layout, Tuple, checked_len};
 use self::strided::Strided;

@@ -1,0 +1,56 @@
+//! Arrays in files: `.npy`, `.npz`, `.safetensors` and raw bytes.
+//!
+//! A path's extension names the format, and any other extension means raw bytes. Each of the
+//! three formats is a cargo feature of the same name, on by default. Every error names the file.
+//!
+//! ```
+//! # #[cfg(feature = "safetensors")] {
+//! use ufunctor::{Array, io};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let path = folder.path().join("layer.safetensors");
+//! let (weight, bias) = (Array::from([0.5_f32, 2.0]), Array::from([1.0_f32]));
+//! io::save_named(&path, [("weight", &weight), ("bias", &bias)])?;
+//!
+//! let mut file = io::Reader::open(&path)?;
+//! assert_eq!(file.keys(), ["bias", "weight"]);
+//! assert_eq!(file.get("weight")?.to_vec::<f32>()?, [0.5, 2.0]);
+//! # }
+//! # Ok::<(), ufunctor::Error>(())
+//! ```
+
+mod format;
+#[cfg(feature = "npy")]
+mod npy;
+#[cfg(feature = "npz")]
+mod npz;
+mod reader;
+#[cfg(feature = "safetensors")]
+mod safetensors;
+mod source;
+mod staged;
+mod writer;
+
+use std::path::Path;
+
+pub use self::reader::{Reader, load};
+pub use self::staged::Staged;
+pub use self::writer::{save, save_named, stage};
+use crate::{Error, error};
+
+/// An error of the operating system, or of a decoder that reads through it.
+fn io_error(cause: std::io::Error) -> Error {
+    use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    match cause.kind() {
+        UnexpectedEof => error!(Format, "it is truncated"),
+        InvalidData | InvalidInput if cause.raw_os_error().is_none() => {
+            error!(Format, "it is damaged: {cause}")
+        }
+        _ => error!(Io, "{cause}"),
+    }
+}
+
+/// Says in an error what could not be done to which file.
+fn failed_to(action: &str, path: &Path, cause: Error) -> Error {
+    error::new(cause.kind(), format!("cannot {action} {}: {cause}", path.display()))
+}
