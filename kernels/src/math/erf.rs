@@ -7,6 +7,7 @@
 
 use super::Math;
 use super::coefficients::error_function::*;
+use super::generic::at_most;
 use super::polynomial::{estrin, even_odd, fma, horner};
 use crate::element::Real;
 
@@ -20,14 +21,14 @@ fn join<T: Real>(m: &Math, x: T, switch: T, near: T, far: T) -> T {
 #[inline(always)]
 fn single(m: &Math, x: f32) -> f32 {
     let [switch, end] = ERF_RANGE_SINGLE;
-    let t = if x.abs() > end { end } else { x.abs() } - 1.0;
+    let t = at_most(x.abs() - 1.0, end - 1.0);
     join(m, x, switch, horner(x * x, &ERF_NEAR_SINGLE), horner(t, &ERF_FAR_SINGLE))
 }
 
 #[inline(always)]
 fn double(m: &Math, x: f64) -> f64 {
     let [switch, end] = ERF_RANGE_DOUBLE;
-    let (square, t) = (x * x, if x.abs() > end { end } else { x.abs() } - 1.0);
+    let (square, t) = (x * x, at_most(x.abs() - 1.0, end - 1.0));
     // Horner's rule for the leading terms, whose rounding decides the error.
     let [n0, n1, near @ ..] = ERF_NEAR_DOUBLE;
     let [f0, f1, f2, f3, far @ ..] = ERF_FAR_DOUBLE;

@@ -78,6 +78,13 @@ pub(crate) fn log_wide<T: Real>(x: Octave<T>) -> Wide<T> {
     Wide { hi: head.hi, lo: head.lo + tail(x) }
 }
 
+/// As [`log_wide`], for a normalised double word that is positive and normal.
+#[inline(always)]
+pub(crate) fn log_of_wide<T: Real>(x: Wide<T>) -> Wide<T> {
+    let Wide { hi, lo } = log_wide(Octave::of_normal(x.hi));
+    Wide { hi, lo: lo + x.lo / x.hi }
+}
+
 /// `ln x` to 2⁻³⁷ for a positive normal `x`, for float32 functions that compute in float64;
 /// [`or_special`] covers the others.
 #[inline(always)]

@@ -26,7 +26,6 @@ pub(crate) mod generic;
 pub(crate) mod polynomial;
 pub(crate) mod wide;
 
-mod erf;
 mod exact;
 mod ldexp;
 mod lerp;
@@ -57,5 +56,18 @@ mod rsqrt;
 mod sinc;
 mod sincos;
 mod tan;
+
+mod bessel;
+pub(crate) mod digamma;
+mod elu;
+mod entropy;
+mod erf;
+mod erfc;
+pub(crate) mod gamma;
+pub(crate) mod inverse_erf;
+pub(crate) mod lgamma;
+mod ndtr;
+mod sigmoid;
+mod softplus;
 
 pub use context::{Math, Precision};

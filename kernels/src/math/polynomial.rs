@@ -59,6 +59,16 @@ pub(crate) fn constant_last<T: Real, const N: usize>(x: T, c: &[T; N]) -> T {
     fma(fma(strided::<T, N, 2, 2>(x * x, c), x, strided::<T, N, 1, 2>(x * x, c)), x, c[0])
 }
 
+/// The quotient of two polynomials.
+#[inline(always)]
+pub(crate) fn rational<T: Real, const N: usize, const D: usize>(
+    x: T,
+    numerator: &[T; N],
+    denominator: &[T; D],
+) -> T {
+    horner(x, numerator) / horner(x, denominator)
+}
+
 /// Estrin's scheme on groups of four coefficients, which Horner's rule in `x⁴` then joins.
 #[inline(always)]
 pub(crate) fn estrin<T: Real, const N: usize>(x: T, c: &[T; N]) -> T {

@@ -73,7 +73,7 @@ fn with_sign<T: Real>(m: &Math, x: T, y: T, magnitude: T) -> T {
 
 /// `ln x`, normalised, to 11 bits more than the precision.
 #[inline(always)]
-fn logarithm<T: Real>(x: Octave<T>) -> Wide<T> {
+pub(crate) fn logarithm<T: Real>(x: Octave<T>) -> Wide<T> {
     let (s, cubic) = (x.s, pick_wide::<T>(POW_CUBIC_SINGLE, POW_CUBIC_DOUBLE));
     let square = two_product(s, s);
     let cube = square * s;

@@ -51,6 +51,12 @@ impl<T: Real> Wide<T> {
         Self { hi, lo }
     }
 
+    /// A float64 double word in this precision.
+    #[inline(always)]
+    pub fn lit([hi, lo]: [f64; 2]) -> Self {
+        Self { hi: T::lit(hi), lo: T::lit(hi - T::lit(hi).to_f64() + lo) }
+    }
+
     /// The nearest float.
     #[inline(always)]
     pub fn round(self) -> T {

@@ -53,6 +53,7 @@ macro_rules! implement {
     )*};
 }
 
+pub mod activation;
 pub mod arithmetic;
 pub mod bitwise;
 pub mod comparison;

@@ -5,6 +5,8 @@
 #[rustfmt::skip]
 pub mod activation;
 #[rustfmt::skip]
+pub mod bessel;
+#[rustfmt::skip]
 pub mod error_function;
 #[rustfmt::skip]
 pub mod exponential;

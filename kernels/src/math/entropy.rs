@@ -1,0 +1,48 @@
+//! The logit, and products with a logarithm that are zero where the factor is.
+//!
+//! With `a` the distance to the nearer of 0 and 1, the logit is `±log1p((1 - 2a) / a)`, which does
+//! not cancel at one half.
+//!
+//! WORST
+
+use super::Math;
+use super::generic::at_most;
+use super::polynomial::fma;
+use crate::element::Real;
+
+/// `x * logarithm`, or zero if `x` is zero and `y` is a number.
+#[inline(always)]
+fn weighted<T: Real>(m: &Math, x: T, y: T, logarithm: T) -> T {
+    if (x == T::ZERO) & !m.isnan(y) { T::ZERO } else { x * logarithm }
+}
+
+impl Math {
+    /// `ln(x / (1 - x))`, the inverse of the sigmoid.
+    #[inline(always)]
+    pub fn logit<T: Real>(&self, x: T) -> T {
+        // Adding zero turns -0 into +0.
+        let a = at_most(x + T::ZERO, T::ONE - x);
+        if self.rare((a > T::ZERO) & (a < T::MIN_POSITIVE)) {
+            return self.log(x);
+        }
+        self.copysign(self.log1p(fma(a, T::lit(-2.0), T::ONE) / a), x - T::lit(0.5))
+    }
+
+    /// `x ln y`, or zero if `x` is zero and `y` is not NaN.
+    #[inline(always)]
+    pub fn xlogy<T: Real>(&self, x: T, y: T) -> T {
+        weighted(self, x, y, self.log(y))
+    }
+
+    /// `x ln(1 + y)`, or zero if `x` is zero and `y` is not NaN.
+    #[inline(always)]
+    pub fn xlog1py<T: Real>(&self, x: T, y: T) -> T {
+        weighted(self, x, y, self.log1p(y))
+    }
+
+    /// `-x ln x`, which is zero at zero and -∞ for a negative `x`.
+    #[inline(always)]
+    pub fn entr<T: Real>(&self, x: T) -> T {
+        if x < T::ZERO { -T::INFINITY } else { self.xlogy(-x, x) }
+    }
+}

@@ -1,0 +1,50 @@
+//! `ln(1 + exp(βx)) / β`, and the logarithm of the sigmoid.
+//!
+//! With `e = exp(-|βx|)`, it is the positive part plus `log1p(e) / β`, and on that range `log1p(e)`
+//! is `e / (1 + e P(e))`, with no logarithm.
+//!
+//! WORST
+
+use super::Math;
+use super::coefficients::activation::{SOFTPLUS_DOUBLE, SOFTPLUS_SINGLE};
+use super::exp::{exp_reduced, reduce};
+use super::generic::{at_least, pick_polynomial};
+use super::polynomial::fma;
+use super::sigmoid::underflow;
+use super::wide::Wide;
+use crate::element::Real;
+
+/// `log1p(exp(t)) / β` for `t ≤ 0`. Low words of -0 cost nothing.
+#[inline(always)]
+fn excess<T: Real>(t: Wide<T>, beta: Wide<T>) -> T {
+    let (remainder, n) = reduce(at_least(t.hi, underflow()));
+    let mantissa = exp_reduced(remainder.hi + remainder.lo_plus(t.lo));
+    let e = n.scale(mantissa);
+    let series = pick_polynomial(e, &SOFTPLUS_SINGLE, &SOFTPLUS_DOUBLE);
+    n.scale(mantissa / (fma(e * beta.hi, series, beta.lo) + beta.hi))
+}
+
+impl Math {
+    /// `ln(1 + exp(x))`.
+    #[inline(always)]
+    pub fn softplus<T: Real>(&self, x: T) -> T {
+        let (t, one) = (Wide::new([-self.abs(x), -T::ZERO]), Wide::new([T::ONE, -T::ZERO]));
+        at_least(x, T::ZERO) + excess(t, one)
+    }
+
+    /// `softplus(βx) / β`, with the bits of `softplus` where β is 1.
+    #[inline(always)]
+    pub(crate) fn softplus_with<T: Real>(&self, x: T, beta: f64) -> T {
+        let beta = Wide::<T>::lit([beta, 0.0]);
+        let t = beta.scale(self.copysign(T::ONE, beta.hi)) * -self.abs(x);
+        // The low word of a huge product is huge too, or NaN.
+        let lo = if t.hi > underflow() { t.lo } else { T::ZERO };
+        excess(Wide { hi: t.hi, lo }, beta) + if x * beta.hi > T::ZERO { x } else { T::ZERO }
+    }
+
+    /// `ln(sigmoid(x))`.
+    #[inline(always)]
+    pub fn log_sigmoid<T: Real>(&self, x: T) -> T {
+        -self.softplus(-x)
+    }
+}
