@@ -7,6 +7,8 @@ mod array;
 
 mod expr;
 
+mod approximate;
+
 #[allow(unsafe_code)]
 pub mod io;
 

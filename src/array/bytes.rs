@@ -11,7 +11,8 @@ use crate::{DType, I4, Result, U4, bail, error};
 
 /// The raw bytes that `len` elements take.
 fn packed_len(dtype: DType, len: usize) -> usize {
-    if dtype.bits() == 4 { len.div_ceil(2) } else { len * dtype.size() }
+    let unpacked = len * dtype.size();
+    if is_packed(dtype) { unpacked.div_ceil(2) } else { unpacked }
 }
 
 pub(crate) fn is_packed(dtype: DType) -> bool {

@@ -74,6 +74,23 @@ impl<S> ArrayBase<S> {
         Strided::new(&self.raw.layout, 0..self.ndim(), self.dtype().size())
     }
 
+    /// The elements in row-major order, whatever their type.
+    pub(crate) fn constants(&self) -> impl Iterator<Item = Constant> {
+        const PIECE_LEN: usize = 256;
+        let (elements, cpu, dtype) = (self.in_row_major_order(), Detected::widest(), self.dtype());
+        let (len, size) = (self.len(), dtype.size());
+        let mut piece = vec![0; len.min(PIECE_LEN) * size];
+        (0..len).map(move |position| {
+            let place = position % PIECE_LEN;
+            if place == 0 {
+                let (count, to) = (PIECE_LEN.min(len - position), piece.as_mut_ptr());
+                // SAFETY: these elements exist, and the piece has room for them.
+                unsafe { elements.gather(cpu, self.raw.pointer, position, count, to) };
+            }
+            Constant::from_bytes(dtype, &piece[place * size..][..size])
+        })
+    }
+
     /// The element at `index`, whatever its type.
     ///
     /// # Panics

@@ -112,9 +112,10 @@ fn read_header_bytes(input: &mut impl Read) -> Result<Vec<u8>> {
     }
     let mut text = vec![0; len];
     input.read_exact(&mut text).map_err(io_error)?;
-    if text.contains(&b'[') {
+    if text.windows(2).any(|pair| pair == b"[(") {
         bail!(Type, "it holds a structured array, not plain numbers");
-    } else if text.iter().filter(|byte| b"{(".contains(byte)).count() > 2 || text.contains(&b'\\') {
+    } else if text.iter().filter(|byte| b"{([".contains(byte)).count() > 3 || text.contains(&b'\\')
+    {
         bail!(Format, "its .npy header is malformed: it has nested brackets or escapes");
     }
     // Python 2 wrote lengths as `3L`.

@@ -1,7 +1,7 @@
 //! NumPy's `.npz` format: a zip archive of `.npy` files.
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Read, Write};
 
 use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
@@ -78,9 +78,15 @@ pub(super) fn write(output: &mut Output, entries: &[Entry]) -> Result<()> {
     let options =
         SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     let mut archive = ZipWriter::new(output);
-    for (name, array) in entries {
+    let written = entries.iter().try_for_each(|(name, array)| {
         archive.start_file(format!("{name}{SUFFIX}"), options).map_err(zip_error)?;
         npy::write(&mut archive, array)?;
+        archive.flush().map_err(io_error)
+    });
+    if written.is_err() {
+        // Dropping it would try to finish the file, and complain on standard error.
+        std::mem::forget(archive);
+        return written;
     }
     archive.finish().map(drop).map_err(zip_error)
 }
