@@ -1,5 +1,6 @@
 //! Comparisons. Complex numbers are ordered by real and then imaginary part, as in NumPy.
 
+use super::floating::{IsfiniteFunctor, IsnanFunctor};
 use crate::element::{Complex, Real};
 
 functor! {
@@ -69,11 +70,23 @@ mirrored! {
     GreaterEqualFunctor = LessEqualFunctor;
 }
 
+#[inline(always)]
+fn is_within<T: Real>(distance: T, size: T, rtol: f64, atol: f64) -> bool {
+    distance <= T::lit(atol) + T::lit(rtol) * size
+}
+
 functor! {
     /// Whether `a` is within `atol + rtol * abs(b)` of `b`. An infinity is close only to itself.
     IscloseFunctor { rtol, atol, equal_nan };
     [reals] |m, a: T, b: T| -> bool {
-        let is_near = m.abs(a - b) <= T::lit(atol) + T::lit(rtol) * m.abs(b);
+        let is_near = is_within(m.abs(a - b), m.abs(b), rtol, atol);
         (is_near & m.isfinite(b)) | (a == b) | ((equal_nan != 0.0) & m.isnan(a) & m.isnan(b))
+    }
+    [complexes] |m, a: T, b: T| -> bool {
+        let (distance, size) = (m.hypot(a.re - b.re, a.im - b.im), m.hypot(b.re, b.im));
+        let is_near = is_within(distance, size, rtol, atol);
+        (is_near & IsfiniteFunctor {}.call(m, b))
+            | EqualFunctor {}.call(m, (a, b))
+            | ((equal_nan != 0.0) & IsnanFunctor {}.call(m, a) & IsnanFunctor {}.call(m, b))
     }
 }

@@ -9,10 +9,16 @@ use crate::isa::LANES;
 use crate::loops::Loop;
 use crate::math::Math;
 
+/// The dividend, or zero for a zero divisor, so that every remainder is then zero too.
+#[inline(always)]
+fn unless_by_zero<T: Integer>(a: T, b: T) -> T {
+    if b.is_zero() { b } else { a }
+}
+
 /// The remainder with the divisor's sign, given the floor of the quotient.
 #[inline(always)]
 fn floor_remainder<T: Integer>(a: T, b: T, quotient: T) -> T {
-    (if b.is_zero() { b } else { a }).wrapping_sub(&quotient.wrapping_mul(&b))
+    a.wrapping_sub(&quotient.wrapping_mul(&b))
 }
 
 /// The remainder with the dividend's sign, given the floor of the quotient.
@@ -32,14 +38,14 @@ functor! {
 functor! {
     /// The remainder with the sign of `b`.
     RemainderFunctor;
-    [integers] |_, a: T, b: T| -> T { floor_remainder(a, b, a.floor_quotient(b)) }
+    [integers] |_, a: T, b: T| -> T { floor_remainder(unless_by_zero(a, b), b, a.floor_quotient(b)) }
     [reals] |m, a: T, b: T| -> T { m.remainder(a, b) }
 }
 
 functor! {
     /// The remainder with the sign of `a`.
     FmodFunctor;
-    [integers] |_, a: T, b: T| -> T { truncated_remainder(a, b, a.floor_quotient(b)) }
+    [integers] |_, a: T, b: T| -> T { truncated_remainder(unless_by_zero(a, b), b, a.floor_quotient(b)) }
     [reals] |m, a: T, b: T| -> T { m.fmod(a, b) }
 }
 
@@ -48,7 +54,7 @@ functor! {
     DivmodFunctor;
     [integers] |_, a: T, b: T| -> (T, T) {
         let quotient = a.floor_quotient(b);
-        (quotient, floor_remainder(a, b, quotient))
+        (quotient, floor_remainder(unless_by_zero(a, b), b, quotient))
     }
     [reals] |m, a: T, b: T| -> (T, T) { m.divmod(a, b) }
 }

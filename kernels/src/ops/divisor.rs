@@ -79,25 +79,25 @@ macro_rules! multipliers {
                 Some(Self { divisor, reciprocal: reciprocal as $unsigned, shift })
             }
 
-            /// The high half of each product. Neighbours share a lane of twice the width, which
-            /// spares the shuffles of widening and narrowing.
+            /// The high half of each product, shifted right. Neighbours share a lane of twice the
+            /// width, which spares the shuffles of widening and narrowing.
             #[inline(always)]
-            fn high_products(values: [$unsigned; LANES], factor: $unsigned) -> [$unsigned; LANES] {
+            fn high_products(pair: $pair, factor: $unsigned, shift: u32) -> $pair {
                 const LOW: $pair = $unsigned::MAX as $pair;
-                let mut pairs: [$pair; LANES / 2] = bytemuck::cast(values);
-                for pair in &mut pairs {
-                    let even = (*pair & LOW) * $pair::from(factor);
-                    let odd = (*pair >> $unsigned::BITS) * $pair::from(factor);
-                    *pair = (even >> $unsigned::BITS) | (odd & !LOW);
-                }
-                bytemuck::cast(pairs)
+                let even = (pair & LOW) * $pair::from(factor);
+                let odd = (pair >> $unsigned::BITS) * $pair::from(factor);
+                (even >> $unsigned::BITS).wrapping_shr(shift) | (odd.wrapping_shr(shift) & !LOW)
             }
         }
 
         impl DivideBlock<$unsigned> for Multiplier<$unsigned> {
             #[inline(always)]
             fn floor_quotients(&self, dividends: &[$unsigned; LANES]) -> [$unsigned; LANES] {
-                let mut results = Self::high_products(*dividends, self.reciprocal);
+                let mut pairs: [$pair; LANES / 2] = bytemuck::cast(*dividends);
+                for pair in &mut pairs {
+                    *pair = Self::high_products(*pair, self.reciprocal, 0);
+                }
+                let mut results: [$unsigned; LANES] = bytemuck::cast(pairs);
                 for lane in 0..LANES {
                     let high = results[lane];
                     results[lane] = (high + ((dividends[lane] - high) >> 1)).wrapping_shr(self.shift);
@@ -118,17 +118,18 @@ macro_rules! multipliers {
         impl DivideBlock<$signed> for Multiplier<$signed> {
             #[inline(always)]
             fn floor_quotients(&self, dividends: &[$signed; LANES]) -> [$signed; LANES] {
-                let (mut magnitudes, mut results) = ([0; LANES], [0; LANES]);
+                let (mut magnitudes, mut flips) = ([0; LANES], [0 as $signed; LANES]);
+                let sign = self.divisor >> ($signed::BITS - 1);
                 for lane in 0..LANES {
-                    let sign = self.divisor >> ($signed::BITS - 1);
-                    let (magnitude, flip) = fold_signs!(dividends[lane], sign);
-                    (magnitudes[lane], results[lane]) = (magnitude as $unsigned, flip);
+                    (magnitudes[lane], flips[lane]) = fold_signs!(dividends[lane], sign);
                 }
-                let highs = Multiplier::<$unsigned>::high_products(magnitudes, self.reciprocal as _);
-                for lane in 0..LANES {
-                    results[lane] ^= highs[lane].wrapping_shr(self.shift) as $signed;
+                let magnitudes: [$pair; LANES / 2] = bytemuck::cast(magnitudes);
+                let mut pairs: [$pair; LANES / 2] = bytemuck::cast(flips);
+                let (factor, shift) = (self.reciprocal as $unsigned, self.shift);
+                for i in 0..LANES / 2 {
+                    pairs[i] ^= Multiplier::<$unsigned>::high_products(magnitudes[i], factor, shift);
                 }
-                results
+                bytemuck::cast(pairs)
             }
         }
     )+};

@@ -143,7 +143,7 @@ macro_rules! exact_ops {
         greater_equal(a, b) = comparison!(GreaterEqualFunctor);
         /// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
         isclose(a, b; rtol: f64 = 1e-5, atol: f64 = 1e-8, equal_nan: bool = false) =
-            Op::new(loops![IscloseFunctor: (T, T) for reals]).rule(Rule::TrueDivide);
+            Op::new(loops![IscloseFunctor: (T, T) for reals, complexes]).rule(Rule::TrueDivide);
 
         /// Whether both are nonzero.
         logical_and(a, b) = Op::new(loops![AndFunctor: (T, T) for bool]).rule(Rule::Logical);
