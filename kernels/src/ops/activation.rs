@@ -49,7 +49,7 @@ functor! {
 functor! {
     /// `x`, times the slope where it is not positive.
     LeakyReluFunctor { negative_slope };
-    [reals] |_, x: T| -> T { if x > 0.0 { x } else { x * T::lit(negative_slope) } }
+    [reals] |_, x: T| -> T { x * if x > 0.0 { 1.0 } else { T::lit(negative_slope) } }
 }
 
 functor! {

@@ -47,13 +47,13 @@ macro_rules! special_ops {
         /// `log(sigmoid(x))`.
         log_sigmoid(x) aka "log_expit", "logsigmoid" = Op::new(loops![LogSigmoidFunctor: T for reals]).ulp(4.0, 4.0);
         /// `-x * log(x)`, which is 0 at 0 and -∞ for a negative `x`.
-        entr(x) = Op::new(loops![EntrFunctor + relaxed: T for reals]).ulp(3.0, 3.0).relaxed_ulp(4.0);
+        entr(x) = Op::new(loops![EntrFunctor: T for reals]).ulp(3.0, 3.0);
         /// `log(x / (1 - x))`. Unless `eps` is negative, `x` is first clipped to `[eps, 1 - eps]`.
-        logit(x; eps: f64 = -1.0) = Op::new(loops![LogitFunctor + relaxed: T for reals]).ulp(3.0, 3.0).relaxed_ulp(4.0);
+        logit(x; eps: f64 = -1.0) = Op::new(loops![LogitFunctor: T for reals]).ulp(3.0, 3.0);
         /// `x * log(y)`, or 0 where `x` is 0 and `y` is not NaN.
-        xlogy(x, y) = Op::new(loops![XlogyFunctor + relaxed: (T, T) for reals]).ulp(3.0, 3.0).relaxed_ulp(4.0);
+        xlogy(x, y) = Op::new(loops![XlogyFunctor: (T, T) for reals]).ulp(3.0, 3.0);
         /// `x * log1p(y)`, or 0 where `x` is 0 and `y` is not NaN.
-        xlog1py(x, y) = Op::new(loops![Xlog1pyFunctor + relaxed: (T, T) for reals]).ulp(3.0, 3.0).relaxed_ulp(4.0);
+        xlog1py(x, y) = Op::new(loops![Xlog1pyFunctor: (T, T) for reals]).ulp(3.0, 3.0);
 
         /// `x`, or 0 where it is negative. Integers keep their type.
         relu(x) = Op::new(loops![ReluFunctor: T for integers, reals]);
