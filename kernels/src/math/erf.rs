@@ -18,8 +18,21 @@ fn join<T: Real>(m: &Math, x: T, switch: T, near: T, far: T) -> T {
     m.copysign(if a < switch { fma(a, near, a) } else { fma(-far, far, T::ONE) }, x)
 }
 
+/// Joins the relaxed forms, where `far` is the fourth root of `erfc`.
+#[inline(always)]
+fn join_relaxed<T: Real>(m: &Math, x: T, [switch, end]: [T; 2], near: T, far: T) -> T {
+    join(m, x, switch, near, if m.abs(x) > end { T::ZERO } else { far * far })
+}
+
 #[inline(always)]
 fn single(m: &Math, x: f32) -> f32 {
+    if m.is_relaxed() {
+        let (near, far) = (
+            horner(x * x, &ERF_RELAXED_NEAR_SINGLE),
+            horner(x.abs() - 1.0, &ERF_RELAXED_FAR_SINGLE),
+        );
+        return join_relaxed(m, x, ERF_RELAXED_RANGE_SINGLE, near, far);
+    }
     let [switch, end] = ERF_RANGE_SINGLE;
     let t = at_most(x.abs() - 1.0, end - 1.0);
     join(m, x, switch, horner(x * x, &ERF_NEAR_SINGLE), horner(t, &ERF_FAR_SINGLE))
@@ -27,6 +40,13 @@ fn single(m: &Math, x: f32) -> f32 {
 
 #[inline(always)]
 fn double(m: &Math, x: f64) -> f64 {
+    if m.is_relaxed() {
+        let (near, far) = (
+            even_odd(x * x, &ERF_RELAXED_NEAR_DOUBLE),
+            estrin(x.abs() - 1.0, &ERF_RELAXED_FAR_DOUBLE),
+        );
+        return join_relaxed(m, x, ERF_RELAXED_RANGE_DOUBLE, near, far);
+    }
     let [switch, end] = ERF_RANGE_DOUBLE;
     let (square, t) = (x * x, at_most(x.abs() - 1.0, end - 1.0));
     // Horner's rule for the leading terms, whose rounding decides the error.

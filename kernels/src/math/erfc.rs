@@ -6,10 +6,14 @@
 //!
 //! WORST
 
+use std::f64::consts::LOG2_E;
+
 use super::Math;
 use super::coefficients::error_function::*;
+use super::coefficients::exponential::EXP2_SINGLE;
 use super::exp::{exp_for_single, exp_wide, reduce};
-use super::generic::{at_least, at_most, is_single, pick, pick_polynomial};
+use super::exponent::Exponent;
+use super::generic::{at_least, at_most, is_single, lits, pick, pick_polynomial};
 use super::polynomial::{fma, horner};
 use super::sigmoid::expm1_factor;
 use super::wide::{Wide, two_product};
@@ -80,7 +84,10 @@ fn erfc_single(m: &Math, x: f32) -> f32 {
         return erfc(m, x);
     }
     let a = f64::from(at_most(x.abs(), 10.5));
-    let tail = exp_for_single(-a * a) * erfcx_for_single(a);
+    let n = Exponent::nearest(a * a, -LOG2_E);
+    let r = fma(a * a, -LOG2_E, -n.value());
+    let mantissa = fma(horner(r, &lits(&EXP2_SINGLE)), r, 1.0);
+    let tail = n.scale_normal(mantissa) * erfcx_for_single(a);
     (if x < 0.0 { 2.0 - tail } else { tail }) as f32
 }
 

@@ -21,6 +21,16 @@ pub(crate) fn pick_wide<T: Real>(single: [f32; 2], double: [f64; 2]) -> Wide<T> 
     Wide { hi: pick(single[0], double[0]), lo: pick(single[1], double[1]) }
 }
 
+/// Constants of either precision as `T`.
+#[inline(always)]
+pub(crate) fn lits<T: Real, From: Real, const N: usize>(values: &[From; N]) -> [T; N] {
+    let mut converted = [T::ZERO; N];
+    for k in 0..N {
+        converted[k] = T::lit(values[k].to_f64());
+    }
+    converted
+}
+
 /// The polynomial for `T`, at `x`.
 #[inline(always)]
 pub(crate) fn pick_polynomial<T: Real, const S: usize, const D: usize>(

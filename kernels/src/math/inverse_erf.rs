@@ -9,7 +9,7 @@
 use super::Math;
 use super::coefficients::error_function::ROOT_2;
 use super::coefficients::inverse_error_function::*;
-use super::generic::{at_most, pick_polynomial};
+use super::generic::{at_most, is_single, lits, pick_polynomial};
 use super::log::{log_for_single, log_wide};
 use super::octave::Octave;
 use super::polynomial::{fma, horner};
@@ -84,11 +84,7 @@ fn fitted<T: Real, const S: usize, const D: usize>(
     double: &[f64; D],
     for_single: bool,
 ) -> T {
-    let mut widened = [T::ZERO; S];
-    for k in 0..S {
-        widened[k] = T::lit(single[k].into());
-    }
-    if for_single { horner(x, &widened) } else { pick_polynomial(x, single, double) }
+    if for_single { horner(x, &lits(single)) } else { pick_polynomial(x, single, double) }
 }
 
 /// Defines a method, and a module with its short cut for arguments that are all near the middle.
@@ -101,7 +97,7 @@ macro_rules! inverse {
 
             #[inline(always)]
             fn compute<T: Real>(m: &Math, x: T, is_near: bool) -> T {
-                if $widens && crate::math::generic::is_single::<T>() && !m.is_relaxed() {
+                if $widens && is_single::<T>() && !m.is_relaxed() {
                     return T::lit(Argument::$argument(m, x.to_f64()).invert(m, is_near, $scale, true));
                 }
                 Argument::$argument(m, x).invert(m, is_near, $scale, false)

@@ -8,8 +8,8 @@
 use super::Math;
 use super::coefficients::activation::{SOFTPLUS_DOUBLE, SOFTPLUS_SINGLE};
 use super::exp::{exp_reduced, reduce};
-use super::generic::{at_least, pick_polynomial};
-use super::polynomial::fma;
+use super::generic::{at_least, is_single, lits};
+use super::polynomial::{estrin, fma};
 use super::sigmoid::underflow;
 use super::wide::Wide;
 use crate::element::Real;
@@ -19,8 +19,13 @@ use crate::element::Real;
 fn excess<T: Real>(t: Wide<T>, beta: Wide<T>) -> T {
     let (remainder, n) = reduce(at_least(t.hi, underflow()));
     let mantissa = exp_reduced(remainder.hi + remainder.lo_plus(t.lo));
-    let e = n.scale(mantissa);
-    let series = pick_polynomial(e, &SOFTPLUS_SINGLE, &SOFTPLUS_DOUBLE);
+    // Where `e` is too small to matter, the bound spares the polynomial from subnormal numbers.
+    let e = at_least(mantissa * n.scale(T::ONE), T::EPSILON * T::lit(0.125));
+    let series = if is_single::<T>() {
+        estrin(e, &lits(&SOFTPLUS_SINGLE))
+    } else {
+        estrin(e, &lits(&SOFTPLUS_DOUBLE))
+    };
     n.scale(mantissa / (fma(e * beta.hi, series, beta.lo) + beta.hi))
 }
 

@@ -1,5 +1,7 @@
 //! The activations of neural networks. At an infinity, each gives its limit.
 
+use std::hint::select_unpredictable;
+
 use crate::element::Real;
 use crate::math::generic::{at_least, at_most};
 
@@ -49,7 +51,10 @@ functor! {
 functor! {
     /// `x`, times the slope where it is not positive.
     LeakyReluFunctor { negative_slope };
-    [reals] |_, x: T| -> T { x * if x > 0.0 { 1.0 } else { T::lit(negative_slope) } }
+    [reals] |_, x: T| -> T {
+        // With a branch, the slope would be loaded conditionally, which keeps the loop scalar.
+        select_unpredictable(x > 0.0, x, x * T::lit(negative_slope))
+    }
 }
 
 functor! {

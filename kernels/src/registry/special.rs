@@ -9,7 +9,7 @@ use crate::ops::special::*;
 macro_rules! special_ops {
     ($then:ident) => { $then! {
         /// The error function.
-        erf(x) = Op::new(loops![ErfFunctor: T for reals]).ulp(1.0, 1.0);
+        erf(x) = Op::new(loops![ErfFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
         /// `1 - erf(x)`.
         erfc(x) = Op::new(loops![ErfcFunctor + relaxed: T for reals]).ulp(1.0, 4.0).relaxed_ulp(4.0);
         /// `exp(x²) * erfc(x)`.

@@ -13,9 +13,14 @@ def erf_excess(square: Number) -> Number:
     return mp.erf(x) / x - 1
 
 
-def erfc_root(t: Number) -> Number:
-    """The square root of erfc(1 + t)."""
-    return mp.sqrt(mp.erfc(1 + t))
+def erfc_root(power: int, t: Number) -> Number:
+    """A root of erfc(1 + t)."""
+    return mp.root(mp.erfc(1 + t), power)
+
+
+def erfc_root_weight(power: int, t: Number) -> Number:
+    """The error of erfc, for a unit error of its root."""
+    return power * erfc_root(power, t) ** (power - 1)
 
 
 def erfcx(x: Number) -> Number:
@@ -25,29 +30,30 @@ def erfcx(x: Number) -> Number:
 
 def fit(out: Output) -> None:
     """Adds the family's constants."""
-    for name, format, switch, end, near, far in (
-        ("SINGLE", SINGLE, 0.96875, 3.921875, 7, 11),
-        ("DOUBLE", DOUBLE, 0.875, 5.9375, 12, 28),
+    for tier, power, name, format, switch, end, near, far in (
+        ("ERF", 2, "SINGLE", SINGLE, 0.96875, 3.921875, 7, 11),
+        ("ERF", 2, "DOUBLE", DOUBLE, 0.875, 5.9375, 12, 28),
+        ("ERF_RELAXED", 4, "SINGLE", SINGLE, 0.78125, 3.71875, 5, 8),
+        ("ERF_RELAXED", 4, "DOUBLE", DOUBLE, 0.84375, 5.8125, 11, 21),
     ):
         out.array(
-            f"ERF_RANGE_{name}",
-            "Where the far polynomial starts, and where erf has rounded to 1.",
+            f"{tier}_RANGE_{name}",
+            "Where the far polynomial starts, and the bound past which erf counts as 1.",
             [switch, end],
             format,
         )
         out.polynomial(
-            f"ERF_NEAR_{name}",
+            f"{tier}_NEAR_{name}",
             "erf(x) = x + x P(x²).",
             polynomial(
                 erf_excess, (0, switch**2), near, format, weight=lambda s: 1 / (1 + erf_excess(s))
             ),
         )
+        root, weight = partial(erfc_root, power), partial(erfc_root_weight, power)
         out.polynomial(
-            f"ERF_FAR_{name}",
-            "erf(x) = 1 - P(x - 1)².",
-            polynomial(
-                erfc_root, (switch - 1, end - 1), far, format, weight=lambda t: 2 * erfc_root(t)
-            ),
+            f"{tier}_FAR_{name}",
+            f"erf(x) = 1 - P(x - 1)^{power}.",
+            polynomial(root, (switch - 1, end - 1), far, format, weight=weight),
         )
 
     for name, doc, value in (
