@@ -33,25 +33,31 @@ pub(super) fn pi<T: Real>() -> Wide<T> {
     Wide { hi, lo }.scale(T::lit(2.0))
 }
 
+/// The largest angle that three words of π/2 can reduce.
+#[inline(always)]
+fn huge_angle<T: Real>() -> T {
+    pick(131072.0, (1u64 << 40) as f64)
+}
+
 /// Whether `x` is finite, and too large for three words of π/2.
 #[inline(always)]
 pub(super) fn is_huge<T: Real>(m: &Math, x: T) -> bool {
-    (m.abs(x) > pick(131072.0, (1u64 << 40) as f64)) & m.isfinite(x)
+    (m.abs(x) > huge_angle()) & m.isfinite(x)
 }
 
 impl<T: Real> Reduced<T> {
     /// The angle `x`.
     #[inline(always)]
     pub fn radians(m: &Math, x: T) -> Self {
-        if m.rare(is_huge(m, x)) {
-            return Self::huge(x, &TWO_OVER_PI);
-        }
         let [first, second, third] = half_pi();
         let quadrant = fma(x, T::lit(std::f64::consts::FRAC_2_PI), rounding_shift());
         let n = quadrant - rounding_shift();
         let rest = fma(-n, first, x);
         let hi = rest - n * second;
-        // Zero gives an excess of +0, so that subtracting it keeps the sign of the angle.
+        // This difference grows with the angle but is NaN for infinity, so one test is enough.
+        if m.rare(m.abs(hi - rest) > huge_angle::<T>() * second / first) {
+            return Self::huge(x, &TWO_OVER_PI);
+        }
         let excess = fma(n, third, fma(n, second, hi - rest));
         Self { quadrant, remainder: Wide { hi, lo: -excess } }
     }

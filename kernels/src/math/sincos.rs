@@ -58,9 +58,9 @@ impl<T: Real> Reduced<T> {
 #[inline(always)]
 fn relaxed<T: Real>(x: T, n: T, parity: T) -> T {
     let ([first, second, third], two) = (half_pi::<T>(), T::lit(2.0));
-    let r = fma(-n, two * second, fma(-n, two * first, x));
+    let r = fma(-n, two * third, fma(-n, two * second, fma(-n, two * first, x)));
     let tail = pick_polynomial(r * r, &SIN_RELAXED_SINGLE, &SIN_RELAXED_DOUBLE);
-    let sine = r - fma(-(r * r) * r, tail, fma(n, two * third, T::ZERO));
+    let sine = r * fma(r * r, tail, T::ONE);
     negate_by_bit(at_least(at_most(sine, T::ONE), -T::ONE), parity, 0)
 }
 

@@ -34,10 +34,13 @@ def sinc_tail(terms: int) -> Fit:
 
 
 def quarter_turn(format: Format) -> list[Number]:
-    """π/2 in three words, the first rounded down so that the second is positive."""
-    unit = mp.ldexp(1, 1 - format.bits)
-    first = mp.floor(mp.pi / 2 / unit) * unit
-    return [first, *format.split(mp.pi / 2 - first)]
+    """π/2 in three positive words, so that subtracting zero times each keeps the sign of zero."""
+    words: list[Number] = []
+    for _ in range(2):
+        rest = mp.pi / 2 - sum(words)
+        unit = mp.ldexp(1, mp.frexp(rest)[1] - format.bits)
+        words.append(mp.floor(rest / unit) * unit)
+    return [*words, format.round(mp.pi / 2 - sum(words))]
 
 
 def fit_angles(out: Output) -> None:

@@ -2,7 +2,7 @@
 
 /// π/2 in three words.
 pub const HALF_PI_SINGLE: [f32; 3] = [
-    1.5707963, 7.54979e-8, -1.7151245e-15,
+    1.5707963, 7.5497894e-8, 5.390303e-15,
 ];
 
 /// π/4 in two words. Small multiples of the first are exact.
@@ -17,7 +17,7 @@ pub const LN_2_OVER_PI_SINGLE: [f32; 2] = [
 
 /// π/2 in three words.
 pub const HALF_PI_DOUBLE: [f64; 3] = [
-    1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33,
+    1.5707963267948966, 6.123233995736765e-17, 1.082856673921914e-32,
 ];
 
 /// π/4 in two words. Small multiples of the first are exact.
