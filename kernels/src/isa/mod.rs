@@ -1,5 +1,6 @@
 //! Detecting instruction sets, and the few intrinsics that LLVM does not find by itself.
 
+pub mod complex;
 pub mod half;
 pub mod memory;
 

@@ -32,7 +32,10 @@ impl Math {
     pub fn asin<T: Real>(&self, x: T) -> T {
         let is_outer = self.abs(x) > T::lit(0.5);
         let eighths = if is_outer { T::lit(-2.0) } else { T::ZERO };
-        self.copysign(add_eighth_turns(small_angle(self, self.abs(x), is_outer), eighths), x)
+        self.copysign(
+            add_eighth_turns(small_angle(self, self.abs(x), is_outer), eighths).round(),
+            x,
+        )
     }
 
     /// The angle in [0, π] whose cosine is `x`.
@@ -40,6 +43,6 @@ impl Math {
     pub fn acos<T: Real>(&self, x: T) -> T {
         let (is_outer, two) = (self.abs(x) > T::lit(0.5), T::lit(2.0));
         let eighths = if is_outer { self.copysign(two, x) } else { T::ZERO } - two;
-        self.abs(add_eighth_turns(small_angle(self, x, is_outer), eighths))
+        self.abs(add_eighth_turns(small_angle(self, x, is_outer), eighths).round())
     }
 }

@@ -15,15 +15,15 @@ use crate::element::Real;
 
 /// `angle + n π/4`, for a small integer `n` and an angle that is smaller than the term it joins.
 #[inline(always)]
-pub(super) fn add_eighth_turns<T: Real>(angle: Wide<T>, n: T) -> T {
+pub(super) fn add_eighth_turns<T: Real>(angle: Wide<T>, n: T) -> Wide<T> {
     let eighth = pick_wide::<T>(QUARTER_PI_SINGLE, QUARTER_PI_DOUBLE);
     let sum = fast_two_sum(n * eighth.hi, angle.hi);
-    sum.hi + (fma(n, eighth.lo, sum.lo) + angle.lo)
+    Wide { hi: sum.hi, lo: fma(n, eighth.lo, sum.lo) + angle.lo }
 }
 
 /// `atan(small / large) + eighths π/4`, where `large` is far from overflow and underflow.
 #[inline(always)]
-fn from_sides<T: Real>(small: T, large: T, eighths: T) -> T {
+fn from_sides<T: Real>(small: T, large: T, eighths: T) -> Wide<T> {
     let is_turned = small + small > large;
     let (turn, down, along) =
         if is_turned { (T::ONE, large, small) } else { (T::ZERO, T::ZERO, T::ZERO) };
@@ -40,23 +40,36 @@ impl Math {
     pub fn atan<T: Real>(&self, x: T) -> T {
         let (small, large) = sorted(at_most(self.abs(x), T::lit(1e18)), T::ONE);
         let eighths = if self.abs(x) > T::ONE { T::lit(-2.0) } else { T::ZERO };
-        self.copysign(from_sides(small, large, eighths), x)
+        self.copysign(from_sides(small, large, eighths).round(), x)
     }
 
     /// The angle in [-π, π] from the positive x axis to the point `(x, y)`.
     #[inline(always)]
     pub fn atan2<T: Real>(&self, y: T, x: T) -> T {
-        let (small, large) = sorted(self.abs(x), self.abs(y));
-        let small = if large - small == T::INFINITY { T::ZERO } else { small };
-        let (down, up) = (T::lit(1.0 / 256.0), T::ONE / (T::EPSILON * T::EPSILON * T::EPSILON));
-        let scale = if large > T::ONE / T::EPSILON { down } else { up };
-        // Infinities become finite, and the larger of two zeros positive.
-        let cap = T::MAX * down;
-        let small = at_most(small * scale, cap);
-        let large = at_most(fma(large, scale, T::MIN_POSITIVE), cap);
-
-        let side = self.copysign(T::lit(2.0), x);
-        let eighths = if self.abs(y) > self.abs(x) { -side } else { side - T::lit(2.0) };
-        self.copysign(from_sides(small, large, eighths), y)
+        self.copysign(unsigned_angle(self, y, x).round(), y)
     }
+}
+
+/// `atan2(y, x)` as a normalised double word, good to 0.3 ULP.
+#[inline(always)]
+pub(super) fn atan2_wide<T: Real>(m: &Math, y: T, x: T) -> Wide<T> {
+    let angle = unsigned_angle(m, y, x).normalize();
+    angle.scale(m.copysign(T::ONE, y) * m.copysign(T::ONE, angle.hi))
+}
+
+/// `atan2(y, x)` or its negative.
+#[inline(always)]
+fn unsigned_angle<T: Real>(m: &Math, y: T, x: T) -> Wide<T> {
+    let (small, large) = sorted(m.abs(x), m.abs(y));
+    let small = if large - small == T::INFINITY { T::ZERO } else { small };
+    let (down, up) = (T::lit(1.0 / 256.0), T::ONE / (T::EPSILON * T::EPSILON * T::EPSILON));
+    let scale = if large > T::ONE / T::EPSILON { down } else { up };
+    // Infinities become finite, and the larger of two zeros positive.
+    let cap = T::MAX * down;
+    let small = at_most(small * scale, cap);
+    let large = at_most(fma(large, scale, T::MIN_POSITIVE), cap);
+
+    let side = m.copysign(T::lit(2.0), x);
+    let eighths = if m.abs(y) > m.abs(x) { -side } else { side - T::lit(2.0) };
+    from_sides(small, large, eighths)
 }

@@ -63,13 +63,17 @@ pub(crate) fn log2_wide<T: Real>(x: Octave<T>, correction: T) -> Wide<T> {
 #[inline(always)]
 fn decimal<T: Real>(x: Octave<T>) -> T {
     let log_2 = pick_wide::<T>(LOG10_2_SINGLE, LOG10_2_DOUBLE);
-    let log_e = pick_wide::<T>(LOG10_E_SINGLE, LOG10_E_DOUBLE);
-    let sum = change_base(x.k * log_2.hi, x.s, tail(x), log_e);
+    let sum = change_base(x.k * log_2.hi, x.s, tail(x), log10_e());
     sum.hi + fma(x.k, log_2.lo, sum.lo)
 }
 
 #[inline(always)]
-fn log2_e<T: Real>() -> Wide<T> {
+pub(crate) fn log10_e<T: Real>() -> Wide<T> {
+    pick_wide::<T>(LOG10_E_SINGLE, LOG10_E_DOUBLE)
+}
+
+#[inline(always)]
+pub(crate) fn log2_e<T: Real>() -> Wide<T> {
     pick_wide::<T>(LOG2_E_SINGLE, LOG2_E_DOUBLE)
 }
 

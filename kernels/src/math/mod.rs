@@ -50,6 +50,7 @@ mod tanh;
 mod asin;
 mod atan;
 mod cbrt;
+pub(crate) mod complex;
 mod hypot;
 mod quadrant;
 mod rsqrt;

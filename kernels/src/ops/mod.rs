@@ -57,6 +57,7 @@ pub mod activation;
 pub mod arithmetic;
 pub mod bitwise;
 pub mod comparison;
+mod complex;
 pub mod division;
 mod divisor;
 pub mod exponential;

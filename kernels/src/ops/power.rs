@@ -97,5 +97,5 @@ pub fn direct_power(exponent: Constant) -> Option<Loop> {
     with_types! { [integers, reals] offer!(3.0, CubeFunctor) }
     with_types! { [reals] offer!(0.5, HalfPowerFunctor) }
     with_types! { [reals] offer!(-1.0, ReciprocalFunctor) }
-    None
+    super::complex::direct_power(exponent)
 }

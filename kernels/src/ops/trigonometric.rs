@@ -56,5 +56,5 @@ functor! {
     /// The argument of a number.
     AngleFunctor;
     [reals] |m, x: T| -> T { if x.is_nan() { x } else if m.signbit(x) { PI as T } else { 0.0 } }
-    [reals] |m, z: Complex<T>| -> T { m.atan2(z.im, z.re) }
+    [reals] |m, z: Complex<T>| -> T { m.carg(z) }
 }

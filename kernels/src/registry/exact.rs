@@ -40,27 +40,27 @@ macro_rules! exact_ops {
         /// `a - b`.
         subtract(a, b) = Op::new(loops![SubtractFunctor: (T, T) for integers, reals, complexes, complex_integers; NarrowSubtract: (T, T) for f16, bf16]).refuses_bool();
         /// `a * b`.
-        multiply(a, b) = Op::new(loops![MultiplyFunctor: (T, T) for bool, integers, reals, complex_integers; NarrowMultiply: (T, T) for f16, bf16]);
+        multiply(a, b) = Op::new(loops![MultiplyFunctor: (T, T) for bool, integers, reals, complex_integers, complexes; NarrowMultiply: (T, T) for f16, bf16]).complex_ulp(4.0);
         /// `a / b`. Integers divide as float64.
-        divide(a, b) aka "true_divide" = Op::new(loops![DivideFunctor: (T, T) for reals; NarrowDivide: (T, T) for f16, bf16]).rule(Rule::TrueDivide).on_scalar(divide_by_literal);
+        divide(a, b) aka "true_divide" = Op::new(loops![DivideFunctor: (T, T) for reals, complexes; NarrowDivide: (T, T) for f16, bf16]).rule(Rule::TrueDivide).on_scalar(divide_by_literal).complex_ulp(4.0);
         /// `-x`.
         negative(x) = Op::new(loops![NegativeFunctor: T for integers, reals, complexes, complex_integers]).refuses_bool();
         /// `+x`, a copy.
         positive(x) = Op::new(loops![IdentityFunctor: T for integers, reals, complexes, complex_integers]).refuses_bool();
         /// The absolute value, which is real.
-        abs(x) aka "absolute" = Op::new(loops![IdentityFunctor: T for bool, unsigned; AbsFunctor: T for signed, reals]);
+        abs(x) aka "absolute" = Op::new(loops![IdentityFunctor: T for bool, unsigned; AbsFunctor: T for signed, reals, complexes]).complex_ulp(1.0);
         /// The absolute value of a real number, as a float.
         fabs(x) = Op::new(loops![AbsFunctor: T for reals]);
         /// -1, 0 or 1, and `x / abs(x)` for a complex number.
-        sign(x) = Op::new(loops![SignFunctor: T for integers, reals]).refuses_bool();
+        sign(x) = Op::new(loops![SignFunctor: T for integers, reals, complexes]).refuses_bool().complex_ulp(4.0);
         /// `1 / x`, which truncates on integers.
-        reciprocal(x) = Op::new(loops![ReciprocalFunctor: T for integers, reals]);
+        reciprocal(x) = Op::new(loops![ReciprocalFunctor: T for integers, reals, complexes]).complex_ulp(4.0);
         /// 0 below zero, `at_zero` at zero, and 1 above.
         heaviside(x, at_zero) = Op::new(loops![HeavisideFunctor: (T, T) for reals]);
         /// `x * x`.
-        square(x) = Op::new(loops![SquareFunctor: T for integers, reals]);
+        square(x) = Op::new(loops![SquareFunctor: T for integers, reals, complexes]).complex_ulp(4.0);
         /// The square root.
-        sqrt(x) = Op::new(loops![SqrtFunctor: T for reals]);
+        sqrt(x) = Op::new(loops![SqrtFunctor: T for reals, complexes]).complex_ulp(4.0);
 
         /// The floor of the exact quotient: `a // b`. An integer divided by zero gives 0.
         floor_divide(a, b) = Op::new(loops![FloorDivideFunctor: (T, T) for integers, reals]).on_scalar(floor_divide_by_literal);

@@ -1,0 +1,108 @@
+//! Products, quotients, magnitudes and directions.
+//!
+//! A product is the schoolbook one. A quotient is Smith's, which divides through by the larger part
+//! of the divisor, so a real divisor divides each part exactly as a real number would.
+//!
+//! ERRORS multiply divide reciprocal abs sign
+
+use super::{frexp, is_beyond, is_finite, ldexp, size, squarable};
+use crate::element::{Complex, Real};
+use crate::math::Math;
+use crate::math::polynomial::fma;
+
+methods! {
+    /// The product of complex numbers.
+    pub fn cmul(a, b) = multiply;
+    /// The quotient of complex numbers, with no overflow or underflow midway.
+    pub fn cdiv(a, b) = divide;
+    /// `1 / z`.
+    pub(crate) fn creciprocal(z) = reciprocal;
+    /// `z / |z|`, or zero.
+    pub(crate) fn csign(z) = sign;
+}
+
+impl Math {
+    /// The magnitude of a complex number.
+    #[inline(always)]
+    pub fn cabs<T: Real>(&self, z: Complex<T>) -> T {
+        self.hypot(z.re, z.im)
+    }
+
+    /// The argument of a complex number, in [-π, π].
+    #[inline(always)]
+    pub fn carg<T: Real>(&self, z: Complex<T>) -> T {
+        self.atan2(z.im, z.re)
+    }
+}
+
+/// The product, which may overflow midway.
+#[inline(always)]
+pub(super) fn product<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    Complex::new(fma(a.re, b.re, -(a.im * b.im)), fma(a.re, b.im, a.im * b.re))
+}
+
+#[inline(always)]
+fn multiply<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    let plain = product(a, b);
+    if m.rare(!is_finite(m, plain) & is_finite(m, a) & is_finite(m, b)) {
+        let ((a, a_exponent), (b, b_exponent)) = (frexp(m, a), frexp(m, b));
+        // Equal terms must cancel exactly here, since even a rounding error would overflow.
+        let unfused = Complex::new(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+        let scaled = ldexp(m, unfused, a_exponent + b_exponent);
+        let mend = |plain: T, scaled| if m.isfinite(plain) { plain } else { scaled };
+        return Complex::new(mend(plain.re, scaled.re), mend(plain.im, scaled.im));
+    }
+    plain
+}
+
+/// `z` as `w 2ⁿ`, moved just clear of overflow and underflow so that a small part survives.
+#[inline(always)]
+fn clear_of_limits<T: Real>(m: &Math, z: Complex<T>) -> (Complex<T>, i32) {
+    if m.rare(is_beyond(size(m, z), T::EPSILON / T::MIN_POSITIVE)) {
+        let n = if size(m, z) < T::ONE { -2 * T::MANTISSA_DIGITS as i32 } else { 2 };
+        return (ldexp(m, z, -n), n);
+    }
+    (z, 0)
+}
+
+#[inline(always)]
+fn divide<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    if m.rare(size(m, b) == T::ZERO) {
+        return Complex::new(a.re / T::ZERO, a.im / T::ZERO);
+    }
+    let ((a, a_exponent), (b, b_exponent)) = (clear_of_limits(m, a), clear_of_limits(m, b));
+    let is_flat = m.abs(b.re) >= m.abs(b.im);
+    let (large, small) = if is_flat { (b.re, b.im) } else { (b.im, b.re) };
+    let ratio = small / large;
+    let (re, im) = if is_flat {
+        (fma(a.im, ratio, a.re), fma(-a.re, ratio, a.im))
+    } else {
+        (fma(a.re, ratio, a.im), fma(a.im, ratio, -a.re))
+    };
+    let divisor = fma(small, ratio, large);
+    ldexp(m, Complex::new(re / divisor, im / divisor), a_exponent - b_exponent)
+}
+
+#[inline(always)]
+fn reciprocal<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
+    // The -0 makes a zero part take the sign that the conjugate gives it.
+    divide(m, Complex::new(T::ONE, -T::ZERO), z)
+}
+
+/// The magnitude of a number that is [`squarable`].
+#[inline(always)]
+pub(super) fn magnitude<T: Real>(m: &Math, z: Complex<T>) -> T {
+    m.sqrt(fma(z.re, z.re, z.im * z.im))
+}
+
+#[inline(always)]
+fn sign<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
+    if m.rare(m.isinf(z.re) != m.isinf(z.im)) {
+        let unit = |x: T| if m.isinf(x) { m.copysign(T::ONE, x) } else { T::ZERO };
+        return Complex::new(unit(z.re), unit(z.im));
+    }
+    let (w, _) = squarable(m, z);
+    let length = magnitude(m, w);
+    let direction = Complex::new(w.re / length, w.im / length);
+    if length == T::ZERO { Complex::new(T::ZERO, T::ZERO) } else { direction }
+}

@@ -1,0 +1,105 @@
+//! A complex number to a complex power, computed in float64 for both precisions.
+//!
+//! Integer powers below 100 are products, as in NumPy, so they are exact where the products are.
+//! Others are `exp(w ln z)`, with the logarithm and the product in double words. Either way the
+//! exponent magnifies what error there is: complex128 is within `4 + |w| (1 + |ln z|)` ULP, and
+//! complex64 within 4 ULP until that term reaches 2²⁹.
+
+use super::arithmetic::product;
+use super::exp::Growth;
+use super::log::{log_magnitude, or_special};
+use super::{is_beyond, is_finite, size};
+use crate::element::{Complex, Real};
+use crate::math::Math;
+use crate::math::atan::atan2_wide;
+use crate::math::exp::{exp_wide, is_ordinary};
+use crate::math::generic::{has_bit, rounding_shift};
+use crate::math::quadrant::Reduced;
+use crate::math::wide::{Wide, two_sum};
+
+const ONE: Complex<f64> = Complex::new(1.0, 0.0);
+
+impl Math {
+    /// `z` to the power `w`, with the cut of [`clog`](Self::clog). The square is `cmul(z, z)`.
+    #[inline(always)]
+    pub fn cpow<T: Real>(&self, z: Complex<T>, w: Complex<T>) -> Complex<T> {
+        let is_product = is_small_integer(self, cast(w));
+        // Each method gets harmless operands in the lanes of the other, so that they are not rare.
+        let n = if is_product { w.re.to_f64() } else { 0.0 };
+        let general = by_logarithm(self, if is_product { ONE } else { cast(z) }, cast(w));
+        let by_products = integer_power(self, z, n);
+        if is_product { by_products } else { cast(general) }
+    }
+}
+
+#[inline(always)]
+fn cast<T: Real, U: Real>(z: Complex<T>) -> Complex<U> {
+    Complex::new(U::lit(z.re.to_f64()), U::lit(z.im.to_f64()))
+}
+
+/// Whether the power `w` is taken by multiplication.
+#[inline(always)]
+pub(crate) fn is_small_integer(m: &Math, w: Complex<f64>) -> bool {
+    (w.im == 0.0) & (m.rint(w.re) == w.re) & (w.re.abs() < 100.0)
+}
+
+/// `zⁿ` for an `n` that [`is_small_integer`].
+#[inline(always)]
+pub(crate) fn integer_power<T: Real>(m: &Math, z: Complex<T>, n: f64) -> Complex<T> {
+    let (squared, base) = (m.cmul(z, z), cast(z));
+    let bits = n.abs() + rounding_shift::<f64>();
+    let (mut power, mut square) = (if has_bit(bits, 0) { base } else { ONE }, base);
+    macro_rules! steps {
+        ($($bit:literal)+) => {$(
+            square = product(square, square);
+            power = if has_bit(bits, $bit) { product(power, square) } else { power };
+        )+};
+    }
+    steps!(1 2 3 4 5 6);
+
+    let is_zero = size(m, base) == 0.0;
+    let is_lost = is_beyond(size(m, power), 1e290) | (size(m, power) == 0.0);
+    let inverse = m.creciprocal(if (n < 0.0) & !is_zero { power } else { ONE });
+    let power = if m.rare(is_lost & !is_zero) && is_finite(m, base) && n != 1.0 {
+        by_logarithm(m, base, Complex::new(n, 0.0))
+    } else if is_zero & (n != 0.0) & (n != 1.0) {
+        of_zero(n)
+    } else if n < 0.0 {
+        inverse
+    } else {
+        power
+    };
+    if n == 2.0 { squared } else { cast(power) }
+}
+
+/// Zero to a power other than zero, which has this real part.
+#[inline(always)]
+fn of_zero(re: f64) -> Complex<f64> {
+    let part = if re > 0.0 { 0.0 } else { f64::NAN };
+    Complex::new(part, part)
+}
+
+#[inline(always)]
+fn by_logarithm(m: &Math, z: Complex<f64>, w: Complex<f64>) -> Complex<f64> {
+    let (length, angle) = (log_magnitude(m, z, 0.0), atan2_wide(m, z.im, z.re));
+    let length = two_sum(length.hi, length.lo);
+    let (mut re, mut im) = (length * w.re - angle * w.im, length * w.im + angle * w.re);
+    // Without these limits the low words would be too large for a first-order correction.
+    if m.rare(is_beyond(1.0 + re.lo.abs() + im.lo.abs(), 1.0 + 1e-9) | !is_finite(m, z)) {
+        let length = or_special(m, z, length.hi);
+        let twist = if w.im == 0.0 { 0.0 } else { length * w.im };
+        re = Wide { hi: length * w.re - angle.hi * w.im, lo: 0.0 };
+        im = Wide { hi: twist + angle.hi * w.re, lo: 0.0 };
+    }
+    let mut turn = Reduced::radians(m, im.hi);
+    turn.remainder = two_sum(turn.remainder.hi, turn.remainder.lo + im.lo);
+    let (sine, cosine) = turn.sincos();
+    let power = if m.rare(!is_ordinary(m, re.hi)) {
+        Growth::of(re, 0).turned(sine, cosine)
+    } else {
+        let (mantissa, n) = exp_wide(re);
+        let length = n.scale_normal(mantissa.round());
+        Complex::new(length * cosine, length * sine)
+    };
+    if size(m, z) == 0.0 { of_zero(w.re) } else { power }
+}

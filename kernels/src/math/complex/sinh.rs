@@ -1,0 +1,57 @@
+//! The sines and cosines, circular and hyperbolic, by the addition formulas.
+//!
+//! ERRORS sinh cosh sin cos
+
+use super::exp::Growth;
+use super::{strict, swap};
+use crate::element::{Complex, Real};
+use crate::math::Math;
+use crate::math::exp::is_ordinary;
+use crate::math::wide::Wide;
+
+methods! {
+    /// The hyperbolic sine of a complex number.
+    pub fn csinh(z) = sinh;
+    /// The hyperbolic cosine of a complex number.
+    pub fn ccosh(z) = cosh;
+    /// The sine of a complex number.
+    pub fn csin(z) = sin;
+    /// The cosine of a complex number.
+    pub fn ccos(z) = cos;
+}
+
+/// The hyperbolic sine and cosine.
+#[inline(always)]
+fn both<T: Real>(m: &Math, z: Complex<T>) -> (Complex<T>, Complex<T>) {
+    let (sine, cosine) = m.sincos(z.im);
+    if m.rare(!is_ordinary(m, z.re)) {
+        let half = Growth::of(Wide { hi: m.abs(z.re), lo: T::ZERO }, -1).turned(sine, cosine);
+        let sign = if (z.re < T::ZERO) & !m.isnan(sine) { -T::ONE } else { T::ONE };
+        return (Complex::new(sign * half.re, half.im), Complex::new(half.re, sign * half.im));
+    }
+    if m.rare(m.isnan(sine)) && z.re == T::ZERO {
+        return (Complex::new(z.re, T::NAN), Complex::new(T::NAN, T::ZERO));
+    }
+    let (odd, even) = (strict().sinh(z.re), strict().cosh(z.re));
+    (Complex::new(odd * cosine, even * sine), Complex::new(even * cosine, odd * sine))
+}
+
+#[inline(always)]
+fn sinh<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
+    both(m, z).0
+}
+
+#[inline(always)]
+fn cosh<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
+    both(m, z).1
+}
+
+#[inline(always)]
+fn sin<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
+    swap(sinh(m, swap(z)))
+}
+
+#[inline(always)]
+fn cos<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
+    cosh(m, Complex::new(-z.im, z.re))
+}

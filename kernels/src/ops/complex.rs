@@ -1,0 +1,126 @@
+//! The complex forms of the functors of other families.
+
+use std::sync::Arc;
+
+use super::arithmetic::*;
+use super::exponential::*;
+use super::power::PowFunctor;
+use super::trigonometric::*;
+use crate::element::{Complex, Constant, DType, Element, Real};
+use crate::functor::{Elements, Functor, map_lanes};
+use crate::isa::LANES;
+use crate::isa::complex::{multiply_double, multiply_single};
+use crate::loops::Loop;
+use crate::math::Math;
+use crate::math::complex::pow::{integer_power, is_small_integer};
+
+/// Gives each functor the complex function of `Math` with this name.
+macro_rules! from_math {
+    ($($name:ident = $function:ident($($z:ident),+);)+) => {$(
+        implement! { $name; [complexes] |m, $($z: T),+| -> T { m.$function($($z),+) } }
+    )+};
+}
+
+from_math! {
+    DivideFunctor = cdiv(a, b);
+    ReciprocalFunctor = creciprocal(z);
+    SignFunctor = csign(z);
+    SqrtFunctor = csqrt(z);
+    RsqrtFunctor = crsqrt(z);
+    PowFunctor = cpow(z, w);
+
+    ExpFunctor = cexp(z);
+    Exp2Functor = cexp2(z);
+    Expm1Functor = cexpm1(z);
+    LogFunctor = clog(z);
+    Log2Functor = clog2(z);
+    Log10Functor = clog10(z);
+    Log1pFunctor = clog1p(z);
+    SinhFunctor = csinh(z);
+    CoshFunctor = ccosh(z);
+    TanhFunctor = ctanh(z);
+    AsinhFunctor = casinh(z);
+    AcoshFunctor = cacosh(z);
+    AtanhFunctor = catanh(z);
+
+    SinFunctor = csin(z);
+    CosFunctor = ccos(z);
+    TanFunctor = ctan(z);
+    AsinFunctor = casin(z);
+    AcosFunctor = cacos(z);
+    AtanFunctor = catan(z);
+    SincFunctor = csinc(z);
+}
+
+implement! { AbsFunctor; [reals] |m, z: Complex<T>| -> T { m.cabs(z) } }
+
+/// Implements a functor that is the product of two of its inputs, a block at a time where it can.
+macro_rules! product {
+    ($name:ident, |$inputs:tt: $Inputs:ty| $a:ident * $b:ident) => {
+        product!($name, $inputs, $Inputs, $a, $b, f32, multiply_single);
+        product!($name, $inputs, $Inputs, $a, $b, f64, multiply_double);
+    };
+    ($name:ident, $inputs:tt, $Inputs:ty, $a:ident, $b:ident, $float:ty, $by_block:ident) => {
+        const _: () = {
+            type T = Complex<$float>;
+            impl Functor<$Inputs> for $name {
+                type Out = T;
+                const SUPPORTS_VEC: bool = true;
+
+                #[inline(always)]
+                fn call(&self, m: &Math, $inputs: $Inputs) -> T {
+                    m.cmul($a, $b)
+                }
+
+                #[inline(always)]
+                fn call_vec(&self, m: &Math, block: &<$Inputs as Elements>::Block) -> [T; LANES] {
+                    let $inputs = block;
+                    match $by_block(m.cpu(), $a, $b) {
+                        Some(products) => products,
+                        None => map_lanes::<$Inputs, Self>(self, m, block),
+                    }
+                }
+            }
+        };
+    };
+}
+product!(MultiplyFunctor, |(a, b): (T, T)| a * b);
+product!(SquareFunctor, |z: T| z * z);
+
+/// `z` to a small integer power.
+struct IntegerPower(f64);
+
+impl<T: Real> Functor<Complex<T>> for IntegerPower
+where
+    Complex<T>: Element,
+{
+    type Out = Complex<T>;
+
+    #[inline(always)]
+    fn call(&self, m: &Math, z: Complex<T>) -> Complex<T> {
+        integer_power(m, z, self.0)
+    }
+}
+
+/// The loop for a complex scalar exponent that needs no logarithm.
+pub(super) fn direct_power(exponent: Constant) -> Option<Loop> {
+    fn offer<T: Element>(n: f64) -> Loop
+    where
+        SquareFunctor: Functor<T>,
+        IntegerPower: Functor<T>,
+    {
+        if n == 2.0 {
+            Loop::builtin::<T, SquareFunctor, false>()
+        } else {
+            Loop::shared::<T, _, false>(Arc::new(IntegerPower(n)))
+        }
+    }
+    let offer = match exponent.dtype() {
+        DType::Complex64 => offer::<Complex<f32>>,
+        DType::Complex128 => offer::<Complex<f64>>,
+        _ => return None,
+    };
+    let (re, im) = exponent.parts();
+    let w = Complex::new(re.to_f64(), im.to_f64());
+    is_small_integer(&Math::default(), w).then(|| offer(w.re))
+}
