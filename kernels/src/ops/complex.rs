@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::arithmetic::*;
 use super::exponential::*;
 use super::power::PowFunctor;
+use super::special::SigmoidFunctor;
 use super::trigonometric::*;
 use crate::element::{Complex, Constant, DType, Element, Real};
 use crate::functor::{Elements, Functor, map_lanes};
@@ -50,6 +51,7 @@ from_math! {
     AcosFunctor = cacos(z);
     AtanFunctor = catan(z);
     SincFunctor = csinc(z);
+    SigmoidFunctor = csigmoid(z);
 }
 
 implement! { AbsFunctor; [reals] |m, z: Complex<T>| -> T { m.cabs(z) } }
@@ -75,10 +77,11 @@ macro_rules! product {
                 #[inline(always)]
                 fn call_vec(&self, m: &Math, block: &<$Inputs as Elements>::Block) -> [T; LANES] {
                     let $inputs = block;
-                    match $by_block(m.cpu(), $a, $b) {
-                        Some(products) => products,
-                        None => map_lanes::<$Inputs, Self>(self, m, block),
-                    }
+                    let Some((products, overflows_midway)) = $by_block(m.cpu(), $a, $b) else {
+                        return map_lanes::<$Inputs, Self>(self, m, block);
+                    };
+                    m.rare(overflows_midway);
+                    products
                 }
             }
         };
@@ -87,10 +90,10 @@ macro_rules! product {
 product!(MultiplyFunctor, |(a, b): (T, T)| a * b);
 product!(SquareFunctor, |z: T| z * z);
 
-/// `z` to a small integer power.
-struct IntegerPower(f64);
+/// `z` to an integer power of at most `BITS` bits.
+struct IntegerPower<const BITS: u32>(f64);
 
-impl<T: Real> Functor<Complex<T>> for IntegerPower
+impl<T: Real, const BITS: u32> Functor<Complex<T>> for IntegerPower<BITS>
 where
     Complex<T>: Element,
 {
@@ -98,7 +101,7 @@ where
 
     #[inline(always)]
     fn call(&self, m: &Math, z: Complex<T>) -> Complex<T> {
-        integer_power(m, z, self.0)
+        integer_power::<T, BITS>(m, z, self.0)
     }
 }
 
@@ -107,12 +110,15 @@ pub(super) fn direct_power(exponent: Constant) -> Option<Loop> {
     fn offer<T: Element>(n: f64) -> Loop
     where
         SquareFunctor: Functor<T>,
-        IntegerPower: Functor<T>,
+        IntegerPower<3>: Functor<T>,
+        IntegerPower<7>: Functor<T>,
     {
         if n == 2.0 {
             Loop::builtin::<T, SquareFunctor, false>()
+        } else if n.abs() < 8.0 {
+            Loop::shared::<T, _, false>(Arc::new(IntegerPower::<3>(n)))
         } else {
-            Loop::shared::<T, _, false>(Arc::new(IntegerPower(n)))
+            Loop::shared::<T, _, false>(Arc::new(IntegerPower::<7>(n)))
         }
     }
     let offer = match exponent.dtype() {

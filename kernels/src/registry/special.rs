@@ -43,7 +43,7 @@ macro_rules! special_ops {
         digamma(x) aka "psi" = Op::new(loops![DigammaFunctor: T for reals]).ulp(1.0, 4.0);
 
         /// `1 / (1 + exp(-x))`.
-        sigmoid(x) aka "expit" = Op::new(loops![SigmoidFunctor: T for reals]).ulp(4.0, 4.0);
+        sigmoid(x) aka "expit" = Op::new(loops![SigmoidFunctor: T for reals, complexes]).ulp(4.0, 4.0).complex_ulp(4.0);
         /// `log(sigmoid(x))`.
         log_sigmoid(x) aka "log_expit", "logsigmoid" = Op::new(loops![LogSigmoidFunctor: T for reals]).ulp(4.0, 4.0);
         /// `-x * log(x)`, which is 0 at 0 and -∞ for a negative `x`.

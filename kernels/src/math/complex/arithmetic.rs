@@ -44,7 +44,7 @@ pub(super) fn product<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
 #[inline(always)]
 fn multiply<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
     let plain = product(a, b);
-    if m.rare(!is_finite(m, plain) & is_finite(m, a) & is_finite(m, b)) {
+    if m.rare(m.isinf(a.im * b.im) | m.isinf(a.im * b.re)) && is_finite(m, a) && is_finite(m, b) {
         let ((a, a_exponent), (b, b_exponent)) = (frexp(m, a), frexp(m, b));
         // Equal terms must cancel exactly here, since even a rounding error would overflow.
         let unfused = Complex::new(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
@@ -71,6 +71,12 @@ fn divide<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
         return Complex::new(a.re / T::ZERO, a.im / T::ZERO);
     }
     let ((a, a_exponent), (b, b_exponent)) = (clear_of_limits(m, a), clear_of_limits(m, b));
+    ldexp(m, quotient(m, a, b), a_exponent - b_exponent)
+}
+
+/// The quotient of numbers that are clear of overflow and underflow.
+#[inline(always)]
+pub(super) fn quotient<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
     let is_flat = m.abs(b.re) >= m.abs(b.im);
     let (large, small) = if is_flat { (b.re, b.im) } else { (b.im, b.re) };
     let ratio = small / large;
@@ -80,7 +86,7 @@ fn divide<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
         (fma(a.re, ratio, a.im), fma(a.im, ratio, -a.re))
     };
     let divisor = fma(small, ratio, large);
-    ldexp(m, Complex::new(re / divisor, im / divisor), a_exponent - b_exponent)
+    Complex::new(re / divisor, im / divisor)
 }
 
 #[inline(always)]

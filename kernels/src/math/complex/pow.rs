@@ -5,10 +5,12 @@
 //! exponent magnifies what error there is: complex128 is within `4 + |w| (1 + |ln z|)` ULP, and
 //! complex64 within 4 ULP until that term reaches 2²⁹.
 
-use super::arithmetic::product;
+use std::hint::select_unpredictable;
+
+use super::arithmetic::{product, quotient};
 use super::exp::Growth;
 use super::log::{log_magnitude, or_special};
-use super::{is_beyond, is_finite, size};
+use super::{is_finite, size};
 use crate::element::{Complex, Real};
 use crate::math::Math;
 use crate::math::atan::atan2_wide;
@@ -25,10 +27,10 @@ impl Math {
     pub fn cpow<T: Real>(&self, z: Complex<T>, w: Complex<T>) -> Complex<T> {
         let is_product = is_small_integer(self, cast(w));
         // Each method gets harmless operands in the lanes of the other, so that they are not rare.
-        let n = if is_product { w.re.to_f64() } else { 0.0 };
-        let general = by_logarithm(self, if is_product { ONE } else { cast(z) }, cast(w));
-        let by_products = integer_power(self, z, n);
-        if is_product { by_products } else { cast(general) }
+        let n = select_unpredictable(is_product, w.re.to_f64(), 0.0);
+        let general = by_logarithm(self, select(is_product, ONE, cast(z)), cast(w));
+        let by_products = integer_power::<T, 7>(self, z, n);
+        select(is_product, by_products, cast(general))
     }
 }
 
@@ -43,33 +45,45 @@ pub(crate) fn is_small_integer(m: &Math, w: Complex<f64>) -> bool {
     (w.im == 0.0) & (m.rint(w.re) == w.re) & (w.re.abs() < 100.0)
 }
 
-/// `zⁿ` for an `n` that [`is_small_integer`].
+/// `zⁿ` for an `n` that [`is_small_integer`], and whose magnitude has at most `BITS` bits.
 #[inline(always)]
-pub(crate) fn integer_power<T: Real>(m: &Math, z: Complex<T>, n: f64) -> Complex<T> {
-    let (squared, base) = (m.cmul(z, z), cast(z));
+pub(crate) fn integer_power<T: Real, const BITS: u32>(
+    m: &Math,
+    z: Complex<T>,
+    n: f64,
+) -> Complex<T> {
+    let (squared, base) = (product(z, z), cast(z));
     let bits = n.abs() + rounding_shift::<f64>();
-    let (mut power, mut square) = (if has_bit(bits, 0) { base } else { ONE }, base);
+    let (mut power, mut square) = (select(has_bit(bits, 0), base, ONE), base);
     macro_rules! steps {
         ($($bit:literal)+) => {$(
             square = product(square, square);
-            power = if has_bit(bits, $bit) { product(power, square) } else { power };
+            power = select($bit < BITS && has_bit(bits, $bit), product(power, square), power);
         )+};
     }
     steps!(1 2 3 4 5 6);
 
-    let is_zero = size(m, base) == 0.0;
-    let is_lost = is_beyond(size(m, power), 1e290) | (size(m, power) == 0.0);
-    let inverse = m.creciprocal(if (n < 0.0) & !is_zero { power } else { ONE });
-    let power = if m.rare(is_lost & !is_zero) && is_finite(m, base) && n != 1.0 {
-        by_logarithm(m, base, Complex::new(n, 0.0))
-    } else if is_zero & (n != 0.0) & (n != 1.0) {
-        of_zero(n)
-    } else if n < 0.0 {
-        inverse
-    } else {
-        power
-    };
-    if n == 2.0 { squared } else { cast(power) }
+    let (is_zero, magnitude) = (size(m, base) == 0.0, size(m, power));
+    let is_in_range = (magnitude > 1e-290) & (magnitude < 1e290);
+    if m.rare(!(is_in_range | is_zero) | !is_finite(m, squared)) {
+        if n == 2.0 {
+            return m.cmul(z, z);
+        }
+        if !is_in_range && n != 1.0 && (is_finite(m, base) || n < 0.0) {
+            return cast(by_logarithm(m, base, Complex::new(n, 0.0)));
+        }
+    }
+    power = select(n < 0.0, quotient(m, ONE, power), power);
+    power = select(is_zero & (n != 0.0) & (n != 1.0), of_zero(n), power);
+    select(n == 2.0, squared, cast(power))
+}
+
+#[inline(always)]
+fn select<T>(condition: bool, a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    Complex::new(
+        select_unpredictable(condition, a.re, b.re),
+        select_unpredictable(condition, a.im, b.im),
+    )
 }
 
 /// Zero to a power other than zero, which has this real part.
@@ -85,7 +99,7 @@ fn by_logarithm(m: &Math, z: Complex<f64>, w: Complex<f64>) -> Complex<f64> {
     let length = two_sum(length.hi, length.lo);
     let (mut re, mut im) = (length * w.re - angle * w.im, length * w.im + angle * w.re);
     // Without these limits the low words would be too large for a first-order correction.
-    if m.rare(is_beyond(1.0 + re.lo.abs() + im.lo.abs(), 1.0 + 1e-9) | !is_finite(m, z)) {
+    if m.rare(!((re.lo.abs() < 1e-5) & (im.lo.abs() < 1e-3) & is_finite(m, z))) {
         let length = or_special(m, z, length.hi);
         let twist = if w.im == 0.0 { 0.0 } else { length * w.im };
         re = Wide { hi: length * w.re - angle.hi * w.im, lo: 0.0 };
@@ -101,5 +115,5 @@ fn by_logarithm(m: &Math, z: Complex<f64>, w: Complex<f64>) -> Complex<f64> {
         let length = n.scale_normal(mantissa.round());
         Complex::new(length * cosine, length * sine)
     };
-    if size(m, z) == 0.0 { of_zero(w.re) } else { power }
+    select(size(m, z) == 0.0, of_zero(w.re), power)
 }
