@@ -77,11 +77,10 @@ macro_rules! product {
                 #[inline(always)]
                 fn call_vec(&self, m: &Math, block: &<$Inputs as Elements>::Block) -> [T; LANES] {
                     let $inputs = block;
-                    let Some((products, overflows_midway)) = $by_block(m.cpu(), $a, $b) else {
-                        return map_lanes::<$Inputs, Self>(self, m, block);
-                    };
-                    m.rare(overflows_midway);
-                    products
+                    match $by_block(m.cpu(), $a, $b) {
+                        Some(products) => products,
+                        None => map_lanes::<$Inputs, Self>(self, m, block),
+                    }
                 }
             }
         };

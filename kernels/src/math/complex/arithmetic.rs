@@ -1,11 +1,12 @@
 //! Products, quotients, magnitudes and directions.
 //!
-//! A product is the schoolbook one. A quotient is Smith's, which divides through by the larger part
-//! of the divisor, so a real divisor divides each part exactly as a real number would.
+//! A product is the schoolbook one, whose terms only overflow if its magnitude does. A quotient is
+//! Smith's, which divides through by the larger part of the divisor, so a real divisor divides each
+//! part exactly as a real number would.
 //!
 //! ERRORS multiply divide reciprocal abs sign
 
-use super::{frexp, is_beyond, is_finite, ldexp, size, squarable};
+use super::{is_beyond, ldexp, size, squarable};
 use crate::element::{Complex, Real};
 use crate::math::Math;
 use crate::math::polynomial::fma;
@@ -35,24 +36,9 @@ impl Math {
     }
 }
 
-/// The product, which may overflow midway.
 #[inline(always)]
-pub(super) fn product<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+fn multiply<T: Real>(_: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
     Complex::new(fma(a.re, b.re, -(a.im * b.im)), fma(a.re, b.im, a.im * b.re))
-}
-
-#[inline(always)]
-fn multiply<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>) -> Complex<T> {
-    let plain = product(a, b);
-    if m.rare(m.isinf(a.im * b.im) | m.isinf(a.im * b.re)) && is_finite(m, a) && is_finite(m, b) {
-        let ((a, a_exponent), (b, b_exponent)) = (frexp(m, a), frexp(m, b));
-        // Equal terms must cancel exactly here, since even a rounding error would overflow.
-        let unfused = Complex::new(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
-        let scaled = ldexp(m, unfused, a_exponent + b_exponent);
-        let mend = |plain: T, scaled| if m.isfinite(plain) { plain } else { scaled };
-        return Complex::new(mend(plain.re, scaled.re), mend(plain.im, scaled.im));
-    }
-    plain
 }
 
 /// `z` as `w 2ⁿ`, moved just clear of overflow and underflow so that a small part survives.

@@ -7,7 +7,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::arithmetic::{product, quotient};
+use super::arithmetic::quotient;
 use super::exp::Growth;
 use super::log::{log_magnitude, or_special};
 use super::{is_finite, size};
@@ -52,30 +52,25 @@ pub(crate) fn integer_power<T: Real, const BITS: u32>(
     z: Complex<T>,
     n: f64,
 ) -> Complex<T> {
-    let (squared, base) = (product(z, z), cast(z));
+    let base = cast(z);
     let bits = n.abs() + rounding_shift::<f64>();
     let (mut power, mut square) = (select(has_bit(bits, 0), base, ONE), base);
     macro_rules! steps {
         ($($bit:literal)+) => {$(
-            square = product(square, square);
-            power = select($bit < BITS && has_bit(bits, $bit), product(power, square), power);
+            square = m.cmul(square, square);
+            power = select($bit < BITS && has_bit(bits, $bit), m.cmul(power, square), power);
         )+};
     }
     steps!(1 2 3 4 5 6);
 
     let (is_zero, magnitude) = (size(m, base) == 0.0, size(m, power));
     let is_in_range = (magnitude > 1e-290) & (magnitude < 1e290);
-    if m.rare(!(is_in_range | is_zero) | !is_finite(m, squared)) {
-        if n == 2.0 {
-            return m.cmul(z, z);
-        }
-        if !is_in_range && n != 1.0 && (is_finite(m, base) || n < 0.0) {
-            return cast(by_logarithm(m, base, Complex::new(n, 0.0)));
-        }
+    if m.rare(!(is_in_range | is_zero)) && (n < 0.0 || (n > 2.0 && is_finite(m, base))) {
+        return cast(by_logarithm(m, base, Complex::new(n, 0.0)));
     }
     power = select(n < 0.0, quotient(m, ONE, power), power);
     power = select(is_zero & (n != 0.0) & (n != 1.0), of_zero(n), power);
-    select(n == 2.0, squared, cast(power))
+    select(n == 2.0, m.cmul(z, z), cast(power))
 }
 
 #[inline(always)]
