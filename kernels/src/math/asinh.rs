@@ -11,6 +11,7 @@ use super::generic::pick;
 use super::log::log_plus;
 use super::octave::{Octave, or_special};
 use super::polynomial::fma;
+use super::screen::Screen;
 use super::wide::{Wide, fast_two_fma, fast_two_sum, two_product};
 use crate::element::Real;
 
@@ -26,6 +27,9 @@ by_precision! {
     /// The inverse hyperbolic tangent.
     pub fn atanh(x) = atanh, atanh
 }
+
+/// From here on, `√(x² ± 1)` is `x` to any precision needed, and soon the square overflows.
+const HUGE: f64 = 1e18;
 
 /// A rounded argument of the logarithm, and its relative error.
 type Argument<T> = (T, T);
@@ -43,16 +47,28 @@ fn acosh<T: Real>(m: &Math, x: T) -> T {
 
 #[inline(always)]
 fn atanh<T: Real>(m: &Math, x: T) -> T {
+    atanh_from(m, x, atanh_argument(m, x))
+}
+
+/// The first stage of `atanh`.
+#[inline(always)]
+pub(crate) fn atanh_argument<T: Real>(m: &Math, x: T) -> Argument<T> {
     let (above, below) = (fast_two_sum(T::ONE, m.abs(x)), fast_two_sum(T::ONE, -m.abs(x)));
     let ratio = above.hi / below.hi;
     let residual = fma(-ratio, below.hi, above.hi) + fma(-ratio, below.lo, above.lo);
-    odd(m, x, T::lit(0.5) * or_special(ratio, log_of(m, (ratio, residual / above.hi))))
+    (ratio, residual / above.hi)
+}
+
+/// The second stage of `atanh`.
+#[inline(always)]
+pub(crate) fn atanh_from<T: Real>(m: &Math, x: T, argument: Argument<T>) -> T {
+    odd(m, x, T::lit(0.5) * or_special(argument.0, log_of(m, argument)))
 }
 
 /// Whether `x` is far from overflowing when squared.
 #[inline(always)]
-pub(crate) fn is_moderate<T: Real>(m: &Math, x: T) -> bool {
-    m.abs(x) < T::lit(1e18)
+pub(crate) fn is_moderate<T: Real>(_: &Math, x: T) -> Screen {
+    Screen::magnitude_below(x, T::lit(HUGE))
 }
 
 /// `asinh(x)` for an `x` that [`is_moderate`].
@@ -91,7 +107,7 @@ fn log_of<T: Real>(m: &Math, (rounded, error): Argument<T>) -> T {
 #[inline(always)]
 fn log_of_any<T: Real>(m: &Math, a: T, (rounded, error): Argument<T>) -> T {
     let (rounded, error, doublings) =
-        if is_moderate(m, a) { (rounded, error, T::ZERO) } else { (a, T::ZERO, T::ONE) };
+        if a < T::lit(HUGE) { (rounded, error, T::ZERO) } else { (a, T::ZERO, T::ONE) };
     let logarithm = log_plus(m, Octave::of_normal(rounded).times_power(doublings), error);
     if a < T::INFINITY { logarithm } else { a }
 }

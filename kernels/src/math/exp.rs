@@ -11,6 +11,7 @@ use super::coefficients::exponential::*;
 use super::exponent::Exponent;
 use super::generic::{at_least, at_most, pick, pick_polynomial, pick_wide};
 use super::polynomial::{even_odd, fma};
+use super::screen::Screen;
 use super::wide::{Wide, fast_two_sum};
 use crate::element::Real;
 
@@ -27,8 +28,8 @@ fn exp<T: Real>(_: &Math, x: T) -> T {
 
 /// Whether `exp(x)` is well inside the normal range.
 #[inline(always)]
-pub(crate) fn is_ordinary<T: Real>(m: &Math, x: T) -> bool {
-    m.abs(x) < pick::<T>(86.0, 707.0)
+pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T) -> Screen {
+    Screen::magnitude_below(x, pick(86.0, 707.0))
 }
 
 /// `exp(x)` for an `x` that [`is_ordinary`].

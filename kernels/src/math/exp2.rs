@@ -9,6 +9,7 @@ use super::coefficients::exponential::{EXP2_DOUBLE, EXP2_SINGLE};
 use super::exponent::Exponent;
 use super::generic::{at_least, at_most, pick, pick_polynomial};
 use super::polynomial::fma;
+use super::screen::Screen;
 use crate::element::Real;
 
 by_precision! {
@@ -25,8 +26,8 @@ fn exp2<T: Real>(_: &Math, x: T) -> T {
 
 /// Whether `2^x` is well inside the normal range.
 #[inline(always)]
-pub(crate) fn is_ordinary<T: Real>(m: &Math, x: T) -> bool {
-    m.abs(x) < pick::<T>(125.0, 1021.0)
+pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T) -> Screen {
+    Screen::magnitude_below(x, pick(125.0, 1021.0))
 }
 
 /// `2^x` for an `x` that [`is_ordinary`].

@@ -12,8 +12,9 @@ use super::Math;
 use super::coefficients::logarithm::{LOG_DOUBLE, LOG_FOR_SINGLE, LOG_SINGLE};
 use super::exp::ln_2;
 use super::generic::pick_polynomial;
-use super::octave::{Octave, is_positive_normal, or_special};
+use super::octave::{Octave, or_special};
 use super::polynomial::{fma, horner};
+use super::screen::Screen;
 use super::wide::Wide;
 use crate::element::Real;
 
@@ -29,8 +30,8 @@ fn log<T: Real>(m: &Math, x: T) -> T {
 
 /// Whether `x` needs no special care in any logarithm.
 #[inline(always)]
-pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T) -> bool {
-    is_positive_normal(x)
+pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T) -> Screen {
+    Screen::positive_normal(x)
 }
 
 /// `ln x` for an `x` that [`is_ordinary`].

@@ -8,8 +8,9 @@
 use super::Math;
 use super::generic::pick;
 use super::log::log_plus;
-use super::octave::{Octave, is_positive_normal, or_special};
+use super::octave::{Octave, or_special};
 use super::polynomial::fma;
+use super::screen::Screen;
 use super::wide::fast_two_sum;
 use crate::element::Real;
 
@@ -25,8 +26,8 @@ fn log1p<T: Real>(m: &Math, x: T) -> T {
 
 /// Whether `x` is finite and above -1.
 #[inline(always)]
-pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T) -> bool {
-    is_positive_normal(T::ONE + x)
+pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T) -> Screen {
+    Screen::positive_normal(T::ONE + x)
 }
 
 /// `ln(1 + x)` for an `x` that [`is_ordinary`].

@@ -8,7 +8,7 @@
 use super::Math;
 use super::exp::{exp_wide, ln_2, saturation};
 use super::generic::at_most;
-use super::log::log_wide;
+use super::log::log_of_wide;
 use super::log_base::log2_wide;
 use super::octave::Octave;
 use super::wide::{Wide, fast_two_sum};
@@ -25,26 +25,45 @@ by_precision! {
 
 #[inline(always)]
 fn logaddexp<T: Real>(m: &Math, a: T, b: T) -> T {
-    let gap = at_most(m.abs(a - b), saturation());
-    let (sum, correction) = one_plus_exp(Wide { hi: -gap, lo: -T::ZERO });
-    let logarithm = log_wide(sum);
-    add_to_larger(m, a, b, Wide { hi: logarithm.hi, lo: logarithm.lo + correction })
+    natural(m, a, b, natural_sum(m, a, b))
 }
 
 #[inline(always)]
 fn logaddexp2<T: Real>(m: &Math, a: T, b: T) -> T {
-    let gap = at_most(m.abs(a - b), saturation::<T>() * T::lit(1.5));
-    let (sum, correction) = one_plus_exp(ln_2::<T>() * -gap);
-    add_to_larger(m, a, b, log2_wide(sum, correction))
+    binary(m, a, b, binary_sum(m, a, b))
 }
 
-/// `1 + exp(x)` for `x ≤ 0`, rounded, and what the rounding takes from its natural logarithm.
+/// The first stage of `logaddexp`.
 #[inline(always)]
-fn one_plus_exp<T: Real>(x: Wide<T>) -> (Octave<T>, T) {
+pub(crate) fn natural_sum<T: Real>(m: &Math, a: T, b: T) -> (T, T) {
+    one_plus_exp(Wide { hi: -at_most(m.abs(a - b), saturation()), lo: -T::ZERO })
+}
+
+/// The second stage of `logaddexp`.
+#[inline(always)]
+pub(crate) fn natural<T: Real>(m: &Math, a: T, b: T, (hi, lo): (T, T)) -> T {
+    add_to_larger(m, a, b, log_of_wide(Wide { hi, lo }))
+}
+
+/// The first stage of `logaddexp2`.
+#[inline(always)]
+pub(crate) fn binary_sum<T: Real>(m: &Math, a: T, b: T) -> (T, T) {
+    one_plus_exp(ln_2::<T>() * -at_most(m.abs(a - b), saturation::<T>() * T::lit(1.5)))
+}
+
+/// The second stage of `logaddexp2`.
+#[inline(always)]
+pub(crate) fn binary<T: Real>(m: &Math, a: T, b: T, (hi, lo): (T, T)) -> T {
+    add_to_larger(m, a, b, log2_wide(Octave::of_normal(hi), lo / hi))
+}
+
+/// The words of `1 + exp(x)`, for `x ≤ 0`.
+#[inline(always)]
+fn one_plus_exp<T: Real>(x: Wide<T>) -> (T, T) {
     let (mantissa, n) = exp_wide(x);
     let mantissa = mantissa.normalize();
     let sum = fast_two_sum(T::ONE, n.scale(mantissa.hi));
-    (Octave::of_normal(sum.hi), (sum.lo + n.scale(mantissa.lo)) / sum.hi)
+    (sum.hi, sum.lo + n.scale(mantissa.lo))
 }
 
 #[inline(always)]

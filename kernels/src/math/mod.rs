@@ -24,6 +24,7 @@ mod coefficients;
 mod context;
 pub(crate) mod generic;
 pub(crate) mod polynomial;
+pub(crate) mod screen;
 pub(crate) mod wide;
 
 mod exact;
@@ -34,18 +35,18 @@ mod remainder;
 
 pub(crate) mod asinh;
 pub(crate) mod exp;
-mod exp10;
+pub(crate) mod exp10;
 pub(crate) mod exp2;
 mod expm1;
 pub(crate) mod exponent;
 pub(crate) mod log;
 pub(crate) mod log1p;
 pub(crate) mod log_base;
-mod logaddexp;
+pub(crate) mod logaddexp;
 pub(crate) mod octave;
 pub(crate) mod pow;
 mod sinh;
-mod tanh;
+pub(crate) mod tanh;
 
 mod asin;
 mod atan;

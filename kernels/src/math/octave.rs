@@ -20,16 +20,12 @@ impl<T: Real> Octave<T> {
     /// Splits a positive normal number. Anything else gives finite nonsense.
     #[inline(always)]
     pub fn of_normal(x: T) -> Self {
-        let (least, one, integers) = (T::lit(FRAC_1_SQRT_2), T::ONE, T::ONE / T::EPSILON);
-        // The sum carries into the exponent field just when the mantissa reaches √2.
-        let field = from_bits!(T as Bits, |x, one, least, integers| x.wrapping_add(one - least)
-            >> (T::MANTISSA_DIGITS - 1)
-            | integers);
+        let least = T::lit(FRAC_1_SQRT_2);
         let m = from_bits!(T as Bits, |x, least| (x.wrapping_sub(least)
             & ((1 << (T::MANTISSA_DIGITS - 1)) - 1))
             + least);
         let f = m - T::ONE;
-        Self { k: field - (integers + pick::<T>(127.0, 1023.0)), f, s: f / (m + T::ONE) }
+        Self { k: exponent(x), f, s: f / (m + T::ONE) }
     }
 
     /// Splits a positive finite number.
@@ -53,16 +49,24 @@ impl<T: Real> Octave<T> {
     }
 }
 
+/// The `k` of `x`: the exponent field of its distance from √½.
+#[inline(always)]
+fn exponent<T: Real>(x: T) -> T {
+    let x = x.to_f64();
+    if const { is_single::<T>() } {
+        let distance = (x as f32).to_bits().wrapping_sub((FRAC_1_SQRT_2 as f32).to_bits());
+        return T::lit((distance as i32 >> 23).into());
+    }
+    // AVX2 can neither shift nor convert a signed 64-bit integer, so the field keeps its bias.
+    let biased = x.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits()) >> 52;
+    let integers = 1.0 / f64::EPSILON;
+    T::lit(f64::from_bits(biased | integers.to_bits()) - (integers + 1023.0))
+}
+
 /// `logarithm` if `x` is positive and finite, and otherwise what every logarithm of `x` is.
 #[inline(always)]
 pub(crate) fn or_special<T: Real>(x: T, logarithm: T) -> T {
     let not_positive = if x == T::ZERO { -T::INFINITY } else { T::NAN };
     let positive = if x == T::INFINITY { x } else { logarithm };
     if x > T::ZERO { positive } else { not_positive }
-}
-
-/// Whether `x` is positive, finite and not subnormal.
-#[inline(always)]
-pub(crate) fn is_positive_normal<T: Real>(x: T) -> bool {
-    (x >= T::MIN_POSITIVE) & (x < T::INFINITY)
 }

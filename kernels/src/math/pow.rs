@@ -10,12 +10,12 @@
 
 use super::Math;
 use super::coefficients::logarithm::*;
-use super::exp::{self, exp_wide, saturation};
-use super::exponent::Exponent;
-use super::generic::{at_least, pick, pick_polynomial, pick_wide};
+use super::exp::{exp_wide, saturation};
+use super::generic::{at_least, is_single, pick, pick_polynomial, pick_wide};
 use super::log::plus_octaves;
-use super::octave::{Octave, is_positive_normal, or_special};
+use super::octave::{Octave, or_special};
 use super::polynomial::fma;
+use super::screen::{Screen, top_word};
 use super::wide::{Wide, fast_two_fma, two_product};
 use crate::element::Real;
 
@@ -26,7 +26,25 @@ by_precision! {
 
 #[inline(always)]
 fn pow<T: Real>(m: &Math, x: T, y: T) -> T {
-    let mut power = with_sign(m, x, y, magnitude(m, m.abs(x), y));
+    power(m, x, y, exponent(m, x, y))
+}
+
+/// The first stage: the words of `y ln |x|`.
+#[inline(always)]
+pub(crate) fn exponent<T: Real>(m: &Math, x: T, y: T) -> (T, T) {
+    let Wide { hi, lo } = logarithm(Octave::of(m.abs(x)));
+    let product = Wide { hi: or_special(m.abs(x), hi), lo } * y;
+    (product.hi, product.lo)
+}
+
+/// The second stage.
+#[inline(always)]
+pub(crate) fn power<T: Real>(m: &Math, x: T, y: T, (hi, lo): (T, T)) -> T {
+    let (mantissa, n) = exp_wide(Wide { hi, lo });
+    let saturated = at_least(hi * T::INFINITY, T::ZERO);
+    let mut power = if m.abs(hi) < saturation() { n.scale(mantissa.round()) } else { saturated };
+    power = if (y == T::ZERO) | (m.abs(x) == T::ONE) { T::ONE } else { power };
+    power = with_sign(m, x, y, power);
     power = if y == T::ONE { x } else { power };
     power = if y == T::lit(2.0) { x * x } else { power };
     power = if y == T::lit(3.0) { cube(m, x) } else { power };
@@ -34,32 +52,33 @@ fn pow<T: Real>(m: &Math, x: T, y: T) -> T {
     if y == -T::ONE { T::ONE / x } else { power }
 }
 
-/// Whether `x` is positive and normal, and `y` is not a power that is computed directly.
+/// Whether `x` and the result are positive and normal, and `y` is not computed directly.
 #[inline(always)]
-pub(crate) fn is_ordinary<T: Real>(m: &Math, x: T, y: T) -> bool {
-    let is_direct =
-        (m.abs(y) == T::ONE) | (m.abs(y - T::lit(2.5)) == T::lit(0.5)) | (y == T::lit(0.5));
-    // The logarithm is less than this.
-    let bound = m.abs(Octave::of_normal(x).k) * T::lit(0.7) + T::lit(0.35);
-    is_positive_normal(x) & !is_direct & exp::is_ordinary(m, bound * y)
+pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T, y: T) -> Screen {
+    let (half, one) = (top_word(T::lit(0.5)), top_word(T::ONE));
+    let (two, three) = (top_word(T::lit(2.0)), top_word(T::lit(3.0)));
+    // The bits of a float are within a tenth of an octave of its logarithm.
+    let (octave, most_octaves) =
+        ((two - one) as f32, if is_single::<T>() { 124.0 } else { 1020.0 });
+    let log_bound = (top_word(x).wrapping_sub(one) as f32).abs() + octave / 10.0;
+    let is_normal = Screen::magnitude_below(log_bound * y.to_f64() as f32, octave * most_octaves);
+    let word = top_word(y);
+    let is_direct = (word & i32::MAX == one) | (word == half) | (word | (two ^ three) == three);
+    Screen::positive_normal(x) & is_normal & Screen::from(!is_direct)
 }
 
-/// `pow(x, y)` for operands that pass [`is_ordinary`].
+/// [`exponent`] for operands that pass [`is_ordinary`].
 #[inline(always)]
-pub(crate) fn ordinary<T: Real>(_: &Math, x: T, y: T) -> T {
-    let (mantissa, n) = exponential(logarithm(Octave::of_normal(x)) * y);
-    n.scale_normal(mantissa)
+pub(crate) fn ordinary_exponent<T: Real>(_: &Math, x: T, y: T) -> (T, T) {
+    let product = logarithm(Octave::of_normal(x)) * y;
+    (product.hi, product.lo)
 }
 
-/// `pow(a, y)` for an `a` with no sign.
+/// [`power`] for operands that pass [`is_ordinary`].
 #[inline(always)]
-fn magnitude<T: Real>(m: &Math, a: T, y: T) -> T {
-    let logarithm = logarithm(Octave::of(a));
-    let (mantissa, n) = exponential(logarithm * y);
-    let product = or_special(a, logarithm.hi) * y;
-    let saturated = at_least(product * T::INFINITY, T::ZERO);
-    let power = if m.abs(product) < saturation() { n.scale(mantissa) } else { saturated };
-    if (y == T::ZERO) | (a == T::ONE) { T::ONE } else { power }
+pub(crate) fn ordinary_power<T: Real>(_: &Math, _: T, _: T, (hi, lo): (T, T)) -> T {
+    let (mantissa, n) = exp_wide(Wide { hi, lo });
+    n.scale_normal(mantissa.round())
 }
 
 /// `pow(x, y)` from `pow(|x|, y)`.
@@ -85,12 +104,6 @@ pub(crate) fn logarithm<T: Real>(x: Octave<T>) -> Wide<T> {
     Wide { hi: head.hi, lo: fma(cube.hi, rest, head.lo + errors) }.normalize()
 }
 
-#[inline(always)]
-fn exponential<T: Real>(x: Wide<T>) -> (T, Exponent<T>) {
-    let (mantissa, n) = exp_wide(x);
-    (mantissa.round(), n)
-}
-
 /// `pow(x, 3)`.
 #[inline(always)]
 pub(crate) fn cube<T: Real>(m: &Math, x: T) -> T {
@@ -99,8 +112,8 @@ pub(crate) fn cube<T: Real>(m: &Math, x: T) -> T {
     let (up, down) = (T::ONE / T::EPSILON, T::EPSILON * T::EPSILON * T::EPSILON);
     let scaled = if is_small { x * up } else { x };
     let square = two_product(scaled, scaled);
-    // The cap keeps an overflow from giving NaN.
     let lo = square.lo * scaled;
+    // After an overflow the low word would turn the result into NaN.
     let cube = fma(square.hi, scaled, if m.isfinite(lo) { lo } else { T::ZERO });
     m.copysign(if is_small { cube * down } else { cube }, x)
 }

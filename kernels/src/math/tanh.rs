@@ -25,31 +25,39 @@ by_precision! {
 
 #[inline(always)]
 fn tanh<T: Real>(m: &Math, x: T) -> T {
-    let (half, step) = (T::lit(0.5), ln_2::<T>().scale(T::lit(-0.5)));
-    let a = at_most(m.abs(x), pick::<T>(10.0, 20.0));
-    let n = Exponent::nearest(a, T::lit(2.0 * LOG2_E));
-    let (r, scale) = (fma(n.value(), step.hi, a), n.scale_normal(T::ONE));
-    let z = r * r;
+    quotient(m, x, terms(m, x))
+}
 
-    let magnitude = if m.is_relaxed() {
+/// The first stage: the words of `h`, or in the relaxed tier a numerator and a denominator.
+#[inline(always)]
+pub(crate) fn terms<T: Real>(m: &Math, x: T) -> (T, T) {
+    let (a, half) = (at_most(m.abs(x), pick(10.0, 20.0)), T::lit(0.5));
+    let n = Exponent::nearest(a, T::lit(2.0 * LOG2_E));
+    let (r, scale) = (fma(n.value(), ln_2::<T>().hi * -half, a), n.scale_normal(T::ONE));
+    let z = r * r;
+    if m.is_relaxed() {
         let r_coth = fma(z, pick_polynomial(z, &COTH_SINGLE, &COTH_DOUBLE), T::ONE);
-        let (below, above) = (scale - T::ONE, scale + T::ONE);
-        let numerator = fma(above, r, below * r_coth);
-        numerator / fma(r_coth - r, T::lit(2.0), numerator)
-    } else {
-        let hi = fma(scale, r, n.scale_normal(half) - half);
-        let series = pick_polynomial(r, &TANH_SINGLE, &TANH_DOUBLE);
-        // In float32 the low word of ln 2 happens to be too small to matter.
-        let lo = if is_single::<T>() {
-            scale * z * series
-        } else {
-            fma(scale * z, series, n.value() * (step.lo + step.lo) * (hi + half))
-        };
-        let reciprocal = T::ONE / (hi + T::ONE + lo);
-        let estimate = T::ONE - reciprocal;
-        let complement = T::ONE - estimate;
-        let residual = fma(lo, complement, fma(hi, complement, -estimate));
-        if a < pick::<T>(1e-4, 5e-9) { a } else { fma(residual, reciprocal, estimate) }
-    };
-    m.copysign(magnitude, x)
+        let numerator = fma(scale - T::ONE, r_coth, (scale + T::ONE) * r);
+        return (numerator, fma(r_coth - r, T::lit(2.0), numerator));
+    }
+    let hi = fma(scale, r, fma(scale, half, -half));
+    // In float32 the low word of ln 2 happens to be too small to matter.
+    let missed =
+        if is_single::<T>() { -T::ZERO } else { n.value() * -ln_2::<T>().lo * (hi + half) };
+    (hi, fma(scale * z, pick_polynomial(r, &TANH_SINGLE, &TANH_DOUBLE), missed))
+}
+
+/// The second stage.
+#[inline(always)]
+pub(crate) fn quotient<T: Real>(m: &Math, x: T, terms: (T, T)) -> T {
+    if m.is_relaxed() {
+        return m.copysign(terms.0 / terms.1, x);
+    }
+    let (hi, lo) = terms;
+    let reciprocal = T::ONE / (hi + T::ONE + lo);
+    let estimate = T::ONE - reciprocal;
+    let complement = T::ONE - estimate;
+    let residual = fma(lo, complement, fma(hi, complement, -estimate));
+    // For a tiny `x` the estimate is too coarse, and the result may come out above `x`, never below.
+    m.copysign(at_most(fma(residual, reciprocal, estimate), m.abs(x)), x)
 }

@@ -1,7 +1,7 @@
 //! Exponentials, logarithms and the hyperbolic functions.
 
-use super::ordinary::ordinary_first;
-use crate::math::{asinh, exp, exp2, log, log_base, log1p};
+use super::ordinary::{in_stages, ordinary_first};
+use crate::math::{asinh, exp, exp2, exp10, log, log_base, log1p, logaddexp, tanh};
 
 functor! {
     /// `e` to the power `x`.
@@ -18,8 +18,8 @@ ordinary_first!(Exp2Functor(x: T) = exp2, exp2::ordinary, exp2::is_ordinary);
 functor! {
     /// Ten to the power `x`.
     Exp10Functor;
-    [reals] |m, x: T| -> T { m.exp10(x) }
 }
+ordinary_first!(Exp10Functor(x: T) = exp10, exp10::ordinary, exp10::is_ordinary);
 
 functor! {
     /// `exp(x) - 1`, which stays accurate near zero.
@@ -54,14 +54,14 @@ ordinary_first!(Log1pFunctor(x: T) = log1p, log1p::ordinary, log1p::is_ordinary)
 functor! {
     /// `log(exp(a) + exp(b))`, without overflow.
     LogaddexpFunctor;
-    [reals] |m, a: T, b: T| -> T { m.logaddexp(a, b) }
 }
+in_stages!(LogaddexpFunctor(a: T, b: T) = logaddexp, logaddexp::natural_sum => logaddexp::natural);
 
 functor! {
     /// `log2(exp2(a) + exp2(b))`, without overflow.
     Logaddexp2Functor;
-    [reals] |m, a: T, b: T| -> T { m.logaddexp2(a, b) }
 }
+in_stages!(Logaddexp2Functor(a: T, b: T) = logaddexp2, logaddexp::binary_sum => logaddexp::binary);
 
 functor! {
     /// The hyperbolic sine.
@@ -78,8 +78,8 @@ functor! {
 functor! {
     /// The hyperbolic tangent.
     TanhFunctor;
-    [reals] |m, x: T| -> T { m.tanh(x) }
 }
+in_stages!(TanhFunctor(x: T) = tanh, tanh::terms => tanh::quotient);
 
 functor! {
     /// The inverse hyperbolic sine.
@@ -96,5 +96,5 @@ functor! {
 functor! {
     /// The inverse hyperbolic tangent.
     AtanhFunctor;
-    [reals] |m, x: T| -> T { m.atanh(x) }
 }
+in_stages!(AtanhFunctor(x: T) = atanh, asinh::atanh_argument => asinh::atanh_from);

@@ -14,7 +14,10 @@ functor! {
     /// `x` to the power `y`.
     PowFunctor;
 }
-ordinary_first!(PowFunctor(x: T, y: T) = pow, pow::ordinary, pow::is_ordinary);
+ordinary_first! {
+    PowFunctor(x: T, y: T) = pow, pow::ordinary_exponent => pow::ordinary_power, pow::is_ordinary,
+    else pow::exponent => pow::power
+}
 
 /// Raises `N` integers by squaring, in step, until the longest exponent runs out.
 #[inline(always)]

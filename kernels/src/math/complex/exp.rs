@@ -74,7 +74,7 @@ impl<T: Real> Growth<T> {
 #[inline(always)]
 fn exp<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     let (sine, cosine) = m.sincos(z.im);
-    if m.rare(!real::is_ordinary(m, z.re)) {
+    if m.rare(!real::is_ordinary(m, z.re).passes()) {
         return Growth::of(Wide { hi: z.re, lo: T::ZERO }, 0).turned(sine, cosine);
     }
     let length = real::ordinary(&strict(), z.re);
@@ -84,7 +84,7 @@ fn exp<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
 #[inline(always)]
 fn exp2<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     let (sine, cosine) = Reduced::times_ln_2(m, z.im).sincos();
-    if m.rare(!binary::is_ordinary(m, z.re)) {
+    if m.rare(!binary::is_ordinary(m, z.re).passes()) {
         return Growth::binary(z.re).turned(sine, cosine);
     }
     let length = binary::ordinary(&strict(), z.re);
@@ -94,7 +94,7 @@ fn exp2<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
 #[inline(always)]
 fn expm1<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     let power = exp(m, z);
-    if m.rare(!real::is_ordinary(m, z.re)) {
+    if m.rare(!real::is_ordinary(m, z.re).passes()) {
         return Complex::new(power.re - T::ONE, power.im);
     }
     // Near 1 the cosine's low word holds what its high word has lost.

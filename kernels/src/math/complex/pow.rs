@@ -103,7 +103,7 @@ fn by_logarithm(m: &Math, z: Complex<f64>, w: Complex<f64>) -> Complex<f64> {
     let mut turn = Reduced::radians(m, im.hi);
     turn.remainder = two_sum(turn.remainder.hi, turn.remainder.lo + im.lo);
     let (sine, cosine) = turn.sincos();
-    let power = if m.rare(!is_ordinary(m, re.hi)) {
+    let power = if m.rare(!is_ordinary(m, re.hi).passes()) {
         Growth::of(re, 0).turned(sine, cosine)
     } else {
         let (mantissa, n) = exp_wide(re);

@@ -24,7 +24,7 @@ methods! {
 #[inline(always)]
 fn both<T: Real>(m: &Math, z: Complex<T>) -> (Complex<T>, Complex<T>) {
     let (sine, cosine) = m.sincos(z.im);
-    if m.rare(!is_ordinary(m, z.re)) {
+    if m.rare(!is_ordinary(m, z.re).passes()) {
         let half = Growth::of(Wide { hi: m.abs(z.re), lo: T::ZERO }, -1).turned(sine, cosine);
         let sign = if (z.re < T::ZERO) & !m.isnan(sine) { -T::ONE } else { T::ONE };
         return (Complex::new(sign * half.re, half.im), Complex::new(half.re, sign * half.im));
