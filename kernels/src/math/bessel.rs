@@ -37,6 +37,7 @@ fn for_single(a: f64, order: Order, is_scaled: bool) -> f64 {
     exp_for_single(exponent(a, is_scaled)) * if a < BESSEL_SWITCH { near } else { far }
 }
 
+/// `P(a²)`. Its terms are positive and the middle ones lead, so plain Horner would gather errors.
 #[inline(always)]
 fn near(a: f64, coefficients: &[f64; 18], lows: &[f64; 7]) -> Wide<f64> {
     let (square, [_, _, _, _, _, _, _, rest @ ..]) = (two_product(a, a), coefficients);
@@ -48,6 +49,7 @@ fn near(a: f64, coefficients: &[f64; 18], lows: &[f64; 7]) -> Wide<f64> {
     sum
 }
 
+/// `P(1 / a)`.
 #[inline(always)]
 fn far(a: f64, [first, rest @ ..]: &[f64; 20], [low]: &[f64; 1]) -> Wide<f64> {
     fast_two_sum(*first, fma(estrin(1.0 / a, rest), 1.0 / a, *low))

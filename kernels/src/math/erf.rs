@@ -1,7 +1,8 @@
 //! The error function, from two polynomials and no exponential.
 //!
 //! Near zero it is `x + x P(x²)`. Further out it is `1 - P(|x| - 1)²`: the square root of `erfc`
-//! needs fewer terms than `erfc`, and squaring damps its errors just where they grow.
+//! needs fewer terms than `erfc`, and squaring damps its errors just where they grow. The
+//! relaxed tier takes the fourth root, which is shorter still.
 //!
 //! WORST
 

@@ -11,11 +11,10 @@ use std::f64::consts::LOG2_E;
 use super::Math;
 use super::coefficients::error_function::*;
 use super::coefficients::exponential::EXP2_SINGLE;
-use super::exp::{exp_for_single, exp_wide, reduce};
+use super::exp::{exp_for_single, exp_wide, expm1_factor, reduce};
 use super::exponent::Exponent;
 use super::generic::{at_least, at_most, is_single, lits, pick, pick_polynomial};
 use super::polynomial::{fma, horner};
-use super::sigmoid::expm1_factor;
 use super::wide::{Wide, two_product};
 use crate::element::Real;
 

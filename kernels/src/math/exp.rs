@@ -89,10 +89,16 @@ impl<T: Real> Remainder<T> {
     }
 }
 
+/// `expm1(r) / r` for `|r| ≤ ln 2 / 2`.
+#[inline(always)]
+pub(super) fn expm1_factor<T: Real>(r: T) -> T {
+    fma(pick_polynomial(r, &EXP_SINGLE, &EXP_DOUBLE), r, T::ONE)
+}
+
 /// `exp(r)` for `|r| ≤ ln 2 / 2`.
 #[inline(always)]
 pub(crate) fn exp_reduced<T: Real>(r: T) -> T {
-    fma(fma(pick_polynomial(r, &EXP_SINGLE, &EXP_DOUBLE), r, T::ONE), r, T::ONE)
+    fma(expm1_factor(r), r, T::ONE)
 }
 
 /// `exp(x)` as a mantissa in [√½, √2], good to 0.2 ULP, and the exponent to scale it by.

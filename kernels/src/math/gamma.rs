@@ -42,7 +42,7 @@ pub(super) fn log_factorial(a: f64, log1p: Wide<f64>) -> Wide<f64> {
     (log1p + -1.0) * two_sum(a, 0.5) + (Wide::new(STIRLING_CONSTANT) + remainder)
 }
 
-/// Whether `x` is -∞ or an integer, given that it is negative.
+/// Whether a negative `x` is an integer or -∞.
 #[inline(always)]
 pub(super) fn is_pole<T: Real>(m: &Math, x: T) -> bool {
     m.rint(x) == x

@@ -3,8 +3,8 @@
 //! With `L = ln Γ(1 + |x|)`, it is `L - ln x`, or by reflection `-L - ln |sin(πx) / π|`. Around the
 //! zeros at 1 and 2 it is `(x - 1) (x - 2)` over a rational. Float32 computes in float64.
 //!
-//! Below -2 there are two more zeros in every unit interval. There, a result under 1 in magnitude
-//! has its error counted in ULP of 1.
+//! Below -2 there are two more zeros in every unit interval. For a negative argument, a result
+//! under 1 in magnitude has its error counted in ULP of 1.
 //!
 //! WORST
 

@@ -7,19 +7,12 @@
 
 use super::Math;
 use super::coefficients::activation::*;
-use super::coefficients::exponential::{EXP_DOUBLE, EXP_SINGLE};
-use super::exp::reduce;
+use super::exp::{expm1_factor, reduce};
 use super::exponent::Exponent;
 use super::generic::{at_least, at_most, pick, pick_polynomial, pick_wide};
 use super::polynomial::fma;
 use super::wide::{Wide, fast_two_fma, two_product};
 use crate::element::Real;
-
-/// `expm1(r) / r` for `|r| ≤ ln 2 / 2`.
-#[inline(always)]
-pub(super) fn expm1_factor<T: Real>(r: T) -> T {
-    fma(pick_polynomial(r, &EXP_SINGLE, &EXP_DOUBLE), r, T::ONE)
-}
 
 /// A `t` below which even a large multiple of `exp(t)` is zero.
 #[inline(always)]

@@ -37,9 +37,9 @@ macro_rules! special_ops {
 
         /// The gamma function.
         gamma(x) = Op::new(loops![GammaFunctor: T for reals]).ulp(4.0, 4.0);
-        /// `log(abs(gamma(x)))`.
+        /// `log(abs(gamma(x)))`. For a negative `x`, the error of a result under 1 counts in ULP of 1.
         lgamma(x) aka "gammaln" = Op::new(loops![LgammaFunctor: T for reals]).ulp(4.0, 4.0);
-        /// The derivative of `lgamma`.
+        /// The derivative of `lgamma`. For a negative `x`, the error of a result under 1 counts in ULP of 1.
         digamma(x) aka "psi" = Op::new(loops![DigammaFunctor: T for reals]).ulp(1.0, 4.0);
 
         /// `1 / (1 + exp(-x))`.
