@@ -4,7 +4,12 @@
 //! exponential turns either into the other. Float32 computes in float64, and float64 sums the
 //! leading terms in double words.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `i0` | 0.53 at 37.36685 | 1.49 at 13.95573570172497 |
+//! | `i0e` | 0.53 at 3.3086934e33 | 1.43 at 1.1458780113066899e157 |
+//! | `i1` | 0.53 at 13.299374 | 1.34 at -14.666504255042858 |
+//! | `i1e` | 0.53 at 1.981996e26 | 1.49 at 12.703101191522714 |
 
 use super::Math;
 use super::coefficients::bessel::*;

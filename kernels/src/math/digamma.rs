@@ -7,7 +7,9 @@
 //! There is a zero in every negative unit interval. For a negative argument, a result under 1 in
 //! magnitude has its error counted in ULP of 1.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `digamma` | 0.56 at 1.39155e-17 | 1.62 at 6.903899172706423e-14 |
 
 use super::Math;
 use super::coefficients::gamma::*;

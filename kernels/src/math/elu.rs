@@ -3,7 +3,10 @@
 //! Its `expm1` only sees arguments up to zero, and may be off by 1.5 ULP, so it is the plain
 //! `(2ⁿ - 1) + 2ⁿ expm1(r)`.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `elu` | 0.88 at -0.35346398 | 1.09 at -0.3981821083173414 |
+//! | `selu` | 1.79 at -0.33437905 | 1.40 at -0.7803354510603409 |
 
 use super::Math;
 use super::coefficients::exponential::{EXPM1_DOUBLE, EXPM1_SINGLE};

@@ -1,10 +1,13 @@
-//! The error function, from two polynomials and no exponential.
+//! The error function, from polynomials and no exponential.
 //!
 //! Near zero it is `x + x P(x²)`. Further out it is `1 - P(|x| - 1)²`: the square root of `erfc`
 //! needs fewer terms than `erfc`, and squaring damps its errors just where they grow. The
-//! relaxed tier takes the fourth root, which is shorter still.
+//! relaxed tier fits the fourth root, where one polynomial covers the whole range.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `erf` | 0.95 at 1.1077453 | 0.87 at 0.867323970361313 |
+//! | `erf`, relaxed | 2.96 at 2.0823465e-38 | 2.59 at 2.9329065128966484e-308 |
 
 use super::Math;
 use super::coefficients::error_function::*;
@@ -19,20 +22,20 @@ fn join<T: Real>(m: &Math, x: T, switch: T, near: T, far: T) -> T {
     m.copysign(if a < switch { fma(a, near, a) } else { fma(-far, far, T::ONE) }, x)
 }
 
-/// Joins the relaxed forms, where `far` is the fourth root of `erfc`.
+/// `1 - (1 - u)⁴` for `4u = a + a P(a)`, in a form that does not cancel.
 #[inline(always)]
-fn join_relaxed<T: Real>(m: &Math, x: T, [switch, end]: [T; 2], near: T, far: T) -> T {
-    join(m, x, switch, near, if m.abs(x) > end { T::ZERO } else { far * far })
+fn relaxed<T: Real>(m: &Math, x: T, a: T, polynomial: T) -> T {
+    let u = fma(a, polynomial, a) * T::lit(0.25);
+    let squared = fma(-u, u, u + u);
+    m.copysign(fma(-squared, squared, squared + squared), x)
 }
 
 #[inline(always)]
 fn single(m: &Math, x: f32) -> f32 {
     if m.is_relaxed() {
-        let (near, far) = (
-            horner(x * x, &ERF_RELAXED_NEAR_SINGLE),
-            horner(x.abs() - 1.0, &ERF_RELAXED_FAR_SINGLE),
-        );
-        return join_relaxed(m, x, ERF_RELAXED_RANGE_SINGLE, near, far);
+        let a = at_most(x.abs(), ERF_RELAXED_END_SINGLE);
+        let [c0, c1, rest @ ..] = ERF_RELAXED_SINGLE;
+        return relaxed(m, x, a, horner(a, &[c0, c1, even_odd(a, &rest)]));
     }
     let [switch, end] = ERF_RANGE_SINGLE;
     let t = at_most(x.abs() - 1.0, end - 1.0);
@@ -42,11 +45,9 @@ fn single(m: &Math, x: f32) -> f32 {
 #[inline(always)]
 fn double(m: &Math, x: f64) -> f64 {
     if m.is_relaxed() {
-        let (near, far) = (
-            even_odd(x * x, &ERF_RELAXED_NEAR_DOUBLE),
-            estrin(x.abs() - 1.0, &ERF_RELAXED_FAR_DOUBLE),
-        );
-        return join_relaxed(m, x, ERF_RELAXED_RANGE_DOUBLE, near, far);
+        let a = at_most(x.abs(), ERF_RELAXED_END_DOUBLE);
+        let [c0, c1, rest @ ..] = ERF_RELAXED_DOUBLE;
+        return relaxed(m, x, a, horner(a, &[c0, c1, estrin(a, &rest)]));
     }
     let [switch, end] = ERF_RANGE_DOUBLE;
     let (square, t) = (x * x, at_most(x.abs() - 1.0, end - 1.0));

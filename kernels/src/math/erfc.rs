@@ -4,7 +4,11 @@
 //! so its rounding errors hardly count, and `erfc(a)` is `exp(-a²)` over that sum. Strict float32
 //! computes in float64, and relaxed float32 `erfc` in its own precision.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `erfc` | 0.57 at 6.3131614 | 1.02 at 0.01051428011771564 |
+//! | `erfc`, relaxed | 2.97 at 0.81601983 | as strict |
+//! | `erfcx` | 0.52 at 2.123763 | 2.24 at -0.12491163519116864 |
 
 use std::f64::consts::LOG2_E;
 

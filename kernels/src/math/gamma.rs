@@ -4,7 +4,9 @@
 //! is `exp(L) / x`, or by reflection `exp(-L) / (sin(πx) / π)`. Float32 computes in float64, and
 //! float64 in double words.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `gamma` | 1.56 at -10.830967 | 1.42 at -99.81789659072284 |
 
 use super::Math;
 use super::coefficients::gamma::*;

@@ -4,7 +4,13 @@
 //! times a line in `w = -ln(1 - y²)`, and near the ends it is `√(-ln 2c)`; a small rational
 //! corrects either. Strict float32 `erfinv` and `erfcinv` compute in float64.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `erfinv` | 0.52 at 0.81734216 | 1.58 at -0.9999999749288169 |
+//! | `erfinv`, relaxed | 1.61 at 0.84121954 | as strict |
+//! | `erfcinv` | 0.52 at 5.15918e-27 | 1.61 at 3.699034992385896e-8 |
+//! | `erfcinv`, relaxed | 2.04 at 4.042962e-8 | as strict |
+//! | `ndtri` | 1.72 at 7.1164286e-5 | 1.49 at 0.026317305138844865 |
 
 use super::Math;
 use super::coefficients::error_function::ROOT_2;

@@ -6,7 +6,9 @@
 //! Below -2 there are two more zeros in every unit interval. For a negative argument, a result
 //! under 1 in magnitude has its error counted in ULP of 1.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `lgamma` | 1.01 at -0.17013709 | 2.22 at 1.8525657240092746 |
 
 use super::Math;
 use super::coefficients::gamma::*;

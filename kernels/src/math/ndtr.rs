@@ -3,7 +3,11 @@
 //! All build on the tail `Φ(-a) = exp(-a² / 2) erfcx(a / √2) / 2`, with `a²` exact. For a negative
 //! argument, the logarithm takes the two factors apart, so it does not underflow.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `ndtr` | 2.85 at -1.1530509 | 1.01 at -0.08013074329620969 |
+//! | `log_ndtr` | 0.55 at 5.6195183 | 1.71 at 0.2877715675293593 |
+//! | `gelu` | 3.09 at -1.329844 | 1.06 at -1.874207901693782 |
 
 use std::f64::consts::FRAC_1_SQRT_2;
 

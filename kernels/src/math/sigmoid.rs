@@ -3,7 +3,13 @@
 //! With `exp(-t) = (1 + p) / 2ⁿ`, the sigmoid of `t` is `2ⁿ / (2ⁿ + 1 + p)`. That one form serves
 //! both signs, and a factor can go in before the power of two, so subnormal results are rounded once.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `sigmoid` | 2.45 at -16.64359 | 1.47 at 8.000075838788726 |
+//! | `silu` | 2.38 at -16.678152 | 1.49 at -712.893798583366 |
+//! | `gelu_tanh` | 2.48 at -4.915307 | 1.46 at 3.999082018105728 |
+//! | `mish` | 2.39 at -16.683136 | 1.60 at 0.6346072104664621 |
+//! | `tanhshrink` | 2.07 at 0.98307025 | 1.80 at 0.9882875717184388 |
 
 use super::Math;
 use super::coefficients::activation::*;

@@ -3,7 +3,10 @@
 //! With `e = exp(-|βx|)`, it is the positive part plus `log1p(e) / β`, and on that range `log1p(e)`
 //! is `e / (1 + e P(e))`, with no logarithm.
 //!
-//! WORST
+//! | Worst ULP | float32 | float64 |
+//! |---|---|---|
+//! | `softplus` | 2.64 at -3.4649515 | 2.23 at -2.0327641956502034 |
+//! | `log_sigmoid` | 2.64 at 3.4649515 | 2.23 at 2.0327641956502034 |
 
 use super::Math;
 use super::coefficients::activation::{SOFTPLUS_DOUBLE, SOFTPLUS_SINGLE};

@@ -13,14 +13,19 @@ def erf_excess(square: Number) -> Number:
     return mp.erf(x) / x - 1
 
 
-def erfc_root(power: int, t: Number) -> Number:
-    """A root of erfc(1 + t)."""
-    return mp.root(mp.erfc(1 + t), power)
+def erfc_root(t: Number) -> Number:
+    """The square root of erfc(1 + t)."""
+    return mp.sqrt(mp.erfc(1 + t))
 
 
-def erfc_root_weight(power: int, t: Number) -> Number:
-    """The error of erfc, for a unit error of its root."""
-    return power * erfc_root(power, t) ** (power - 1)
+def relaxed_excess(x: Number) -> Number:
+    """P(x) in erfc(x) = (1 - (x + x P(x)) / 4)⁴."""
+    return 4 * (1 - mp.root(mp.erfc(x), 4)) / x - 1
+
+
+def relaxed_weight(bits: int, x: Number) -> Number:
+    """The relative error of erf for a unit error of P, with a floor so that erf still reaches 1."""
+    return (mp.root(mp.erfc(x), 4) + 0.6 * 2 ** (-bits / 4)) ** 3 * x / mp.erf(x)
 
 
 def erfcx(x: Number) -> Number:
@@ -30,30 +35,36 @@ def erfcx(x: Number) -> Number:
 
 def fit(out: Output) -> None:
     """Adds the family's constants."""
-    for tier, power, name, format, switch, end, near, far in (
-        ("ERF", 2, "SINGLE", SINGLE, 0.96875, 3.921875, 7, 11),
-        ("ERF", 2, "DOUBLE", DOUBLE, 0.875, 5.9375, 12, 28),
-        ("ERF_RELAXED", 4, "SINGLE", SINGLE, 0.78125, 3.71875, 5, 8),
-        ("ERF_RELAXED", 4, "DOUBLE", DOUBLE, 0.84375, 5.8125, 11, 21),
+    for name, format, switch, end, near, far, relaxed in (
+        ("SINGLE", SINGLE, 0.96875, 3.921875, 7, 11, 10),
+        ("DOUBLE", DOUBLE, 0.875, 5.9375, 12, 28, 26),
     ):
         out.array(
-            f"{tier}_RANGE_{name}",
-            "Where the far polynomial starts, and the bound past which erf counts as 1.",
+            f"ERF_RANGE_{name}",
+            "Where the far polynomial starts, and where erf has rounded to 1.",
             [switch, end],
             format,
         )
         out.polynomial(
-            f"{tier}_NEAR_{name}",
+            f"ERF_NEAR_{name}",
             "erf(x) = x + x P(x²).",
             polynomial(
                 erf_excess, (0, switch**2), near, format, weight=lambda s: 1 / (1 + erf_excess(s))
             ),
         )
-        root, weight = partial(erfc_root, power), partial(erfc_root_weight, power)
         out.polynomial(
-            f"{tier}_FAR_{name}",
-            f"erf(x) = 1 - P(x - 1)^{power}.",
-            polynomial(root, (switch - 1, end - 1), far, format, weight=weight),
+            f"ERF_FAR_{name}",
+            "erf(x) = 1 - P(x - 1)².",
+            polynomial(
+                erfc_root, (switch - 1, end - 1), far, format, weight=lambda t: 2 * erfc_root(t)
+            ),
+        )
+        reach, weight = end + 1 / 8, partial(relaxed_weight, format.bits)
+        out.constant(f"ERF_RELAXED_END_{name}", "Where the relaxed polynomial ends.", reach, format)
+        out.polynomial(
+            f"ERF_RELAXED_{name}",
+            "erf(x) = 1 - (1 - (x + x P(x)) / 4)⁴.",
+            polynomial(relaxed_excess, (0, reach), relaxed, format, weight=weight),
         )
 
     for name, doc, value in (
