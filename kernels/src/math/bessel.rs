@@ -48,7 +48,9 @@ fn near(a: f64, coefficients: &[f64; 18], lows: &[f64; 7]) -> Wide<f64> {
     let (square, [_, _, _, _, _, _, _, rest @ ..]) = (two_product(a, a), coefficients);
     let mut sum = Wide { hi: even_odd(square.hi, rest), lo: 0.0 };
     macro_rules! steps {
-        ($($k:literal)+) => { $(sum = sum * square + Wide { hi: coefficients[$k], lo: lows[$k] };)+ };
+        ($($k:literal)+) => {
+            $(sum = sum * square + Wide { hi: coefficients[$k], lo: lows[$k] };)+
+        };
     }
     steps!(6 5 4 3 2 1 0);
     sum

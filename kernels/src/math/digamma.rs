@@ -1,7 +1,7 @@
 //! The digamma function ψ.
 //!
-//! With `d` the distance from its positive zero, `ψ(x) = ln(1 + d / 2) + R(x) d / x`. The terms have
-//! the same sign, and `R` varies by 2%. By reflection, `ψ(x) = ψ(1 - x) - π cot πx`. Float32
+//! With `d` the distance from its positive zero, `ψ(x) = ln(1 + d / 2) + R(x) d / x`. The terms
+//! have the same sign, and `R` varies by 2%. By reflection, `ψ(x) = ψ(1 - x) - π cot πx`. Float32
 //! computes in float64, and float64 in double words.
 //!
 //! There is a zero in every negative unit interval. For a negative argument, a result under 1 in

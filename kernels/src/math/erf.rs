@@ -1,8 +1,8 @@
 //! The error function, from polynomials and no exponential.
 //!
 //! Near zero it is `x + x P(x²)`. Further out it is `1 - P(|x| - 1)²`: the square root of `erfc`
-//! needs fewer terms than `erfc`, and squaring damps its errors just where they grow. The
-//! relaxed tier fits the fourth root, where one polynomial covers the whole range.
+//! needs fewer terms than `erfc`, and squaring damps its errors just where they grow. The relaxed
+//! tier fits the fourth root, where one polynomial covers the whole range.
 //!
 //! | Worst ULP | float32 | float64 |
 //! |---|---|---|

@@ -1,8 +1,8 @@
 //! The gamma function.
 //!
-//! Stirling's formula with a rational remainder gives `L = ln Γ(1 + |x|)` for every `x`. Then `Γ(x)`
-//! is `exp(L) / x`, or by reflection `exp(-L) / (sin(πx) / π)`. Float32 computes in float64, and
-//! float64 in double words.
+//! Stirling's formula with a rational remainder gives `L = ln Γ(1 + |x|)` for every `x`. Then
+//! `Γ(x)` is `exp(L) / x`, or by reflection `exp(-L) / (sin(πx) / π)`. Float32 computes in float64,
+//! and float64 in double words.
 //!
 //! | Worst ULP | float32 | float64 |
 //! |---|---|---|

@@ -104,7 +104,8 @@ macro_rules! inverse {
             #[inline(always)]
             fn compute<T: Real>(m: &Math, x: T, is_near: bool) -> T {
                 if $widens && is_single::<T>() && !m.is_relaxed() {
-                    return T::lit(Argument::$argument(m, x.to_f64()).invert(m, is_near, $scale, true));
+                    let widened = Argument::$argument(m, x.to_f64());
+                    return T::lit(widened.invert(m, is_near, $scale, true));
                 }
                 Argument::$argument(m, x).invert(m, is_near, $scale, false)
             }

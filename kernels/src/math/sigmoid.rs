@@ -1,7 +1,8 @@
 //! The logistic function, and the activations that are made of it.
 //!
 //! With `exp(-t) = (1 + p) / 2ⁿ`, the sigmoid of `t` is `2ⁿ / (2ⁿ + 1 + p)`. That one form serves
-//! both signs, and a factor can go in before the power of two, so subnormal results are rounded once.
+//! both signs, and a factor can go in before the power of two, so subnormal results are rounded
+//! once.
 //!
 //! | Worst ULP | float32 | float64 |
 //! |---|---|---|
