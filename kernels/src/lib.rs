@@ -14,6 +14,8 @@ pub mod math;
 
 pub mod functor;
 
+pub mod reduce;
+
 #[allow(unsafe_code)]
 pub mod loops;
 

@@ -4,7 +4,9 @@ mod access;
 mod block;
 pub mod copy;
 mod kernel;
+mod reducer;
 
+pub use reducer::{ROWS_AT_ONCE, Reducer};
 pub use access::{Access, Cursor};
 pub use kernel::{Failure, FromParameters, Kernel, Loop, Target};
 

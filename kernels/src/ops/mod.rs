@@ -56,6 +56,7 @@ macro_rules! implement {
 pub mod activation;
 pub mod arithmetic;
 pub mod bitwise;
+pub mod cast;
 pub mod comparison;
 mod complex;
 pub mod division;

@@ -55,6 +55,9 @@ pub mod exact;
 pub mod special;
 pub mod trigonometric;
 
+pub mod cast;
+pub mod reducers;
+
 mod op;
 mod resolve;
 mod search;

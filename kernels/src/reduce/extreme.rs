@@ -1,0 +1,164 @@
+//! The least or greatest element, and where it is.
+
+use super::{Reduce, WAYS, fold_in_order};
+use crate::element::{Complex, DType, Element};
+use crate::math::Math;
+
+/// The order of NumPy's `min` and `max`. Complex numbers compare by real, then imaginary part.
+pub trait Ordered: Element {
+    /// Whether the value is, or has a part that is, NaN.
+    fn is_nan(self) -> bool;
+
+    /// `self < other`.
+    fn is_below(self, other: Self) -> bool;
+
+    /// Whether `later` takes over from `self`: it is more extreme, or is the first NaN.
+    #[inline(always)]
+    fn loses_to<const MAX: bool>(self, later: Self) -> bool {
+        let is_beaten = if MAX { self.is_below(later) } else { later.is_below(self) };
+        !self.is_nan() & (is_beaten | later.is_nan())
+    }
+
+    /// The more extreme value, or NaN if either is.
+    #[inline(always)]
+    fn extreme<const MAX: bool>(self, other: Self) -> Self {
+        if self.loses_to::<MAX>(other) { other } else { self }
+    }
+}
+
+macro_rules! ordered {
+    (integers $($T:ty),+) => {$(
+        impl Ordered for $T {
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                false
+            }
+
+            #[inline(always)]
+            fn is_below(self, other: Self) -> bool {
+                self < other
+            }
+        }
+    )+};
+    (floats $($T:ty),+) => {$(
+        impl Ordered for $T {
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                <$T>::is_nan(self)
+            }
+
+            #[inline(always)]
+            fn is_below(self, other: Self) -> bool {
+                self < other
+            }
+
+            #[inline(always)]
+            fn extreme<const MAX: bool>(self, other: Self) -> Self {
+                let m = Math::default();
+                if MAX { m.maximum(self, other) } else { m.minimum(self, other) }
+            }
+        }
+    )+};
+}
+ordered!(integers i8, i16, i32, i64, u8, u16, u32, u64);
+ordered!(floats f32, f64);
+
+impl Ordered for Complex<f64> {
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.re.is_nan() | self.im.is_nan()
+    }
+
+    #[inline(always)]
+    fn is_below(self, other: Self) -> bool {
+        (self.re < other.re) | ((self.re == other.re) & (self.im < other.im))
+    }
+}
+
+/// The least element, or the greatest if `MAX`. NaN propagates, and -0 is below +0.
+pub struct Extreme<const MAX: bool>;
+
+impl<T: Ordered, const MAX: bool> Reduce<T> for Extreme<MAX> {
+    type Accumulator = T;
+    const RESULT: DType = T::DTYPE;
+
+    #[inline(always)]
+    fn lift(x: T, _: usize) -> T {
+        x
+    }
+
+    #[inline(always)]
+    fn merge(earlier: T, later: T) -> T {
+        earlier.extreme::<MAX>(later)
+    }
+}
+
+/// Like [`Extreme`], but NaN only if every element is.
+pub struct IgnoringNan<const MAX: bool>;
+
+impl<T: Ordered, const MAX: bool> Reduce<T> for IgnoringNan<MAX> {
+    type Accumulator = T;
+    const RESULT: DType = T::DTYPE;
+
+    #[inline(always)]
+    fn lift(x: T, _: usize) -> T {
+        x
+    }
+
+    #[inline(always)]
+    fn merge(earlier: T, later: T) -> T {
+        let earlier = if earlier.is_nan() { later } else { earlier };
+        earlier.extreme::<MAX>(if later.is_nan() { earlier } else { later })
+    }
+}
+
+/// The position of the first NaN, or else of the first least element, or greatest if `MAX`.
+pub struct Position<const MAX: bool>;
+
+/// The best element so far.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Candidate<T> {
+    position: i64,
+    value: T,
+}
+
+impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
+    type Accumulator = Candidate<T>;
+    const RESULT: DType = DType::Int64;
+
+    #[inline(always)]
+    fn lift(value: T, position: usize) -> Candidate<T> {
+        Candidate { position: position as i64, value }
+    }
+
+    #[inline(always)]
+    fn merge(earlier: Candidate<T>, later: Candidate<T>) -> Candidate<T> {
+        let loses = earlier.value.loses_to::<MAX>(later.value);
+        Candidate {
+            position: if loses { later.position } else { earlier.position },
+            value: if loses { later.value } else { earlier.value },
+        }
+    }
+
+    /// Finding the value first and then its place is faster than carrying positions in each way.
+    #[inline(always)]
+    fn fold(run: &[T], first: usize) -> Candidate<T> {
+        let mut start = 0;
+        if run.len() > 2 * WAYS {
+            let best = Extreme::<MAX>::fold(run, 0);
+            for group in run.as_chunks::<{ 2 * WAYS }>().0 {
+                let mut has_best = false;
+                for &x in group {
+                    has_best |= (x == best) | x.is_nan();
+                }
+                if has_best {
+                    break;
+                }
+                start += group.len();
+            }
+        }
+        let group = &run[start..run.len().min(start + 2 * WAYS)];
+        fold_in_order::<T, Self>(Self::lift(group[0], first + start), &group[1..], first + start + 1)
+    }
+}

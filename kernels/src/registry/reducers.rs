@@ -1,0 +1,35 @@
+//! The compiled reducers. A caller first casts to the input type of the first one that holds its type.
+
+use crate::element::{Complex, with_types};
+use crate::loops::Reducer;
+use crate::reduce::{Extreme, IgnoringNan, Position, Product, Sum};
+
+type Complex128 = Complex<f64>;
+type ComplexInt64 = Complex<i64>;
+
+macro_rules! reducers {
+    (@each $R:ty; $($T:ty),*) => { &[$(Reducer::of::<$T, $R>()),*] };
+    ($($(#[$doc:meta])* $NAME:ident = $R:ty: $groups:tt;)+) => {$(
+        $(#[$doc])*
+        pub static $NAME: &[Reducer] = with_types! { $groups reducers!(@each $R) };
+    )+};
+}
+
+reducers! {
+    /// Sums. Unsigned ones have the bits of the signed result.
+    SUM = Sum: [i8, u8, i16, u16, i32, u32, i64, reals, ComplexInt64, complexes];
+    /// Products. Unsigned ones have the bits of the signed result.
+    PRODUCT = Product: [i64, reals, ComplexInt64, Complex128];
+    /// Least elements.
+    MIN = Extreme<false>: [u8, i8, u16, i16, u32, i32, u64, i64, reals, Complex128];
+    /// Greatest elements.
+    MAX = Extreme<true>: [u8, i8, u16, i16, u32, i32, u64, i64, reals, Complex128];
+    /// Least elements that are not NaN.
+    NAN_MIN = IgnoringNan<false>: [reals, Complex128];
+    /// Greatest elements that are not NaN.
+    NAN_MAX = IgnoringNan<true>: [reals, Complex128];
+    /// Positions of least elements.
+    ARG_MIN = Position<false>: [u8, i32, u64, i64, reals, Complex128];
+    /// Positions of greatest elements.
+    ARG_MAX = Position<true>: [u8, i32, u64, i64, reals, Complex128];
+}
