@@ -5,6 +5,9 @@ mod device;
 #[allow(unsafe_code)]
 mod array;
 
+#[allow(unsafe_code)]
+mod exec;
+
 mod expr;
 
 mod approximate;
@@ -12,9 +15,14 @@ mod approximate;
 #[allow(unsafe_code)]
 pub mod io;
 
-pub use array::{Array, ArrayBase, ArrayView, ArrayViewMut, set_buffer_cache_limit};
+pub use array::{
+    Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Output, set_buffer_cache_limit,
+};
 pub use device::{Device, DeviceBuilder};
-pub use expr::Operation;
+pub use expr::functions::*;
+#[doc(hidden)]
+pub use expr::map_inlined as __map_inlined;
+pub use expr::{Axes, Expr, Operands, Operation, OperationBuilder, Outputs, eval_all, update};
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
 pub use ufunctor_kernels::element::promotion::Casting;
 pub use ufunctor_kernels::element::{

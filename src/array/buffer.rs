@@ -12,6 +12,8 @@ use crate::{DType, Element, Result, error};
 pub(super) struct Allocation {
     pointer: NonNull<u8>,
     layout: Layout,
+    /// Whether every byte is known to have been written.
+    is_initialised: bool,
 }
 
 // SAFETY: an allocation is plain memory that nothing else owns.
@@ -27,7 +29,7 @@ impl Allocation {
             // SAFETY: the size is not zero.
             unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } }
         };
-        let allocation = Self { pointer: NonNull::new(pointer)?, layout };
+        let allocation = Self { pointer: NonNull::new(pointer)?, layout, is_initialised: zeroed };
         #[cfg(target_os = "linux")]
         allocation.ask_for_huge_pages();
         Some(allocation)
@@ -77,25 +79,39 @@ enum Owner {
     Foreign { _owner: Box<dyn Any + Send + Sync> },
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Contents {
+    Anything,
+    Initialised,
+    Zeros,
+}
+
 impl Buffer {
     /// Room for `len` elements, which must all be written before the buffer is read. The bytes
     /// must have passed `checked_len`.
     #[inline]
     pub fn uninitialised(dtype: DType, len: usize) -> Result<Self> {
-        Self::allocate(dtype, len, false)
+        Self::allocate(dtype, len, Contents::Anything)
+    }
+
+    /// `len` elements of arbitrary bits.
+    pub fn initialised(dtype: DType, len: usize) -> Result<Self> {
+        Self::allocate(dtype, len, Contents::Initialised)
     }
 
     /// `len` elements with all bits zero, which is zero in every type.
     pub fn zeroed(dtype: DType, len: usize) -> Result<Self> {
-        Self::allocate(dtype, len, true)
+        Self::allocate(dtype, len, Contents::Zeros)
     }
 
     #[inline]
-    fn allocate(dtype: DType, len: usize, zeroed: bool) -> Result<Self> {
+    fn allocate(dtype: DType, len: usize, contents: Contents) -> Result<Self> {
+        let zeroed = contents != Contents::Anything;
         let bytes = len.saturating_mul(dtype.size());
         let layout = Layout::from_size_align(bytes, dtype.component().size()).ok();
         let block = layout.and_then(|layout| {
-            let cached = if zeroed { None } else { cache::take(layout) };
+            let cached = if contents == Contents::Zeros { None } else { cache::take(layout) };
+            let cached = cached.filter(|block| block.is_initialised || !zeroed);
             cached.or_else(|| Allocation::new(layout, zeroed)).or_else(|| {
                 cache::release();
                 Allocation::new(layout, zeroed)
@@ -112,7 +128,7 @@ impl Buffer {
         let layout = Layout::array::<T>(vec.capacity()).expect("the vector has this layout");
         let pointer = NonNull::new(vec.as_mut_ptr().cast()).expect("a vector is never null");
         Self(Owner::Heap {
-            block: ManuallyDrop::new(Allocation { pointer, layout }),
+            block: ManuallyDrop::new(Allocation { pointer, layout, is_initialised: false }),
             len: size_of_val(&vec[..]),
         })
     }

@@ -85,7 +85,18 @@ pub(crate) fn axis_flags(axes: Option<&[isize]>, ndim: usize) -> Result<Dims<boo
     Ok(named)
 }
 
+/// `a == b`, without the call to `memcmp` that dominates for a few axes.
+#[inline]
+pub(crate) fn is_same<T: PartialEq>(a: &[T], b: &[T]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+}
+
 impl Layout {
+    #[inline]
+    pub fn is_same(&self, other: &Self) -> bool {
+        is_same(&self.shape, &other.shape) && is_same(&self.strides, &other.strides)
+    }
+
     /// A layout without gaps whose axes lie in `order`, outermost first. The shape must have
     /// passed [`checked_len`].
     pub fn dense(
@@ -102,6 +113,7 @@ impl Layout {
     }
 
     /// The row-major layout.
+    #[inline]
     pub fn c_order(shape: &[usize], size: usize) -> Self {
         Self::dense(shape, 0..shape.len(), size)
     }

@@ -6,6 +6,7 @@ mod cache;
 mod elements;
 mod interop;
 pub(crate) mod layout;
+mod operand;
 mod print;
 pub(crate) mod reindex;
 pub(crate) mod strided;
@@ -20,7 +21,10 @@ pub(crate) use self::buffer::Buffer;
 pub(crate) use self::bytes::is_packed;
 pub use self::cache::set_buffer_cache_limit;
 use self::layout::{Layout, Tuple, checked_len};
+pub(crate) use self::operand::{Held, Plain};
+pub use self::operand::{Operand, Output};
 use self::strided::Strided;
+pub(crate) use self::views::{check_reinterpretable, with_views};
 use crate::{DType, Result, bail};
 
 /// An array whose element type is a run-time [`DType`]. Use it through [`Array`], [`ArrayView`] and

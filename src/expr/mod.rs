@@ -1,6 +1,18 @@
 //! Expression graphs, and the functions, operators and formulas that build them.
 
+mod axes;
+mod creation;
+mod evaluate;
+pub(crate) mod functions;
 pub(crate) mod graph;
+mod lazy;
+pub(crate) mod lower;
 mod operation;
+mod operators;
+mod user;
 
-pub use operation::Operation;
+pub use axes::Axes;
+pub use evaluate::{Outputs, eval_all, update};
+pub use lazy::{Expr, Operands};
+pub use operation::{Operation, OperationBuilder};
+pub use user::map_inlined;

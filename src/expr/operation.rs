@@ -4,9 +4,16 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use ufunctor_kernels::registry::Op;
+use ufunctor_kernels::loops::Loop;
+use ufunctor_kernels::registry::{self, Op};
+
+use super::{Expr, Operands, eval_all};
+use crate::{Array, Elements, Functor, Result, bail};
 
 /// A named elementwise operation on run-time types: a built-in function, or a user's functor.
+///
+/// [`functor!`](crate::functor!) makes one from a functor. Like a built-in function, it then
+/// broadcasts, promotes, fuses, and can be [named in a formula](crate::Formula::parse_with).
 #[derive(Clone)]
 pub struct Operation(Source);
 
@@ -31,6 +38,92 @@ impl Operation {
     /// The name that formulas call it by.
     pub fn name(&self) -> &'static str {
         self.op().signature().name
+    }
+
+    /// Every built-in elementwise function.
+    pub fn builtins() -> impl Iterator<Item = Operation> {
+        registry::all().map(Self::from_static)
+    }
+
+    /// Starts an operation from a functor that implements [`Functor`] by hand.
+    ///
+    /// ```
+    /// use ufunctor::{LdexpFunctor, Operation};
+    ///
+    /// let scale = Operation::builder("scale", LdexpFunctor).on::<(f32, i8)>().on::<(f64, i8)>().build()?;
+    /// assert_eq!(scale.call((&[1.5_f32], &[3_i8]))?.item::<f32>()?, 12.0);
+    /// # Ok::<(), ufunctor::Error>(())
+    /// ```
+    pub fn builder<F>(name: &'static str, functor: F) -> OperationBuilder<F> {
+        OperationBuilder { name, functor: Arc::new(functor), loops: Vec::new() }
+    }
+
+    /// Applies the operation, and gives its first result. Parameters have their defaults.
+    ///
+    /// # Errors
+    /// If the operands' number, shapes or types do not fit, or the functor fails.
+    pub fn call<'a>(&self, operands: impl Operands<'a>) -> Result<Array> {
+        self.lazy(operands).eval()
+    }
+
+    /// Applies the operation, and gives its first `N` results: `let [a, b] = op.call_many(..)?`.
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call), or if it has fewer results.
+    pub fn call_many<'a, const N: usize>(&self, operands: impl Operands<'a>) -> Result<[Array; N]> {
+        eval_all(self.lazy_many(operands))
+    }
+
+    /// The first result, as an expression.
+    pub fn lazy<'a>(&self, operands: impl Operands<'a>) -> Expr<'a> {
+        let defaults: Vec<f64> =
+            self.op().signature().parameters.iter().map(|of| of.default).collect();
+        Expr::call(self.clone(), operands.into_exprs(), &defaults)
+    }
+
+    /// The first `N` results, as expressions that share one call.
+    pub fn lazy_many<'a, const N: usize>(&self, operands: impl Operands<'a>) -> [Expr<'a>; N] {
+        self.lazy(operands).results()
+    }
+}
+
+/// A functor and the types that it has been compiled for so far.
+#[must_use]
+pub struct OperationBuilder<F> {
+    name: &'static str,
+    functor: Arc<F>,
+    loops: Vec<Loop>,
+}
+
+impl<F> OperationBuilder<F> {
+    /// Compiles the functor for the inputs `I`, for every instruction set and precision tier.
+    pub fn on<I: Elements>(mut self) -> Self
+    where
+        F: Functor<I> + 'static,
+    {
+        self.loops.push(Loop::shared::<I, F, true>(Arc::clone(&self.functor)));
+        self
+    }
+
+    /// Makes the operation.
+    ///
+    /// # Errors
+    /// If it has no types, or they differ in their numbers of inputs or outputs.
+    pub fn build(self) -> Result<Operation> {
+        let arity = |of: &Loop| (of.inputs().len(), of.outputs().len());
+        let Some(first) = self.loops.first() else {
+            bail!(Type, "{} has no types; call `on`", self.name)
+        };
+        if self.loops.iter().any(|other| arity(other) != arity(first)) {
+            bail!(Type, "the types of {} differ in their numbers of inputs or outputs", self.name);
+        }
+        Ok(Operation(Source::User(Arc::new(Op::with_loops(self.name, self.loops)))))
+    }
+}
+
+impl<F> fmt::Debug for OperationBuilder<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OperationBuilder").field("name", &self.name).finish_non_exhaustive()
     }
 }
 

@@ -6,9 +6,9 @@ pub mod copy;
 mod kernel;
 mod reducer;
 
-pub use reducer::{ROWS_AT_ONCE, Reducer};
 pub use access::{Access, Cursor};
 pub use kernel::{Failure, FromParameters, Kernel, Loop, Target};
+pub use reducer::{ROWS_AT_ONCE, Reducer};
 
 /// The operand indices for cursors that are already in order: inputs, then outputs.
 static IN_ORDER: [u32; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];

@@ -37,9 +37,15 @@ impl Reducer {
             along_rows: |cpu, states, rows, elements, len, first| {
                 // SAFETY: the type's contract.
                 let (states, elements) = unsafe {
-                    (from_raw_parts_mut(states.cast(), rows), from_raw_parts(elements.cast(), rows * len))
+                    (
+                        from_raw_parts_mut(states.cast(), rows),
+                        from_raw_parts(elements.cast(), rows * len),
+                    )
                 };
-                cpu.run(#[inline(always)] |_| reduce::along_rows::<T, R>(states, elements, first));
+                cpu.run(
+                    #[inline(always)]
+                    |_| reduce::along_rows::<T, R>(states, elements, first),
+                );
             },
             down_columns: |cpu, states, len, pointers, first, is_first| {
                 let mut rows: [&[T]; ROWS_AT_ONCE] = [&[]; _];
@@ -48,22 +54,37 @@ impl Reducer {
                     *row = unsafe { from_raw_parts(pointer.cast(), len) };
                 }
                 // SAFETY: the type's contract.
-                let (states, rows) = (unsafe { from_raw_parts_mut(states.cast(), len) }, &rows[..pointers.len()]);
-                cpu.run(#[inline(always)] |_| reduce::down_columns::<T, R>(states, rows, first, is_first));
+                let (states, rows) =
+                    (unsafe { from_raw_parts_mut(states.cast(), len) }, &rows[..pointers.len()]);
+                cpu.run(
+                    #[inline(always)]
+                    |_| reduce::down_columns::<T, R>(states, rows, first, is_first),
+                );
             },
             merge: |earlier, later, len| {
                 // SAFETY: the type's contract.
                 let (earlier, later) = unsafe {
-                    (from_raw_parts_mut(earlier.cast::<R::Accumulator>(), len), from_raw_parts(later.cast(), len))
+                    (
+                        from_raw_parts_mut(earlier.cast::<R::Accumulator>(), len),
+                        from_raw_parts(later.cast(), len),
+                    )
                 };
-                earlier.iter_mut().zip(later).for_each(|(state, &later)| *state = R::merge(*state, later));
+                earlier
+                    .iter_mut()
+                    .zip(later)
+                    .for_each(|(state, &later)| *state = R::merge(*state, later));
             },
             scan_rows: |states, elements, rows, len, carry| {
                 // SAFETY: the type's contract. The carry is read before the states are borrowed.
                 unsafe {
                     let carry = carry.map(|carry| carry.cast::<R::Accumulator>().read());
                     let states = from_raw_parts_mut(states.cast(), rows * len);
-                    reduce::scan_rows::<T, R>(states, from_raw_parts(elements.cast(), rows * len), len, carry);
+                    reduce::scan_rows::<T, R>(
+                        states,
+                        from_raw_parts(elements.cast(), rows * len),
+                        len,
+                        carry,
+                    );
                 }
             },
         }
@@ -74,7 +95,15 @@ impl Reducer {
     /// # Safety
     /// See the type.
     #[inline]
-    pub unsafe fn along_rows(&self, cpu: Detected, states: *mut u8, rows: usize, elements: *const u8, len: usize, first: usize) {
+    pub unsafe fn along_rows(
+        &self,
+        cpu: Detected,
+        states: *mut u8,
+        rows: usize,
+        elements: *const u8,
+        len: usize,
+        first: usize,
+    ) {
         // SAFETY: the caller's promise.
         unsafe { (self.along_rows)(cpu, states, rows, elements, len, first) }
     }
@@ -85,7 +114,15 @@ impl Reducer {
     /// # Safety
     /// See the type.
     #[inline]
-    pub unsafe fn down_columns(&self, cpu: Detected, states: *mut u8, len: usize, rows: &[*const u8], first: usize, is_first: bool) {
+    pub unsafe fn down_columns(
+        &self,
+        cpu: Detected,
+        states: *mut u8,
+        len: usize,
+        rows: &[*const u8],
+        first: usize,
+        is_first: bool,
+    ) {
         // SAFETY: the caller's promise.
         unsafe { (self.down_columns)(cpu, states, len, rows, first, is_first) }
     }
@@ -106,7 +143,14 @@ impl Reducer {
     /// # Safety
     /// See the type.
     #[inline]
-    pub unsafe fn scan_rows(&self, states: *mut u8, elements: *const u8, rows: usize, len: usize, carry: Option<*const u8>) {
+    pub unsafe fn scan_rows(
+        &self,
+        states: *mut u8,
+        elements: *const u8,
+        rows: usize,
+        len: usize,
+        carry: Option<*const u8>,
+    ) {
         // SAFETY: the caller's promise.
         unsafe { (self.scan_rows)(states, elements, rows, len, carry) }
     }

@@ -159,6 +159,10 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
             }
         }
         let group = &run[start..run.len().min(start + 2 * WAYS)];
-        fold_in_order::<T, Self>(Self::lift(group[0], first + start), &group[1..], first + start + 1)
+        fold_in_order::<T, Self>(
+            Self::lift(group[0], first + start),
+            &group[1..],
+            first + start + 1,
+        )
     }
 }

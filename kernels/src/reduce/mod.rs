@@ -73,7 +73,9 @@ pub trait Reduce<T: Element>: 'static {
 /// Joins the ways as a tree. `black_box` keeps this from disturbing the loops before it, which
 /// LLVM would otherwise vectorise only as wide as the last step here.
 #[inline(always)]
-fn merge_ways<T: Element, R: Reduce<T> + ?Sized>(ways: &mut [R::Accumulator; WAYS]) -> R::Accumulator {
+fn merge_ways<T: Element, R: Reduce<T> + ?Sized>(
+    ways: &mut [R::Accumulator; WAYS],
+) -> R::Accumulator {
     let ways = std::hint::black_box(ways);
     for width in [8, 4, 2, 1] {
         for way in 0..width {
@@ -84,7 +86,11 @@ fn merge_ways<T: Element, R: Reduce<T> + ?Sized>(ways: &mut [R::Accumulator; WAY
 }
 
 #[inline(always)]
-fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(mut state: R::Accumulator, run: &[T], first: usize) -> R::Accumulator {
+fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(
+    mut state: R::Accumulator,
+    run: &[T],
+    first: usize,
+) -> R::Accumulator {
     for (offset, &x) in run.iter().enumerate() {
         crate::isa::block_boundary();
         state = R::merge(state, R::lift(x, first + offset));
@@ -94,7 +100,11 @@ fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(mut state: R::Accumulator, r
 
 /// Reduces each run of `elements` to one accumulator.
 #[inline(always)]
-pub(crate) fn along_rows<T: Element, R: Reduce<T>>(states: &mut [R::Accumulator], elements: &[T], first: usize) {
+pub(crate) fn along_rows<T: Element, R: Reduce<T>>(
+    states: &mut [R::Accumulator],
+    elements: &[T],
+    first: usize,
+) {
     let len = elements.len() / states.len();
     for (state, run) in states.iter_mut().zip(elements.chunks_exact(len)) {
         *state = R::fold(run, first);

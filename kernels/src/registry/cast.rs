@@ -46,7 +46,10 @@ pub struct CastStep {
 /// The loops that cast `from` to `to`, in order. There are none if the bits stay the same.
 pub fn route(from: DType, to: DType) -> Result<SmallVec<[CastStep; 4]>> {
     if from.is_complex() && !to.is_complex() && to != DType::Bool {
-        bail!(Type, "cannot cast {from} to {to}, which would drop the imaginary part; use `real` first");
+        bail!(
+            Type,
+            "cannot cast {from} to {to}, which would drop the imaginary part; use `real` first"
+        );
     }
     let mut route = Route { steps: SmallVec::new(), on_parts: from.is_complex() };
     route.real(from.component(), to.component());
@@ -76,8 +79,10 @@ struct Route {
 impl Route {
     /// Adds the loop from `from` in `table`, and gives the type that it makes.
     fn push(&mut self, table: &'static [&[Loop]], from: DType, to: Option<DType>) -> DType {
-        let is_wanted = |of: &&Loop| of.inputs() == [from] && to.is_none_or(|to| of.outputs() == [to]);
-        let of = table.iter().copied().flatten().find(is_wanted).expect("routes use existing loops");
+        let is_wanted =
+            |of: &&Loop| of.inputs() == [from] && to.is_none_or(|to| of.outputs() == [to]);
+        let of =
+            table.iter().copied().flatten().find(is_wanted).expect("routes use existing loops");
         self.steps.push(CastStep { of, on_parts: self.on_parts });
         of.outputs()[0]
     }

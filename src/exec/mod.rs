@@ -1,0 +1,28 @@
+//! Plans walks over arrays, and runs block programs along them on the device's threads.
+//!
+//! A [`Builder`] collects typed values and turns them into a [`Plan`]: a list of passes, each of
+//! which runs one program over a few hundred elements at a time.
+
+mod builder;
+mod dataflow;
+mod direct;
+mod elementwise;
+mod fill;
+mod order;
+mod plan;
+mod program;
+mod reduction;
+mod schedule;
+mod scratch;
+mod share;
+mod stream;
+mod tiles;
+mod units;
+mod worker;
+
+pub(crate) use builder::Builder;
+pub(crate) use dataflow::{Cost, Value};
+pub(crate) use direct::{call_directly, map_borrowed};
+pub(crate) use fill::{filled, for_each_task};
+pub(crate) use plan::Plan;
+pub(crate) use schedule::Yield;

@@ -1,0 +1,53 @@
+//! Working memory for block programs, which each thread keeps between calls.
+
+use std::cell::RefCell;
+
+use ufunctor_kernels::isa::memory::LINE;
+
+/// One cache line.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct Line([u8; LINE]);
+
+/// At least `bytes` zeros, aligned to a cache line.
+pub(super) fn lines(bytes: usize) -> Vec<Line> {
+    vec![Line([0; LINE]); bytes.div_ceil(LINE)]
+}
+
+/// The most that a thread keeps in one piece.
+const MOST_KEPT: usize = 1 << 20;
+
+thread_local! {
+    static SPARE: RefCell<Vec<Vec<Line>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Initialised bytes of any value, aligned to a cache line.
+pub(super) struct Scratch {
+    memory: Vec<Line>,
+    start: *mut u8,
+}
+
+impl Scratch {
+    #[inline]
+    pub fn new(bytes: usize) -> Self {
+        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
+        let mut memory =
+            spare.filter(|spare| spare.len() * LINE >= bytes).unwrap_or_else(|| lines(bytes));
+        Self { start: memory.as_mut_ptr().cast(), memory }
+    }
+
+    #[inline(always)]
+    pub fn at(&self, offset: usize) -> *mut u8 {
+        debug_assert!(offset <= self.memory.len() * LINE);
+        self.start.wrapping_add(offset)
+    }
+}
+
+impl Drop for Scratch {
+    #[inline]
+    fn drop(&mut self) {
+        if self.memory.len() * LINE <= MOST_KEPT {
+            _ = SPARE.try_with(|spare| spare.borrow_mut().push(std::mem::take(&mut self.memory)));
+        }
+    }
+}

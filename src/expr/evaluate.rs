@@ -1,0 +1,168 @@
+//! Running lazy expressions, into new arrays or existing ones.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use smallvec::SmallVec;
+
+use super::lazy::{Flattened, Term};
+use super::{Expr, lower};
+use crate::{Array, ArrayViewMut, Device, Output, Result};
+
+impl<'a> Expr<'a> {
+    /// Computes a new array. Its axes lie in memory in the order of the inputs', as in NumPy.
+    ///
+    /// # Errors
+    /// If shapes, axes or types do not fit, a functor fails, or memory runs out.
+    pub fn eval(&self) -> Result<Array> {
+        Ok(evaluate(std::slice::from_ref(self))?.remove(0))
+    }
+
+    /// Writes the result to `output`, broadcast to its shape and cast to its type under NumPy's
+    /// same-kind rule.
+    ///
+    /// # Errors
+    /// As for [`eval`](Self::eval), or if the result does not fit the output. Nothing has been
+    /// written then, unless a functor failed.
+    pub fn eval_into<'o>(&self, output: impl Output<'o>) -> Result<()> {
+        evaluate_into(std::slice::from_ref(self), false, &mut [output.into_view_mut()?], None)
+    }
+
+    /// Like [`eval_into`](Self::eval_into), but leaves the output as it is where `mask` is false.
+    /// A functor's failure there, such as a negative integer power, is no error.
+    ///
+    /// # Errors
+    /// As for [`eval_into`](Self::eval_into), or if the mask is not bool.
+    pub fn eval_into_where<'o>(
+        &self,
+        output: impl Output<'o>,
+        mask: impl Into<Expr<'a>>,
+    ) -> Result<()> {
+        evaluate_into(&[self.clone(), mask.into()], true, &mut [output.into_view_mut()?], None)
+    }
+}
+
+/// Computes several expressions together. Those of one shape come from one pass, and share what
+/// they have in common.
+///
+/// ```
+/// let x = ufunctor::Expr::from(&[1, 2, 3]).square();
+/// let [above, below] = ufunctor::eval_all([&x + 1, &x - 1])?;
+/// assert_eq!((above.to_vec::<i32>()?, below.to_vec::<i32>()?), (vec![2, 5, 10], vec![0, 3, 8]));
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`Expr::eval`].
+pub fn eval_all<const N: usize>(exprs: [Expr<'_>; N]) -> Result<[Array; N]> {
+    let mut results = evaluate(&exprs)?.into_iter();
+    Ok(std::array::from_fn(|_| results.next().expect("each root has a result")))
+}
+
+/// Changes arrays in place, all in one pass. `new_values` gets an expression for the old values of
+/// each, and gives one for the new.
+///
+/// Every expression sees the old values, even through a view or a reduction. A view that moves
+/// them, such as a transpose, costs a temporary array.
+///
+/// ```
+/// let (mut w, mut v) = (ndarray::array![1.0_f32, 2.0], ndarray::array![4.0_f32, 8.0]);
+/// let g = ndarray::array![1.0_f32, 1.0];
+/// ufunctor::update((&mut w, &mut v), |(w, v)| (w - &v * 0.25, v * 0.5 + &g))?;
+/// assert_eq!((w.to_vec(), v.to_vec()), (vec![0.0, 0.0], vec![3.0, 5.0]));
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`Expr::eval_into`].
+pub fn update<'o, 'e, O: Outputs<'o>>(
+    outputs: O,
+    new_values: impl FnOnce(O::Exprs<'e>) -> O::Exprs<'e>,
+) -> Result<()> {
+    static UPDATES: AtomicU64 = AtomicU64::new(0);
+    let update = UPDATES.fetch_add(1, Ordering::Relaxed);
+    let old = O::exprs(|output| Expr::new(Term::Old { update, output }, []));
+    evaluate_into(&O::flatten(new_values(old)), false, &mut outputs.into_views()?, Some(update))
+}
+
+pub(crate) fn evaluate(exprs: &[Expr]) -> Result<SmallVec<[Array; 1]>> {
+    let Flattened { graph, roots, inputs } = Flattened::new(exprs, None)?;
+    Device::with_current(|device| {
+        lower::compile(&graph, &roots, &inputs, device.settings())?.run(&inputs, device)
+    })
+}
+
+/// With `has_mask`, the last expression is the mask.
+fn evaluate_into(
+    exprs: &[Expr],
+    has_mask: bool,
+    outputs: &mut [ArrayViewMut],
+    update: Option<u64>,
+) -> Result<()> {
+    let Flattened { graph, mut roots, inputs } = Flattened::new(exprs, update)?;
+    let mask = roots.pop_if(|_| has_mask);
+    Device::with_current(|device| {
+        let targets: SmallVec<[_; 4]> = outputs.iter().map(ArrayViewMut::raw).collect();
+        let plan = lower::compile_into(&graph, &roots, mask, &inputs, &targets, device.settings())?;
+        drop(targets);
+        plan.run_into(&inputs, outputs, device).map(drop)
+    })
+}
+
+/// What [`update`] changes: an [`Output`], or a tuple of up to 8.
+///
+/// The trait is sealed.
+pub trait Outputs<'o>: sealed::Sealed<'o> {
+    /// An [`Expr`] for each output.
+    type Exprs<'e>;
+
+    #[doc(hidden)]
+    fn into_views(self) -> Result<Vec<ArrayViewMut<'o>>>;
+    #[doc(hidden)]
+    fn exprs<'e>(of_output: impl Fn(usize) -> Expr<'e>) -> Self::Exprs<'e>;
+    #[doc(hidden)]
+    fn flatten(exprs: Self::Exprs<'_>) -> Vec<Expr<'_>>;
+}
+
+mod sealed {
+    pub trait Sealed<'o> {}
+}
+
+impl<'o, T: Output<'o>> sealed::Sealed<'o> for T {}
+impl<'o, T: Output<'o>> Outputs<'o> for T {
+    type Exprs<'e> = Expr<'e>;
+
+    fn into_views(self) -> Result<Vec<ArrayViewMut<'o>>> {
+        Ok(vec![self.into_view_mut()?])
+    }
+
+    fn exprs<'e>(of_output: impl Fn(usize) -> Expr<'e>) -> Expr<'e> {
+        of_output(0)
+    }
+
+    fn flatten(expr: Self::Exprs<'_>) -> Vec<Expr<'_>> {
+        vec![expr]
+    }
+}
+
+macro_rules! tuple {
+    ($($T:ident $index:tt),+) => {
+        impl<'o, $($T: Output<'o>),+> sealed::Sealed<'o> for ($($T,)+) {}
+        impl<'o, $($T: Output<'o>),+> Outputs<'o> for ($($T,)+) {
+            type Exprs<'e> = ($(tuple!(@expr $T 'e),)+);
+
+            fn into_views(self) -> Result<Vec<ArrayViewMut<'o>>> {
+                Ok(vec![$(self.$index.into_view_mut()?),+])
+            }
+
+            fn exprs<'e>(of_output: impl Fn(usize) -> Expr<'e>) -> Self::Exprs<'e> {
+                ($(of_output($index),)+)
+            }
+
+            fn flatten(exprs: Self::Exprs<'_>) -> Vec<Expr<'_>> {
+                vec![$(exprs.$index),+]
+            }
+        }
+    };
+    (@expr $T:ident $lifetime:lifetime) => { Expr<$lifetime> };
+}
+ufunctor_kernels::with_tuples!(tuple);

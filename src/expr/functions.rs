@@ -1,0 +1,206 @@
+//! The function library. Each function is also a method of [`Expr`].
+
+use ufunctor_kernels::element::Scalar;
+use ufunctor_kernels::element::promotion::{OperandType, promote};
+use ufunctor_kernels::registry::{self, Op};
+
+use super::graph::{Action, Number, Statistic};
+use super::{Axes, Expr, Operation, eval_all};
+use crate::exec::call_directly;
+use crate::{Array, DType, Device, Operand, Result};
+
+#[inline]
+fn call<const N: usize>(
+    op: &'static Op,
+    operands: [Operand; N],
+    parameters: &[f64],
+) -> Result<Array> {
+    let plain = operands.each_ref().map(Operand::plain);
+    match Device::with_current(|device| call_directly(op, &plain, parameters, device)) {
+        Some(result) => result,
+        None => call_with_plan(op, operands, parameters),
+    }
+}
+
+#[inline(never)]
+fn call_with_plan<const N: usize>(
+    op: &'static Op,
+    operands: [Operand; N],
+    parameters: &[f64],
+) -> Result<Array> {
+    Expr::call(Operation::from_static(op), operands.map(Expr::from), parameters).eval()
+}
+
+/// Defines the function and the method of one registry line.
+macro_rules! function {
+    ($family:ident [$($attribute:tt)*] $name:ident($first:ident $(, $operand:ident)*; $($parameter:ident: $Parameter:ident = $default:expr),*) $($pair:literal)?) => {
+        $($attribute)*
+        $(#[doc = concat!("\n`", stringify!($parameter), "` is `", stringify!($default), "` if `None`.")])*
+        #[inline]
+        pub fn $name<'a>(
+            $first: impl Into<Operand<'a>>,
+            $($operand: impl Into<Operand<'a>>,)*
+            $($parameter: impl Into<Option<$Parameter>>,)*
+        ) -> Result<function!(@type Array $(, $pair)?)> {
+            let operands = [$first.into() $(, $operand.into())*];
+            let parameters: &[f64] = &[$(Scalar::from($parameter.into().unwrap_or($default)).to_f64()),*];
+            function!(@eager &registry::$family::$name, operands, parameters $(, $pair)?)
+        }
+
+        impl<'a> Expr<'a> {
+            $($attribute)*
+            #[doc = concat!("\n`self` is `", stringify!($first), "`.")]
+            $(#[doc = concat!("`", stringify!($parameter), "` is `", stringify!($default), "` if `None`.")])*
+            pub fn $name(
+                &self,
+                $($operand: impl Into<Expr<'a>>,)*
+                $($parameter: impl Into<Option<$Parameter>>,)*
+            ) -> function!(@type Expr<'a> $(, $pair)?) {
+                let operation = Operation::from_static(&registry::$family::$name);
+                let parameters: &[f64] = &[$(Scalar::from($parameter.into().unwrap_or($default)).to_f64()),*];
+                function!(@lazy Expr::call(operation, [self.clone() $(, $operand.into())*], parameters) $(, $pair)?)
+            }
+        }
+    };
+    (@type $One:ty) => { $One };
+    (@type $One:ty, $pair:literal) => { [$One; $pair] };
+    (@lazy $call:expr) => { $call };
+    (@lazy $call:expr, $pair:literal) => { $call.results() };
+    (@eager $op:expr, $operands:ident, $parameters:ident) => { call($op, $operands, $parameters) };
+    (@eager $op:expr, $operands:ident, $parameters:ident, $pair:literal) => {
+        eval_all(Expr::call(Operation::from_static($op), $operands.map(Expr::from), $parameters).results())
+    };
+}
+
+/// Expands the lines of each family. `$d` is a dollar sign, which a nested macro needs.
+macro_rules! families {
+    ($d:tt $($family:ident $lines:ident),+) => {$(
+        macro_rules! $family {
+            ($d(
+                $d(#[$d doc:meta])*
+                $d name:ident($d($d operand:ident),+ $d(; $d($d parameter:ident: $d Parameter:ident = $d default:expr),+)?)
+                $d(-> $d pair:literal)? $d(aka $d($d alias:literal),+)? = $d op:expr;
+            )*) => {$d(
+                function! {
+                    $family [$d(#[$d doc])* $d(#[doc(alias($d($d alias),+))])?]
+                    $d name($d($d operand),+; $d($d($d parameter: $d Parameter = $d default),+)?) $d($d pair)?
+                }
+            )*};
+        }
+        ufunctor_kernels::$lines!($family);
+    )+};
+}
+families!($ exact exact_ops, elementary elementary_ops, trigonometric trigonometric_ops, special special_ops);
+
+macro_rules! reductions {
+    ($($(#[$doc:meta])* $name:ident($($ddof:ident)?) = $statistic:ident;)+) => {$(
+        $(#[$doc])*
+        pub fn $name<'a>(x: impl Into<Operand<'a>>, axes: impl Into<Axes> $(, $ddof: f64)?) -> Result<Array> {
+            Expr::from(x).$name(axes $(, $ddof)?).eval()
+        }
+
+        impl Expr<'_> {
+            $(#[$doc])*
+            pub fn $name(&self, axes: impl Into<Axes> $(, $ddof: f64)?) -> Self {
+                let statistic = Statistic::$statistic $({ $ddof: Number($ddof.into()) })?;
+                let Axes { axes, keepdims } = axes.into();
+                self.then(Action::Reduce { statistic, axes, keepdims, dtype: None })
+            }
+        }
+    )+};
+}
+
+reductions! {
+    /// The sum. Integers add up in 64 bits, and floats at least as accurately as pairwise.
+    sum() = Sum;
+    /// The product. Integers multiply in 64 bits.
+    prod() = Prod;
+    /// The least element, or NaN if there is one. No elements is an error.
+    min() = Min;
+    /// The greatest element, or NaN if there is one. No elements is an error.
+    max() = Max;
+    /// The mean, which is float64 for integers.
+    mean() = Mean;
+    /// The variance. The sum of squared deviations is divided by the count less `ddof`.
+    var(ddof) = Var;
+    /// The standard deviation: the square root of the variance with this `ddof`.
+    std(ddof) = Std;
+    /// Whether some element is not zero.
+    any() = Any;
+    /// Whether no element is zero.
+    all() = All;
+    /// The number of elements that are not zero.
+    count_nonzero() = CountNonzero;
+    /// The index of the first least element or NaN. Over several axes, it counts in row-major order.
+    argmin() = Argmin;
+    /// The index of the first greatest element or NaN. Over several axes, it counts in row-major order.
+    argmax() = Argmax;
+    /// The sum of the elements that are not NaN.
+    nansum() = Nansum;
+    /// The mean of the elements that are not NaN.
+    nanmean() = Nanmean;
+    /// The least element that is not NaN.
+    nanmin() = Nanmin;
+    /// The greatest element that is not NaN.
+    nanmax() = Nanmax;
+}
+
+macro_rules! scans {
+    ($($(#[$doc:meta])* $name:ident = $statistic:ident;)+) => {$(
+        $(#[$doc])*
+        pub fn $name<'a>(x: impl Into<Operand<'a>>, axis: isize) -> Result<Array> {
+            Expr::from(x).$name(axis).eval()
+        }
+
+        impl Expr<'_> {
+            $(#[$doc])*
+            pub fn $name(&self, axis: isize) -> Self {
+                self.then(Action::Scan { statistic: Statistic::$statistic, axis: Some(axis), dtype: None })
+            }
+        }
+    )+};
+}
+
+scans! {
+    /// The running sum along `axis`.
+    #[doc(alias = "cumsum")]
+    cumulative_sum = Sum;
+    /// The running product along `axis`.
+    #[doc(alias = "cumprod")]
+    cumulative_prod = Prod;
+}
+
+/// The values converted to `dtype`.
+///
+/// Integers wrap. A float becomes an integer by truncating and saturating, with 0 for NaN. A cast to
+/// a float rounds once, to nearest even. A cast from complex to real is an error; use [`real`].
+pub fn astype<'a>(x: impl Into<Operand<'a>>, dtype: DType) -> Result<Array> {
+    Expr::from(x).astype(dtype).eval()
+}
+
+/// Arrays joined along an existing axis, in their common type.
+#[doc(alias = "concatenate")]
+pub fn concat<'a>(parts: impl IntoIterator<Item: Into<Expr<'a>>>, axis: isize) -> Result<Array> {
+    Expr::action(Action::Concat { axis: Some(axis) }, parts.into_iter().map(Into::into)).eval()
+}
+
+/// Arrays of one shape joined along a new axis, in their common type.
+pub fn stack<'a>(parts: impl IntoIterator<Item: Into<Expr<'a>>>, axis: isize) -> Result<Array> {
+    Expr::action(Action::Stack { axis }, parts.into_iter().map(Into::into)).eval()
+}
+
+/// The common type of arrays of `types` and of `operands`, which may be weak scalars, on the
+/// current device.
+///
+/// ```
+/// use ufunctor::{DType, result_type};
+///
+/// assert_eq!(result_type(&[DType::Int8, DType::Uint8], &[]), DType::Int16);
+/// assert_eq!(result_type(&[DType::Float16], &[2.0.into()]), DType::Float16);
+/// ```
+pub fn result_type(types: &[DType], operands: &[Operand<'_>]) -> DType {
+    let types = types.iter().map(|&dtype| OperandType::Strong(dtype));
+    let all: Vec<_> =
+        types.chain(operands.iter().map(|operand| operand.plain().operand_type())).collect();
+    promote(&all, Device::with_current(Device::settings).fp64)
+}

@@ -1,0 +1,261 @@
+//! Lazy expressions, and how they become a graph.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use ufunctor_kernels::element::Scalar;
+
+use super::Operation;
+use super::graph::{Action, Graph, NodeId, Number};
+use crate::array::reindex::Reindex;
+use crate::array::{Held, Plain, Raw, with_views};
+use crate::{ArrayBase, DType, Operand, Result, bail};
+
+/// A computation that has not run yet. [`eval`](Self::eval) runs it in as few passes as it can,
+/// without array-sized temporaries, and that is also when errors are reported.
+///
+/// Start from [`lazy`](ArrayBase::lazy), or from any [`Operand`] with `Expr::from`. Clones are
+/// cheap, and a part that is used twice is computed once per pass.
+///
+/// ```
+/// use ufunctor::{Axes, Expr};
+///
+/// let a = ndarray::array![[1.0_f32, 3.0], [2.0, 6.0]];
+/// let x = Expr::from(&a);
+/// let shares: ndarray::Array2<f32> = (&x / x.sum(Axes::keep(1))).eval()?.try_into()?;
+/// assert_eq!(shares, ndarray::array![[0.25, 0.75], [0.25, 0.75]]);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "an expression does nothing until it is evaluated"]
+pub struct Expr<'a> {
+    pub(super) link: Arc<Link>,
+    borrows: PhantomData<&'a ()>,
+}
+
+pub(super) struct Link {
+    pub term: Term,
+    pub operands: SmallVec<[Arc<Link>; 2]>,
+}
+
+pub(super) enum Term {
+    Operand(Held),
+    /// The old values of an output of the update with this number.
+    Old {
+        update: u64,
+        output: usize,
+    },
+    Action(Action),
+}
+
+impl Drop for Link {
+    /// Unlinks a chain in a loop, since recursion would overflow the stack on a long one.
+    fn drop(&mut self) {
+        let mut pending = std::mem::take(&mut self.operands);
+        while let Some(link) = pending.pop() {
+            if let Some(mut last) = Arc::into_inner(link) {
+                pending.append(&mut last.operands);
+            }
+        }
+    }
+}
+
+impl<'a> Expr<'a> {
+    pub(super) fn new(term: Term, operands: impl IntoIterator<Item = Expr<'a>>) -> Self {
+        let operands = operands.into_iter().map(|operand| operand.link).collect();
+        Self { link: Arc::new(Link { term, operands }), borrows: PhantomData }
+    }
+
+    pub(crate) fn action(action: Action, operands: impl IntoIterator<Item = Expr<'a>>) -> Self {
+        Self::new(Term::Action(action), operands)
+    }
+
+    pub(super) fn then(&self, action: Action) -> Self {
+        Self::action(action, [self.clone()])
+    }
+
+    pub(super) fn call(
+        operation: Operation,
+        operands: impl IntoIterator<Item = Expr<'a>>,
+        parameters: &[f64],
+    ) -> Self {
+        let parameters = parameters.iter().map(|&value| Number(Scalar::Float(value))).collect();
+        Self::action(Action::Call { operation, parameters, dtype: None }, operands)
+    }
+
+    /// The first `N` results of a call.
+    pub(super) fn results<const N: usize>(&self) -> [Self; N] {
+        std::array::from_fn(|index| self.then(Action::Result(index)))
+    }
+
+    /// The values converted to `dtype`. See [`astype`](crate::astype).
+    pub fn astype(&self, dtype: DType) -> Self {
+        self.then(Action::Cast(Some(dtype)))
+    }
+
+    /// Makes the last function or reduction compute in `dtype`, as NumPy's `dtype=` does. A
+    /// function's operands must cast to it under the same-kind rule. After anything else, this is
+    /// [`astype`](Self::astype).
+    pub fn with_dtype(&self, dtype: DType) -> Self {
+        let Term::Action(action) = &self.link.term else { return self.astype(dtype) };
+        let mut action = action.clone();
+        let (Action::Call { dtype: chosen, .. }
+        | Action::Reduce { dtype: chosen, .. }
+        | Action::Scan { dtype: chosen, .. }) = &mut action
+        else {
+            return self.astype(dtype);
+        };
+        *chosen = Some(dtype);
+        Self {
+            link: Arc::new(Link {
+                term: Term::Action(action),
+                operands: self.link.operands.clone(),
+            }),
+            ..*self
+        }
+    }
+
+    /// The axes in reverse order.
+    pub fn t(&self) -> Self {
+        self.then(Action::View(Reindex::Permute(None)))
+    }
+
+    /// The elements repeated to fill `shape`.
+    pub fn broadcast_to(&self, shape: &[usize]) -> Self {
+        self.then(Action::View(Reindex::Broadcast(shape.to_vec())))
+    }
+
+    /// The same bits as another type of the same size.
+    pub fn reinterpret(&self, dtype: DType) -> Self {
+        self.then(Action::Reinterpret(dtype))
+    }
+}
+
+macro_rules! lazy_views {
+    ($($(#[$doc:meta])* $name:ident($argument:ident: $type:ty) = $reindex:expr;)+) => {
+        /// Views, which fuse like the rest.
+        impl Expr<'_> {$(
+            $(#[$doc])*
+            pub fn $name(&self, $argument: $type) -> Self {
+                self.then(Action::View($reindex))
+            }
+        )+}
+    };
+}
+with_views!(lazy_views);
+
+impl<S> ArrayBase<S> {
+    /// Starts a lazy expression that borrows this array.
+    pub fn lazy(&self) -> Expr<'_> {
+        self.into()
+    }
+}
+
+impl<'a, T: Into<Operand<'a>>> From<T> for Expr<'a> {
+    fn from(operand: T) -> Self {
+        Self::new(Term::Operand(operand.into().into_held()), [])
+    }
+}
+
+impl<'a, 'b: 'a> From<&Expr<'b>> for Expr<'a> {
+    fn from(expr: &Expr<'b>) -> Self {
+        expr.clone()
+    }
+}
+
+impl fmt::Debug for Expr<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.link.term {
+            Term::Action(action) => write!(f, "Expr({action:?}, ..)"),
+            _ => f.write_str("Expr(operand)"),
+        }
+    }
+}
+
+/// The inputs of an [`Operation`]: anything that converts to an [`Expr`], or a tuple of up to 8 such.
+///
+/// The trait is sealed.
+pub trait Operands<'a>: sealed::Sealed<'a> {
+    #[doc(hidden)]
+    fn into_exprs(self) -> Vec<Expr<'a>>;
+}
+
+mod sealed {
+    pub trait Sealed<'a> {}
+}
+
+impl<'a, T: Into<Expr<'a>>> sealed::Sealed<'a> for T {}
+impl<'a, T: Into<Expr<'a>>> Operands<'a> for T {
+    fn into_exprs(self) -> Vec<Expr<'a>> {
+        vec![self.into()]
+    }
+}
+
+macro_rules! tuple {
+    ($($T:ident $index:tt),+) => {
+        impl<'a, $($T: Into<Expr<'a>>),+> sealed::Sealed<'a> for ($($T,)+) {}
+        impl<'a, $($T: Into<Expr<'a>>),+> Operands<'a> for ($($T,)+) {
+            fn into_exprs(self) -> Vec<Expr<'a>> {
+                vec![$(self.$index.into()),+]
+            }
+        }
+    };
+}
+ufunctor_kernels::with_tuples!(tuple);
+
+/// Expressions as a graph, with the arrays that its inputs stand for.
+pub(super) struct Flattened<'a> {
+    pub graph: Graph,
+    pub roots: Vec<NodeId>,
+    pub inputs: Vec<&'a Raw>,
+}
+
+impl<'a> Flattened<'a> {
+    /// Old values may be those of the update with the number `update` only.
+    pub fn new(exprs: &'a [Expr], update: Option<u64>) -> Result<Self> {
+        let (mut graph, mut inputs) = (Graph::default(), Vec::new());
+        let (mut ids, mut input_ids) = (HashMap::new(), HashMap::new());
+        let mut pending: Vec<&Link> = exprs.iter().rev().map(|expr| &*expr.link).collect();
+        while let Some(&link) = pending.last() {
+            let known = pending.len();
+            pending.extend(
+                link.operands
+                    .iter()
+                    .rev()
+                    .filter(|operand| !ids.contains_key(&Arc::as_ptr(operand)))
+                    .map(|operand| &**operand),
+            );
+            if pending.len() > known {
+                continue;
+            }
+            let action = match &link.term {
+                Term::Action(action) => action.clone(),
+                Term::Old { update: own, output } if update == Some(*own) => Action::Old(*output),
+                Term::Old { .. } => {
+                    bail!(Value, "an expression of old values can only be used in its own update")
+                }
+                Term::Operand(held) => match held.plain() {
+                    Plain::Scalar(scalar) => Action::Scalar(Number(*scalar)),
+                    Plain::Array(raw) => {
+                        Action::Input(*input_ids.entry(raw).or_insert_with(|| {
+                            inputs.push(raw);
+                            inputs.len() - 1
+                        }))
+                    }
+                },
+            };
+            let operands: SmallVec<[NodeId; 3]> =
+                link.operands.iter().map(|operand| ids[&Arc::as_ptr(operand)]).collect();
+            ids.insert(std::ptr::from_ref(link), graph.add(action, &operands, None));
+            pending.pop();
+        }
+        Ok(Self {
+            graph,
+            roots: exprs.iter().map(|expr| ids[&Arc::as_ptr(&expr.link)]).collect(),
+            inputs,
+        })
+    }
+}

@@ -1,0 +1,273 @@
+//! Giving a graph its types and shapes, by NumPy's rules, and compiling it to a plan.
+
+mod creation;
+mod statistics;
+
+use smallvec::{SmallVec, smallvec};
+use ufunctor_kernels::element::promotion::{Fp64, OperandType, default_type, promote};
+use ufunctor_kernels::element::{Constant, Scalar};
+use ufunctor_kernels::error::at;
+use ufunctor_kernels::registry::{Feed, Op, Request, Settings, check_same_kind, exact};
+
+use super::graph::{Action, Graph, Node, NodeId};
+use crate::array::Raw;
+use crate::array::reindex::Reindex;
+use crate::exec::{Builder, Cost, Plan, Value};
+use crate::{DType, Result, bail};
+
+/// The plan that computes `roots` as new arrays.
+pub(crate) fn compile(
+    graph: &Graph,
+    roots: &[NodeId],
+    inputs: &[&Raw],
+    settings: Settings,
+) -> Result<Plan> {
+    let mut builder = Builder::new(inputs, &[], settings);
+    let mut lowering = Lowering { builder: &mut builder, settings };
+    let lowered = lowering.graph(graph, roots)?;
+    let located = |(root, lowered): (&NodeId, _)| {
+        lowering.strong(lowered).map_err(|error| at(error, graph.nodes()[*root].1.clone()))
+    };
+    let values = roots.iter().zip(&lowered).map(located).collect::<Result<_>>()?;
+    builder.finish(values)
+}
+
+/// The plan that writes each of `roots` to the output with its index, where `mask` is true.
+pub(crate) fn compile_into(
+    graph: &Graph,
+    roots: &[NodeId],
+    mask: Option<NodeId>,
+    inputs: &[&Raw],
+    outputs: &[&Raw],
+    settings: Settings,
+) -> Result<Plan> {
+    let mut builder = Builder::new(inputs, outputs, settings);
+    if mask.is_some() {
+        builder.forbid_hoisting();
+    }
+    let mut lowering = Lowering { builder: &mut builder, settings };
+    let mut lowered = lowering.graph(graph, &[roots, mask.as_slice()].concat())?;
+    let mask = lowered.pop_if(|_| mask.is_some()).map(|mask| lowering.strong(&mask)).transpose()?;
+    if let Some(dtype) = mask.as_ref().map(Value::dtype).filter(|&dtype| dtype != DType::Bool) {
+        bail!(Type, "a mask must be bool, not {dtype}");
+    }
+    let output = |(index, lowered)| lowering.output(index, lowered, mask.as_ref());
+    let values = lowered.iter().enumerate().map(output).collect::<Result<_>>()?;
+    builder.finish_into(values, mask.as_ref())
+}
+
+/// A node's result.
+#[derive(Clone)]
+enum Lowered {
+    Weak(Scalar),
+    Strong(Value),
+}
+
+impl Lowered {
+    fn operand_type(&self) -> OperandType {
+        match self {
+            Lowered::Weak(scalar) => OperandType::Weak(*scalar),
+            Lowered::Strong(value) => OperandType::Strong(value.dtype()),
+        }
+    }
+}
+
+impl From<&Value> for Lowered {
+    fn from(value: &Value) -> Self {
+        Lowered::Strong(value.clone())
+    }
+}
+
+impl From<f64> for Lowered {
+    fn from(value: f64) -> Self {
+        Lowered::Weak(value.into())
+    }
+}
+
+type Results = SmallVec<[Lowered; 1]>;
+
+struct Lowering<'a> {
+    builder: &'a mut Builder,
+    settings: Settings,
+}
+
+impl Lowering<'_> {
+    fn graph(&mut self, graph: &Graph, roots: &[NodeId]) -> Result<Vec<Lowered>> {
+        let nodes = graph.nodes();
+        let mut uses = vec![0_usize; nodes.len()];
+        roots.iter().for_each(|&root| uses[root] += 1);
+        for (id, (node, _)) in nodes.iter().enumerate().rev() {
+            if uses[id] > 0 {
+                node.operands.iter().for_each(|&operand| uses[operand] += 1);
+            }
+        }
+        let mut lowered: Vec<Results> = Vec::with_capacity(nodes.len());
+        for (id, (node, span)) in nodes.iter().enumerate() {
+            let results = if uses[id] == 0 {
+                Ok(Results::new())
+            } else {
+                self.keep_shared(node, &uses, &mut lowered).and_then(|()| self.node(node, &lowered))
+            };
+            lowered.push(results.map_err(|error| at(error, span.clone()))?);
+        }
+        Ok(roots.iter().map(|&root| lowered[root][0].clone()).collect())
+    }
+
+    /// Stores a heavy operand that this node takes a pass over and others use too. Computing it
+    /// again for each would take time quadratic in the length of the formula.
+    fn keep_shared(&mut self, node: &Node, uses: &[usize], lowered: &mut [Results]) -> Result<()> {
+        let takes_pass = matches!(
+            node.action,
+            Action::Reduce { .. }
+                | Action::Scan { .. }
+                | Action::View(_)
+                | Action::Concat { .. }
+                | Action::Stack { .. }
+        );
+        for &operand in node.operands.iter().filter(|&&operand| takes_pass && uses[operand] > 1) {
+            if let Lowered::Strong(value) = &mut lowered[operand][0]
+                && self.builder.is_heavy(value)
+            {
+                *value = self.builder.materialise(value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, node: &Node, lowered: &[Results]) -> Result<Results> {
+        let operands: SmallVec<[Lowered; 3]> =
+            node.operands.iter().map(|&id| lowered[id][0].clone()).collect();
+        let value = match &node.action {
+            Action::Scalar(number) => return Ok(smallvec![Lowered::Weak(number.0)]),
+            Action::Call { operation, parameters, dtype } => {
+                let parameters: SmallVec<[f64; 3]> =
+                    parameters.iter().map(|value| value.0.to_f64()).collect();
+                let results =
+                    self.call(operation.op(), &operands, &parameters, *dtype, self.settings)?;
+                return Ok(results.into_iter().map(Lowered::Strong).collect());
+            }
+            &Action::Result(index) => {
+                let results = &lowered[node.operands[0]];
+                let Some(result) = results.get(index) else {
+                    bail!(
+                        Value,
+                        "there is no result {index} of a function that has {}",
+                        results.len()
+                    )
+                };
+                return Ok(smallvec![result.clone()]);
+            }
+            &Action::Input(index) => self.builder.input(index)?,
+            &Action::Old(index) => self.builder.old_output(index)?,
+            &Action::Cast(dtype) => self.cast(&operands[0], dtype)?,
+            &Action::Reinterpret(dtype) => {
+                let value = self.strong(&operands[0])?;
+                self.builder.reinterpret(&value, dtype)?
+            }
+            Action::View(reindex) => {
+                let value = self.strong(&operands[0])?;
+                self.builder.view(&value, reindex)?
+            }
+            Action::Reduce { statistic, axes, keepdims, dtype } => {
+                self.reduce(&operands[0], *statistic, axes.as_deref(), *keepdims, *dtype)?
+            }
+            &Action::Scan { statistic, axis, dtype } => {
+                self.scan(&operands[0], statistic, axis, dtype)?
+            }
+            &Action::Concat { axis } => self.concat(&operands, axis)?,
+            &Action::Stack { axis } => self.stack(&operands, axis)?,
+            Action::List { shape, values, dtype } => self.list(shape, values, *dtype)?,
+            Action::Full { shape, dtype } => self.full(&operands[0], shape, *dtype)?,
+            &Action::FullLike { dtype } => {
+                let like = self.strong(&operands[0])?;
+                self.full(&operands[1], like.shape(), dtype.or(Some(like.dtype())))?
+            }
+            &Action::Arange { start, stop, step, dtype } => {
+                self.arange([start.0, stop.0, step.0], dtype)?
+            }
+            &Action::Linspace { start, stop, count, endpoint, dtype } => {
+                self.linspace(start.0, stop.0, count, endpoint, dtype)?
+            }
+            Action::Indices { shape, axis } => self.builder.indices(shape, *axis)?,
+        };
+        self.settings.fp64.check(value.dtype())?;
+        Ok(smallvec![Lowered::Strong(value)])
+    }
+
+    /// The value, where a weak scalar has its default type.
+    fn strong(&mut self, lowered: &Lowered) -> Result<Value> {
+        self.cast(lowered, None)
+    }
+
+    fn cast(&mut self, lowered: &Lowered, dtype: Option<DType>) -> Result<Value> {
+        match lowered {
+            Lowered::Strong(value) => self.builder.cast(value, dtype.unwrap_or(value.dtype())),
+            &Lowered::Weak(scalar) => {
+                let dtype = dtype.unwrap_or_else(|| default_type(scalar, self.settings.fp64));
+                Ok(self.builder.constant(Constant::new(scalar, dtype)?))
+            }
+        }
+    }
+
+    fn call(
+        &mut self,
+        op: &Op,
+        operands: &[Lowered],
+        parameters: &[f64],
+        dtype: Option<DType>,
+        settings: Settings,
+    ) -> Result<SmallVec<[Value; 2]>> {
+        if let ([Lowered::Strong(value)], None) = (operands, dtype)
+            && let Some(imaginary) =
+                [&exact::real, &exact::imag].iter().position(|&part| std::ptr::eq(op, part))
+            && let Some(part) = self.builder.part(value, imaginary == 1)
+        {
+            return Ok(smallvec![part]);
+        }
+        let types: SmallVec<[OperandType; 3]> =
+            operands.iter().map(Lowered::operand_type).collect();
+        let resolution = op.resolve(Request { operands: &types, parameters, dtype }, settings)?;
+        let mut inputs = SmallVec::<[Value; 3]>::new();
+        for feed in resolution.feeds {
+            inputs.push(match feed {
+                Feed::Operand(index, dtype) => self.cast(&operands[index], Some(dtype))?,
+                Feed::Constant(constant) => self.builder.constant(constant),
+            });
+        }
+        let computed: SmallVec<[DType; 4]> =
+            resolution.outputs.iter().map(|output| output.0).collect();
+        let results = self.builder.call(resolution.kernel, &inputs, &computed, Cost::of(op))?;
+        results
+            .iter()
+            .zip(resolution.outputs)
+            .map(|(value, (_, dtype))| self.builder.cast(value, dtype))
+            .collect()
+    }
+
+    /// A built-in function as a part of some larger action, which may use float64 on any device.
+    fn apply<const N: usize>(&mut self, op: &Op, operands: [Lowered; N]) -> Result<Value> {
+        Ok(self
+            .call(op, &operands, &[], None, Settings { fp64: Fp64(true), ..self.settings })?
+            .remove(0))
+    }
+
+    fn broadcast(&mut self, value: &Value, shape: &[usize]) -> Result<Value> {
+        self.builder.view(value, &Reindex::Broadcast(shape.to_vec()))
+    }
+
+    /// What the output with this index becomes.
+    fn output(&mut self, index: usize, new: &Lowered, mask: Option<&Value>) -> Result<Value> {
+        let old = self.builder.old_output(index)?;
+        let (dtype, fp64) = (self.settings.fp64.check(old.dtype())?, self.settings.fp64);
+        let given = match new.operand_type() {
+            OperandType::Strong(given) => given,
+            weak => promote(&[OperandType::Strong(dtype), weak], fp64),
+        };
+        check_same_kind(given, dtype, "writing to an output")?;
+        let new = self.cast(new, Some(dtype))?;
+        let new = self.broadcast(&new, old.shape())?;
+        let Some(mask) = mask else { return Ok(new) };
+        let mask = self.broadcast(mask, old.shape())?;
+        self.apply(&exact::r#where, [(&mask).into(), (&new).into(), (&old).into()])
+    }
+}

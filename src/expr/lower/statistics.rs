@@ -1,0 +1,350 @@
+//! Reductions and scans, in terms of the few compiled reducers.
+
+use ufunctor_kernels::element::promotion::{OperandType, promote};
+use ufunctor_kernels::element::{Kind, Scalar, complex_of, kind_of};
+use ufunctor_kernels::loops::Reducer;
+use ufunctor_kernels::registry::{exact, reducers};
+
+use super::{Lowered, Lowering};
+use crate::array::layout::{Dims, Tuple, axis_flags};
+use crate::array::reindex::Reindex;
+use crate::exec::{Value, Yield};
+use crate::expr::graph::Statistic;
+use crate::{Casting, DType, Result, bail};
+
+/// An operand and the axes to reduce it over.
+#[derive(Clone, Copy)]
+struct Over<'a> {
+    value: &'a Value,
+    is_reduced: &'a [bool],
+}
+
+impl Over<'_> {
+    /// The elements behind each result.
+    fn count(self) -> usize {
+        self.value
+            .shape()
+            .iter()
+            .zip(self.is_reduced)
+            .filter(|axis| *axis.1)
+            .map(|axis| axis.0)
+            .product()
+    }
+
+    fn of<'b>(self, value: &'b Value) -> Over<'b>
+    where
+        Self: 'b,
+    {
+        Over { value, ..self }
+    }
+}
+
+/// float64 or complex128.
+fn widest(dtype: DType) -> DType {
+    if dtype.is_complex() { DType::Complex128 } else { DType::Float64 }
+}
+
+/// The type of a sum or product.
+fn accumulated(dtype: DType) -> DType {
+    let real = match kind_of(dtype) {
+        Kind::Float => return dtype,
+        Kind::Unsigned => DType::Uint64,
+        Kind::Bool | Kind::Signed => DType::Int64,
+    };
+    if dtype.is_complex() { complex_of(real) } else { real }
+}
+
+/// The first reducer that holds `dtype`. A wrapping one may take uint64 as int64.
+fn reducer_for(table: &[Reducer], dtype: DType, wraps: bool) -> Reducer {
+    let dtype = match dtype {
+        DType::Uint64 if wraps => DType::Int64,
+        DType::ComplexUint64 if wraps => DType::ComplexInt64,
+        other => other,
+    };
+    *table
+        .iter()
+        .find(|of| dtype.can_cast(of.input, Casting::Safe))
+        .expect("complex128 holds every type")
+}
+
+impl Lowering<'_> {
+    pub(super) fn reduce(
+        &mut self,
+        operand: &Lowered,
+        statistic: Statistic,
+        axes: Option<&[isize]>,
+        keepdims: bool,
+        dtype: Option<DType>,
+    ) -> Result<Value> {
+        let mut value = self.strong(operand)?;
+        let is_reduced = axis_flags(axes, value.shape().len())?;
+        // Sums of floats are wide in any case, so for those a chosen type only rounds the result.
+        let is_cast_first = |&dtype: &DType| {
+            kind_of(dtype) != Kind::Float
+                || !matches!(
+                    statistic,
+                    Statistic::Mean | Statistic::Var { .. } | Statistic::Std { .. }
+                )
+        };
+        if let Some(dtype) = dtype.filter(is_cast_first) {
+            value = self.builder.cast(&value, dtype)?;
+        }
+        let result =
+            self.statistic(Over { value: &value, is_reduced: &is_reduced }, statistic, dtype)?;
+        let gone =
+            (0..).zip(is_reduced).filter(|axis| axis.1 && !keepdims).map(|axis| axis.0).collect();
+        self.builder.view(&result, &Reindex::Squeeze(Some(gone)))
+    }
+
+    /// The result, with the reduced axes at length 1.
+    fn statistic(
+        &mut self,
+        over: Over,
+        statistic: Statistic,
+        dtype: Option<DType>,
+    ) -> Result<Value> {
+        use Statistic::*;
+        let own = over.value.dtype();
+        let floating = self.floating(own);
+        let has_nan = kind_of(own) == Kind::Float;
+        match statistic {
+            Sum => self.sum(over, dtype.unwrap_or(accumulated(own))),
+            Nansum => {
+                let numbers = self.without_nan(over.value)?;
+                self.sum(over.of(&numbers), dtype.unwrap_or(accumulated(own)))
+            }
+            Prod => {
+                let reducer = reducer_for(reducers::PRODUCT, own, true);
+                self.total(
+                    over,
+                    (reducer, Yield::Total),
+                    true,
+                    dtype.unwrap_or(accumulated(own)),
+                    |_, total| Ok(total),
+                )
+            }
+            CountNonzero => {
+                let truth = self.builder.cast(over.value, DType::Bool)?;
+                self.sum(over.of(&truth), DType::Int64)
+            }
+            Any | All => {
+                let truth = self.builder.cast(over.value, DType::Bool)?;
+                let reducer = reducer_for(
+                    if statistic == Any { reducers::MAX } else { reducers::MIN },
+                    DType::Bool,
+                    false,
+                );
+                self.total(
+                    over.of(&truth),
+                    (reducer, Yield::Total),
+                    statistic == All,
+                    DType::Bool,
+                    |_, total| Ok(total),
+                )
+            }
+            Nanmean if has_nan => self.nanmean(over, dtype.unwrap_or(floating)),
+            Mean | Nanmean => {
+                self.mean(over, over.count() as f64, dtype.unwrap_or(floating), |_, mean| Ok(mean))
+            }
+            Var { ddof } => {
+                self.variance(over, ddof.0, false, dtype.unwrap_or(floating.component()))
+            }
+            Std { ddof } => {
+                self.variance(over, ddof.0, true, dtype.unwrap_or(floating.component()))
+            }
+            Nanmin if has_nan => self.extreme(over, "nanmin", reducers::NAN_MIN, Yield::Total),
+            Nanmax if has_nan => self.extreme(over, "nanmax", reducers::NAN_MAX, Yield::Total),
+            Min | Nanmin => self.extreme(over, "min", reducers::MIN, Yield::Total),
+            Max | Nanmax => self.extreme(over, "max", reducers::MAX, Yield::Total),
+            Argmin => self.extreme(over, "argmin", reducers::ARG_MIN, Yield::Position),
+            Argmax => self.extreme(over, "argmax", reducers::ARG_MAX, Yield::Position),
+        }
+    }
+
+    /// The type of a mean.
+    fn floating(&self, dtype: DType) -> DType {
+        let fp64 = self.settings.fp64;
+        match kind_of(dtype) {
+            Kind::Float => dtype,
+            _ if dtype.is_complex() => {
+                promote(&[dtype, DType::Complex64].map(OperandType::Strong), fp64)
+            }
+            _ => fp64.widest_float(),
+        }
+    }
+
+    /// Runs a reducer, then `finish`, then a cast to `dtype`. No elements reduce to `identity`.
+    fn total(
+        &mut self,
+        over: Over,
+        (reducer, yields): (Reducer, Yield),
+        identity: bool,
+        dtype: DType,
+        finish: impl FnOnce(&mut Lowering, Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let settings = self.settings;
+        let finish = |lowering: &mut Lowering, total: Value| {
+            let finished = finish(lowering, total)?;
+            lowering.builder.cast(&finished, dtype)
+        };
+        if over.value.len() > 0 {
+            let value = self.builder.cast(over.value, reducer.input)?;
+            let finish =
+                |builder: &mut _, total| finish(&mut Lowering { builder, settings }, total);
+            return self.builder.reduce(&value, over.is_reduced, (reducer, yields), finish);
+        }
+        let length = |(&len, &is_reduced): (&usize, &bool)| {
+            if is_reduced && yields != Yield::Running { 1 } else { len }
+        };
+        let shape: Dims = over.value.shape().iter().zip(over.is_reduced).map(length).collect();
+        let identity = self.cast(&Lowered::Weak(identity.into()), Some(reducer.result))?;
+        let finished = finish(self, identity)?;
+        self.broadcast(&finished, &shape)
+    }
+
+    fn sum(&mut self, over: Over, dtype: DType) -> Result<Value> {
+        let reducer = reducer_for(reducers::SUM, over.value.dtype(), true);
+        self.total(over, (reducer, Yield::Total), false, dtype, |lowering, total| {
+            lowering.plus_zero(total)
+        })
+    }
+
+    /// NumPy's sums start from +0, so those of negative zeros are positive.
+    fn plus_zero(&mut self, total: Value) -> Result<Value> {
+        if kind_of(total.dtype()) != Kind::Float {
+            return Ok(total);
+        }
+        self.apply(&exact::add, [Lowered::Strong(total), 0.0.into()])
+    }
+
+    /// The sum over `divisor`, in float64 or complex128, passed through `finish`.
+    fn mean(
+        &mut self,
+        over: Over,
+        divisor: f64,
+        dtype: DType,
+        finish: impl FnOnce(&mut Lowering, Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let own = over.value.dtype();
+        // Integers of 64 bits could wrap, and so could more than 2^31 of 32 bits.
+        let could_wrap = own.component().bits() + over.count().max(1).ilog2() as usize >= 63;
+        let summed = if could_wrap && kind_of(own) != Kind::Float { widest(own) } else { own };
+        self.total(
+            over,
+            (reducer_for(reducers::SUM, summed, false), Yield::Total),
+            false,
+            dtype,
+            |lowering, total| {
+                let total = lowering.builder.cast(&total, widest(own))?;
+                let total = lowering.plus_zero(total)?;
+                let mean =
+                    lowering.apply(&exact::divide, [Lowered::Strong(total), divisor.into()])?;
+                finish(lowering, mean)
+            },
+        )
+    }
+
+    fn nanmean(&mut self, over: Over, dtype: DType) -> Result<Value> {
+        let numbers = self.without_nan(over.value)?;
+        let total = self.sum(over.of(&numbers), widest(numbers.dtype()))?;
+        let is_number = self.apply(&exact::equal, [over.value.into(), over.value.into()])?;
+        let count = self.sum(over.of(&is_number), DType::Float64)?;
+        let mean = self.apply(&exact::divide, [total, count].map(Lowered::Strong))?;
+        self.builder.cast(&mean, dtype)
+    }
+
+    fn without_nan(&mut self, value: &Value) -> Result<Value> {
+        if kind_of(value.dtype()) != Kind::Float {
+            return Ok(value.clone());
+        }
+        let is_nan = self.apply(&exact::isnan, [value.into()])?;
+        self.apply(&exact::r#where, [Lowered::Strong(is_nan), 0.0.into(), value.into()])
+    }
+
+    /// Takes deviations from the mean in a second pass, so that a large mean does not cancel.
+    fn variance(
+        &mut self,
+        over: Over,
+        ddof: Scalar,
+        takes_root: bool,
+        dtype: DType,
+    ) -> Result<Value> {
+        let (count, wide) = (over.count() as f64, widest(over.value.dtype()));
+        let mean = self.mean(over, count, wide, |_, mean| Ok(mean))?;
+        let deviation = self.apply(&exact::subtract, [over.value.into(), Lowered::Strong(mean)])?;
+        let mut square = |part| {
+            let part = if wide.is_complex() {
+                self.apply(part, [(&deviation).into()])?
+            } else {
+                deviation.clone()
+            };
+            self.apply(&exact::square, [Lowered::Strong(part)])
+        };
+        let mut squares = square(&exact::real)?;
+        if wide.is_complex() {
+            let parts = [squares, square(&exact::imag)?].map(Lowered::Strong);
+            squares = self.apply(&exact::add, parts)?;
+        }
+        self.mean(
+            over.of(&squares),
+            (count - ddof.to_f64()).max(0.0),
+            dtype,
+            |lowering, variance| {
+                if takes_root {
+                    lowering.apply(&exact::sqrt, [Lowered::Strong(variance)])
+                } else {
+                    Ok(variance)
+                }
+            },
+        )
+    }
+
+    fn extreme(
+        &mut self,
+        over: Over,
+        name: &str,
+        table: &[Reducer],
+        yields: Yield,
+    ) -> Result<Value> {
+        let own = over.value.dtype();
+        if over.count() == 0 {
+            bail!(
+                Shape,
+                "{name} of no elements: an array of shape {} is empty along its axes",
+                Tuple(over.value.shape())
+            );
+        }
+        let dtype = match yields {
+            Yield::Position => DType::Int64,
+            _ if own.is_complex() => self.floating(own),
+            _ => own,
+        };
+        self.total(over, (reducer_for(table, own, false), yields), false, dtype, |_, total| {
+            Ok(total)
+        })
+    }
+
+    pub(super) fn scan(
+        &mut self,
+        operand: &Lowered,
+        statistic: Statistic,
+        axis: Option<isize>,
+        dtype: Option<DType>,
+    ) -> Result<Value> {
+        let mut value = self.cast(operand, dtype)?;
+        if axis.is_none() || value.shape().is_empty() {
+            value = self.builder.view(&value, &Reindex::Reshape(vec![value.len() as isize]))?;
+        }
+        let is_reduced = axis_flags(Some(&[axis.unwrap_or(0)]), value.shape().len())?;
+        let table = if statistic == Statistic::Sum { reducers::SUM } else { reducers::PRODUCT };
+        let (reducer, dtype) =
+            (reducer_for(table, value.dtype(), true), dtype.unwrap_or(accumulated(value.dtype())));
+        self.total(
+            Over { value: &value, is_reduced: &is_reduced },
+            (reducer, Yield::Running),
+            false,
+            dtype,
+            |_, total| Ok(total),
+        )
+    }
+}

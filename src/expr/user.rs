@@ -1,0 +1,183 @@
+//! The macros that turn users' scalar code into vector loops.
+
+use std::marker::PhantomData;
+
+use ndarray::Dimension;
+
+use crate::exec::map_borrowed;
+use crate::{ArrayView, Device, Element, Elements, Functor, Math, Result};
+
+/// Defines a functor, and the [`Operation`](crate::Operation) that runs it.
+///
+/// The function has 1 to 8 inputs, and gives an element or a tuple of up to 4. Its name is the
+/// operation's, and the fields of the type are its parameters. It takes one of three forms:
+///
+/// - `fn name<T: Real in [f32, f64]>`, generic with any one bound, and compiled for those types;
+/// - `fn name<T in [i32, u8, f32]>`, where `T` is each type in turn, with its own methods;
+/// - `fn name`, on concrete types.
+///
+/// The macro implements [`Functor`] with the attributes that vectorising needs, and
+/// `From<YourType>` for `Operation`. Use the math of [`Math`], and mark any function of your own
+/// that it calls `#[inline(always)]`.
+///
+/// ```
+/// use ufunctor::{Math, Operation, Real, functor};
+///
+/// struct Damped { rate: f64 }
+///
+/// functor! {
+///     impl Damped {
+///         fn damped<T: Real in [f32, f64]>(&self, m: &Math, t: T, omega: T) -> T {
+///             m.exp(-T::lit(self.rate) * t) * m.cos(omega * t)
+///         }
+///     }
+/// }
+///
+/// let damped = Operation::from(Damped { rate: 0.5 });
+/// let y = (damped.lazy((&[0.0_f32, 1.0], 3.0)) * 2.0).eval()?;
+/// assert_eq!(y.to_vec::<f32>()?[0], 2.0);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+#[macro_export]
+macro_rules! functor {
+    (impl $Type:ty {
+        $(#[$doc:meta])*
+        fn $name:ident $(<$T:ident $(: $Bound:ident)? in [$($Each:ty),+ $(,)?]>)?
+        (&$this:ident, $m:tt: $Math:ty, $($input:tt: $Input:ty),+ $(,)?) -> $Out:ty $body:block
+    }) => {
+        $crate::__functor! {
+            @implement [$($T $(: $Bound)? [$($Each),+])?]
+            { $Type, ($($Input),+), $Out, fn call(&$this, $m: $Math, ($($input),+): ($($Input),+)) -> $Out $body }
+        }
+        $crate::__functor! { @operation $Type, $name, ($($Input),+), [$($T [$($Each),+])?] }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __functor {
+    (@implement [$($T:ident: $Bound:ident [$($Each:ty),+])?] { $Type:ty, $Inputs:ty, $Out:ty, $call:item }) => {
+        #[allow(unused_parens)]
+        impl$(<$T: $Bound>)? $crate::Functor<$Inputs> for $Type {
+            type Out = $Out;
+
+            #[inline(always)]
+            $call
+        }
+    };
+    (@implement [$T:ident [$($Each:ty),+]] $definition:tt) => {$(
+        const _: () = {
+            type $T = $Each;
+            $crate::__functor! { @implement [] $definition }
+        };
+    )+};
+    (@operation $Type:ty, $name:ident, $Inputs:ty, []) => {
+        $crate::__functor! { @operation $Type, $name, $Inputs, [__Unused [()]] }
+    };
+    (@operation $Type:ty, $name:ident, $Inputs:ty, [$T:ident [$($Each:ty),+]]) => {
+        #[allow(unused_parens, dead_code)]
+        impl ::core::convert::From<$Type> for $crate::Operation {
+            fn from(functor: $Type) -> Self {
+                let builder = $crate::Operation::builder(::core::stringify!($name), functor);
+                $(let builder = {
+                    type $T = $Each;
+                    builder.on::<$Inputs>()
+                };)+
+                builder.build().expect("every type has the same signature")
+            }
+        }
+    };
+}
+
+/// Runs a closure over ndarray arrays of known element types, vectorised and in parallel.
+///
+/// The first argument is a reference to an array, or a tuple of up to 8, which are broadcast. The
+/// closure gets a [`Math`] and their elements. The result is an `ndarray::Array` with the first
+/// input's number of axes, inside a [`Result`].
+///
+/// ```
+/// let (a, b) = (ndarray::array![[0.0_f32], [1.0]], ndarray::array![2.0_f32, 3.0]);
+/// let y = ufunctor::map!((&a, &b), |m, (a, b)| m.exp(a) * b)?;
+/// assert_eq!(y.row(0), b);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+#[macro_export]
+macro_rules! map {
+    ($inputs:expr, |$m:pat_param, $elements:pat_param| $body:expr $(,)?) => {
+        $crate::__map_inlined(
+            $inputs,
+            #[inline(always)]
+            |$m, $elements| $body,
+        )
+    };
+}
+
+/// References to ndarray arrays: one, or a tuple.
+#[diagnostic::on_unimplemented(
+    message = "`map!` cannot run over `{Self}`",
+    note = "pass a reference to an ndarray array or view, or a tuple of up to 8"
+)]
+pub trait TypedInputs<'a> {
+    type Elements: Elements;
+    type Dim: Dimension;
+
+    fn views(self) -> Vec<ArrayView<'a>>;
+}
+
+impl<'a, T: Element, S: ndarray::Data<Elem = T>, D: Dimension> TypedInputs<'a>
+    for &'a ndarray::ArrayBase<S, D, T>
+{
+    type Elements = T;
+    type Dim = D;
+
+    fn views(self) -> Vec<ArrayView<'a>> {
+        vec![self.into()]
+    }
+}
+
+impl<'a, T: Element, D: Dimension> TypedInputs<'a> for &'a ndarray::ArrayRef<T, D> {
+    type Elements = T;
+    type Dim = D;
+
+    fn views(self) -> Vec<ArrayView<'a>> {
+        vec![self.into()]
+    }
+}
+
+macro_rules! tuple {
+    ($($T:ident $index:tt),+) => {
+        impl<'a, $($T: TypedInputs<'a, Elements: Element>),+> TypedInputs<'a> for ($($T,)+) {
+            type Elements = ($($T::Elements,)+);
+            type Dim = A::Dim;
+
+            fn views(self) -> Vec<ArrayView<'a>> {
+                [$(self.$index.views()),+].concat()
+            }
+        }
+    };
+}
+ufunctor_kernels::with_tuples!(tuple);
+
+struct Closure<F, Out>(F, PhantomData<Out>);
+
+impl<I: Elements, Out: Element, F: Fn(&Math, I) -> Out + Send + Sync> Functor<I>
+    for Closure<F, Out>
+{
+    type Out = Out;
+
+    #[inline(always)]
+    fn call(&self, m: &Math, inputs: I) -> Out {
+        self.0(m, inputs)
+    }
+}
+
+/// The body of [`map!`], which adds the attribute that the closure needs.
+pub fn map_inlined<'a, Inputs: TypedInputs<'a>, Out: Element>(
+    inputs: Inputs,
+    closure: impl Fn(&Math, Inputs::Elements) -> Out + Send + Sync,
+) -> Result<ndarray::Array<Out, Inputs::Dim>> {
+    let (views, functor) = (inputs.views(), Closure(closure, PhantomData));
+    let inputs: Vec<_> = views.iter().map(ArrayView::raw).collect();
+    Device::with_current(|device| map_borrowed::<Inputs::Elements, _>(&functor, &inputs, device))?
+        .try_into()
+}
