@@ -4,11 +4,15 @@
 //! for `asinh` and `acosh`, or `2|x|` where the square could overflow, and `(1 + |x|) / (1 - |x|)`
 //! for twice `atanh`.
 //!
-//! ERRORS asinh acosh atanh
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `asinh` | 0.92 at 0.24874087 | 0.90 at 0.24712539178367177 |
+//! | `acosh` | 0.88 at 1.0290526 | 0.88 at 1.0290299409546035 |
+//! | `atanh` | 0.93 at 0.123015106 | 0.85 at 0.1229586088193492 |
 
 use super::Math;
 use super::generic::pick;
-use super::log::log_plus;
+use super::log::strict_log_plus;
 use super::octave::{Octave, or_special};
 use super::polynomial::fma;
 use super::screen::Screen;
@@ -37,12 +41,12 @@ type Argument<T> = (T, T);
 #[inline(always)]
 fn asinh<T: Real>(m: &Math, x: T) -> T {
     let a = m.abs(x);
-    odd(m, x, log_of_any(m, a, asinh_argument(m, a)))
+    odd(m, x, log_of_any(a, asinh_argument(m, a)))
 }
 
 #[inline(always)]
 fn acosh<T: Real>(m: &Math, x: T) -> T {
-    if x < T::ONE { T::NAN } else { log_of_any(m, x, acosh_argument(m, x)) }
+    if x < T::ONE { T::NAN } else { log_of_any(x, acosh_argument(m, x)) }
 }
 
 #[inline(always)]
@@ -62,7 +66,7 @@ pub(crate) fn atanh_argument<T: Real>(m: &Math, x: T) -> Argument<T> {
 /// The second stage of `atanh`.
 #[inline(always)]
 pub(crate) fn atanh_from<T: Real>(m: &Math, x: T, argument: Argument<T>) -> T {
-    odd(m, x, T::lit(0.5) * or_special(argument.0, log_of(m, argument)))
+    odd(m, x, T::lit(0.5) * or_special(argument.0, log_of(argument)))
 }
 
 /// Whether `x` is far from overflowing when squared.
@@ -74,7 +78,7 @@ pub(crate) fn is_moderate<T: Real>(_: &Math, x: T) -> Screen {
 /// `asinh(x)` for an `x` that [`is_moderate`].
 #[inline(always)]
 pub(crate) fn moderate_asinh<T: Real>(m: &Math, x: T) -> T {
-    odd(m, x, log_of(m, asinh_argument(m, m.abs(x))))
+    odd(m, x, log_of(asinh_argument(m, m.abs(x))))
 }
 
 #[inline(always)]
@@ -99,16 +103,16 @@ fn with_root_error<T: Real>(sum: Wide<T>, root: T, square: Wide<T>) -> Argument<
 }
 
 #[inline(always)]
-fn log_of<T: Real>(m: &Math, (rounded, error): Argument<T>) -> T {
-    log_plus(m, Octave::of_normal(rounded), error)
+fn log_of<T: Real>((rounded, error): Argument<T>) -> T {
+    strict_log_plus(Octave::of_normal(rounded), error)
 }
 
 /// The logarithm of `argument`, or of `2a` if `a` is huge.
 #[inline(always)]
-fn log_of_any<T: Real>(m: &Math, a: T, (rounded, error): Argument<T>) -> T {
+fn log_of_any<T: Real>(a: T, (rounded, error): Argument<T>) -> T {
     let (rounded, error, doublings) =
         if a < T::lit(HUGE) { (rounded, error, T::ZERO) } else { (a, T::ZERO, T::ONE) };
-    let logarithm = log_plus(m, Octave::of_normal(rounded).times_power(doublings), error);
+    let logarithm = strict_log_plus(Octave::of_normal(rounded).times_power(doublings), error);
     if a < T::INFINITY { logarithm } else { a }
 }
 

@@ -2,7 +2,9 @@
 //!
 //! With `x = n ln 2 + r` and `|r| ≤ ln 2 / 2`, `exp(x) = 2ⁿ exp(r)`, and `exp(r)` is a polynomial.
 //!
-//! ERRORS exp
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `exp` | 0.90 at -5.848642 | 0.88 at -708.7750186905952 |
 
 use std::f64::consts::{LN_2, LOG2_E};
 
@@ -34,9 +36,21 @@ pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T) -> Screen {
 
 /// `exp(x)` for an `x` that [`is_ordinary`].
 #[inline(always)]
-pub(crate) fn ordinary<T: Real>(_: &Math, x: T) -> T {
+pub(crate) fn ordinary<T: Real>(m: &Math, x: T) -> T {
+    product(m, x, factors(m, x))
+}
+
+/// The first stage of [`ordinary`]: `r` and `n`.
+#[inline(always)]
+pub(crate) fn factors<T: Real>(_: &Math, x: T) -> (T, T) {
     let (r, n) = reduce(x);
-    n.scale_normal(exp_reduced(r.round()))
+    (r.round(), n.0)
+}
+
+/// The second stage of [`ordinary`].
+#[inline(always)]
+pub(crate) fn product<T: Real>(_: &Math, _: T, (r, n): (T, T)) -> T {
+    Exponent(n).scale_normal(exp_reduced(r))
 }
 
 /// A magnitude past which the exponential is zero or infinite.

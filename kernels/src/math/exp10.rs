@@ -1,6 +1,8 @@
 //! Ten to a power: the exponential of `x ln 10`, taken as a double word.
 //!
-//! ERRORS exp10
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `exp10` | 0.93 at -38.07857 | 0.84 at 0.45545489144584855 |
 
 use super::Math;
 use super::coefficients::exponential::{LN_10_DOUBLE, LN_10_SINGLE};

@@ -2,7 +2,9 @@
 //!
 //! With `x = n + r` and `|r| ≤ 1/2`, which is exact, `2^r` is a polynomial.
 //!
-//! ERRORS exp2
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `exp2` | 0.88 at -126.4965 | 0.80 at -0.486459288573569 |
 
 use super::Math;
 use super::coefficients::exponential::{EXP2_DOUBLE, EXP2_SINGLE};

@@ -3,7 +3,10 @@
 //! With `x = n ln 2 + r`, it is `(2ⁿ - 1) + 2ⁿ r + 2ⁿ (expm1(r) - r)`. The first two terms can
 //! cancel, so their sum is a double word. All is halved until the end, because `2ⁿ` can overflow.
 //!
-//! ERRORS expm1
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `expm1` | 0.71 at -16.982107 | 0.70 at -37.097483988857164 |
+//! | `expm1`, relaxed | 1.44 at 17.001972 | 1.80 at 0.3496250485845345 |
 
 use super::Math;
 use super::coefficients::exponential::{EXPM1_DOUBLE, EXPM1_SINGLE};

@@ -6,7 +6,7 @@ use crate::element::Real;
 
 /// An integer `n`, held in the low bits of a float so that no conversion is needed.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Exponent<T>(T);
+pub(crate) struct Exponent<T>(pub T);
 
 impl<T: Real> Exponent<T> {
     /// The integer nearest to `x * factor`.

@@ -4,7 +4,10 @@
 //! `2s = f - s f`, the exact `f` can lead, and the rounding of `s` only touches a small term. The
 //! relaxed tier sums the series as it stands.
 //!
-//! ERRORS log
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `log` | 0.92 at 1.2724477 | 0.83 at 1.2750267920153935 |
+//! | `log`, relaxed | 2.85 at 1.1317979 | 2.81 at 1.1324340504453796 |
 
 use std::f64::consts::LN_2;
 
@@ -43,10 +46,15 @@ pub(crate) fn ordinary<T: Real>(m: &Math, x: T) -> T {
 /// `ln x + correction`, where the correction is far smaller. One of -0 costs nothing.
 #[inline(always)]
 pub(crate) fn log_plus<T: Real>(m: &Math, x: Octave<T>, correction: T) -> T {
-    let Octave { k, f, s } = x;
-    if m.is_relaxed() {
-        return fma(s, fma(s * s, series(s), T::lit(2.0)), fma(k, ln_2::<T>().hi, correction));
+    if !m.is_relaxed() {
+        return strict_log_plus(x, correction);
     }
+    fma(x.s, fma(x.s * x.s, series(x.s), T::lit(2.0)), fma(x.k, ln_2::<T>().hi, correction))
+}
+
+/// [`log_plus`] in the strict tier.
+#[inline(always)]
+pub(crate) fn strict_log_plus<T: Real>(Octave { k, f, s }: Octave<T>, correction: T) -> T {
     let head = plus_octaves(k, f);
     head.hi + fma(s, fma(s * s, series(s), -f), head.lo + correction)
 }

@@ -3,7 +3,10 @@
 //! With `1 + x = u + e`, where `u` is the rounded sum, it is `ln u + e / u`. Near zero, where the
 //! two terms are alike in size, it is `x - x² / 2`.
 //!
-//! ERRORS log1p
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `log1p` | 0.92 at 0.2724477 | 0.82 at 0.2774516778698744 |
+//! | `log1p`, relaxed | 2.89 at 0.13229428 | 2.89 at 0.44378450917184803 |
 
 use super::Math;
 use super::generic::pick;

@@ -3,7 +3,12 @@
 //! With `x = 2ᵏ m` and `ln m = 2s + tail`, the sum `k log(2) + 2s log(e)` is taken as a double word.
 //! The relaxed tier rounds each step.
 //!
-//! ERRORS log2 log10
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `log2` | 0.58 at 1.4096016 | 0.55 at 1.3953230940197676 |
+//! | `log2`, relaxed | 3.00 at 1.0054177 | 2.74 at 1.1784974209427508 |
+//! | `log10` | 0.55 at 0.69646436 | 0.55 at 1.332130125951066 |
+//! | `log10`, relaxed | 3.16 at 1.0353743 | 2.85 at 1.0357730353639825 |
 
 use super::Math;
 use super::coefficients::logarithm::*;
@@ -29,8 +34,8 @@ fn log2<T: Real>(m: &Math, x: T) -> T {
 }
 
 #[inline(always)]
-fn log10<T: Real>(_: &Math, x: T) -> T {
-    or_special(x, decimal(Octave::of(x)))
+fn log10<T: Real>(m: &Math, x: T) -> T {
+    or_special(x, decimal(m, Octave::of(x)))
 }
 
 /// `log2(x)` for a positive normal `x`.
@@ -41,15 +46,14 @@ pub(crate) fn ordinary_log2<T: Real>(m: &Math, x: T) -> T {
 
 /// `log10(x)` for a positive normal `x`.
 #[inline(always)]
-pub(crate) fn ordinary_log10<T: Real>(_: &Math, x: T) -> T {
-    decimal(Octave::of_normal(x))
+pub(crate) fn ordinary_log10<T: Real>(m: &Math, x: T) -> T {
+    decimal(m, Octave::of_normal(x))
 }
 
 #[inline(always)]
 fn binary<T: Real>(m: &Math, x: Octave<T>) -> T {
     if m.is_relaxed() {
-        let (s, log_e) = (x.s, log2_e::<T>().hi);
-        return fma(s, fma(s * s * log_e, series(s), log_e + log_e), x.k);
+        return relaxed(x.k, x.s, log2_e());
     }
     log2_wide(x, -T::ZERO).round()
 }
@@ -61,7 +65,10 @@ pub(crate) fn log2_wide<T: Real>(x: Octave<T>, correction: T) -> Wide<T> {
 }
 
 #[inline(always)]
-fn decimal<T: Real>(x: Octave<T>) -> T {
+fn decimal<T: Real>(m: &Math, x: Octave<T>) -> T {
+    if m.is_relaxed() {
+        return relaxed(x.k * T::lit(std::f64::consts::LOG10_2), x.s, log10_e());
+    }
     let log_2 = pick_wide::<T>(LOG10_2_SINGLE, LOG10_2_DOUBLE);
     let sum = change_base(x.k * log_2.hi, x.s, tail(x), log10_e());
     sum.hi + fma(x.k, log_2.lo, sum.lo)
@@ -75,6 +82,12 @@ pub(crate) fn log10_e<T: Real>() -> Wide<T> {
 #[inline(always)]
 pub(crate) fn log2_e<T: Real>() -> Wide<T> {
     pick_wide::<T>(LOG2_E_SINGLE, LOG2_E_DOUBLE)
+}
+
+/// `octaves + ln(m) log_e`, with each step rounded.
+#[inline(always)]
+fn relaxed<T: Real>(octaves: T, s: T, log_e: Wide<T>) -> T {
+    fma(s, fma(s * s * log_e.hi, series(s), log_e.hi + log_e.hi), octaves)
 }
 
 /// `octaves + (2s + tail) log_e`.

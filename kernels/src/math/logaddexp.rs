@@ -3,7 +3,10 @@
 //! It is `max + log(1 + exp(min - max))`. The outer sum can cancel, so the inner steps keep double
 //! words. Errors are in ULP of the largest of the operands and the result.
 //!
-//! ERRORS logaddexp logaddexp2
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `logaddexp` | 0.82 at (0.00210363, -0.4988899) | 0.77 at (-0.4916958912282279, 0.026801666740052403) |
+//! | `logaddexp2` | 0.82 at (-0.80045784, 0.2724784) | 0.84 at (-0.8730940902142403, 0.29515502710076) |
 
 use super::Math;
 use super::exp::{exp_wide, ln_2, saturation};

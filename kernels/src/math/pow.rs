@@ -6,7 +6,9 @@
 //! The powers 1, 2, 3, -1 and 1/2 are computed directly, for any array of exponents, so that the
 //! short cuts for a scalar exponent give the same bits.
 //!
-//! ERRORS pow
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `pow` | 0.76 at (8.600775e-6, 7.510479) | 0.73 at (2.3342283789940956, -836.3731440650334) |
 
 use super::Math;
 use super::coefficients::logarithm::*;
@@ -63,8 +65,10 @@ pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T, y: T) -> Screen {
     let log_bound = (top_word(x).wrapping_sub(one) as f32).abs() + octave / 10.0;
     let is_normal = Screen::magnitude_below(log_bound * y.to_f64() as f32, octave * most_octaves);
     let word = top_word(y);
-    let is_direct = (word & i32::MAX == one) | (word == half) | (word | (two ^ three) == three);
-    Screen::positive_normal(x) & is_normal & Screen::from(!is_direct)
+    let (from_unit, from_half) = ((word & i32::MAX) ^ one, word ^ half);
+    let from_two_or_three = (word | (two ^ three)) ^ three;
+    let mismatch = (from_unit as u32).min(from_half as u32).min(from_two_or_three as u32);
+    Screen::positive_normal(x) & is_normal & Screen::positive(mismatch as i32)
 }
 
 /// [`exponent`] for operands that pass [`is_ordinary`].

@@ -28,6 +28,12 @@ impl Screen {
         Self(above & top_word(x).wrapping_sub(top_word(T::INFINITY)))
     }
 
+    /// Passes if `word` is above zero.
+    #[inline(always)]
+    pub fn positive(word: i32) -> Self {
+        Self(word.wrapping_neg())
+    }
+
     #[inline(always)]
     pub fn passes(self) -> bool {
         self.0 < 0

@@ -4,7 +4,12 @@
 //! `(2ⁿ ∓ 2⁻ⁿ) / 2`, and of `r`, which are short polynomials. There is no division. All is halved
 //! until the end, because `2ⁿ / 2` can overflow.
 //!
-//! ERRORS sinh cosh
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `sinh` | 0.76 at 0.35745814 | 0.79 at 0.3483071231865727 |
+//! | `sinh`, relaxed | 2.28 at 0.3643415 | 2.57 at 0.43918342455518755 |
+//! | `cosh` | 0.72 at 7.9819546 | 0.70 at 707.3705456878417 |
+//! | `cosh`, relaxed | 2.64 at 7.976572 | 2.20 at 18.507842084631292 |
 
 use super::Math;
 use super::coefficients::exponential::{COSH_DOUBLE, COSH_SINGLE, SINH_DOUBLE, SINH_SINGLE};
@@ -25,18 +30,19 @@ by_precision! {
 
 #[inline(always)]
 fn sinh<T: Real>(m: &Math, x: T) -> T {
-    // Halving would drop the last bit of a subnormal.
-    if m.abs(x) < T::EPSILON { x } else { m.copysign(mean_of_exponentials(m, x, -T::ONE), x) }
+    let value = half_mean(m, x, -T::ONE) * m.copysign(T::lit(2.0), x);
+    // Halving drops the last bit of a subnormal.
+    if m.abs(x) < T::EPSILON { x } else { value }
 }
 
 #[inline(always)]
 fn cosh<T: Real>(m: &Math, x: T) -> T {
-    mean_of_exponentials(m, x, T::ONE)
+    half_mean(m, x, T::ONE) * T::lit(2.0)
 }
 
-/// `(exp(|x|) + sign * exp(-|x|)) / 2`.
+/// `(exp(|x|) + sign * exp(-|x|)) / 4`.
 #[inline(always)]
-fn mean_of_exponentials<T: Real>(m: &Math, x: T, sign: T) -> T {
+fn half_mean<T: Real>(m: &Math, x: T, sign: T) -> T {
     let (remainder, n) = reduce(at_most(m.abs(x), pick::<T>(89.5, 710.6)));
     let quarter = T::lit(0.25);
     let rising = n.scale_normal(quarter);
@@ -50,12 +56,11 @@ fn mean_of_exponentials<T: Real>(m: &Math, x: T, sign: T) -> T {
     let z = r * r;
     let even = z * pick_polynomial(z, &COSH_SINGLE, &COSH_DOUBLE);
     let odd = pick_polynomial(z, &SINH_SINGLE, &SINH_DOUBLE);
-    let halved = if m.is_relaxed() {
+    if m.is_relaxed() {
         fma(slope.hi, fma(r * z, odd, r), fma(value.hi, even, value.hi))
     } else {
         let head = fast_two_fma(slope.hi, remainder.hi, value.hi);
         let errors = head.lo + fma(slope.lo, r, value.lo);
         head.hi + fma(value.hi, even, fma(slope.hi, fma(r * z, odd, remainder.lo()), errors))
-    };
-    halved + halved
+    }
 }

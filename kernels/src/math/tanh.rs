@@ -6,7 +6,10 @@
 //!
 //! The relaxed tier is the addition formula, with a short polynomial for `r coth r`.
 //!
-//! ERRORS tanh
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `tanh` | 0.97 at 0.1898826 | 0.90 at 0.17802555890108288 |
+//! | `tanh`, relaxed | 2.37 at 0.173515 | 2.70 at 0.1816000400754115 |
 
 use std::f64::consts::LOG2_E;
 

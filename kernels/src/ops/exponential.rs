@@ -7,7 +7,7 @@ functor! {
     /// `e` to the power `x`.
     ExpFunctor;
 }
-ordinary_first!(ExpFunctor(x: T) = exp, exp::ordinary, exp::is_ordinary);
+ordinary_first!(ExpFunctor(x: T) = exp, exp::factors => exp::product, exp::is_ordinary);
 
 functor! {
     /// Two to the power `x`.

@@ -15,7 +15,9 @@ functor! {
     PowFunctor;
 }
 ordinary_first! {
-    PowFunctor(x: T, y: T) = pow, pow::ordinary_exponent => pow::ordinary_power, pow::is_ordinary,
+    PowFunctor(x: T, y: T) = pow,
+    pow::ordinary_exponent => pow::ordinary_power,
+    pow::is_ordinary,
     else pow::exponent => pow::power
 }
 

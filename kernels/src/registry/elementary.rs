@@ -23,7 +23,7 @@ macro_rules! elementary_ops {
         /// The logarithm to base 2.
         log2(x) = Op::new(loops![Log2Functor + relaxed: T for reals; Log2Functor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
         /// The logarithm to base 10.
-        log10(x) = Op::new(loops![Log10Functor: T for reals, complexes]).ulp(1.0, 1.0).complex_ulp(4.0);
+        log10(x) = Op::new(loops![Log10Functor + relaxed: T for reals; Log10Functor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
         /// `log(1 + x)`, which stays accurate near zero.
         log1p(x) = Op::new(loops![Log1pFunctor + relaxed: T for reals; Log1pFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
         /// `log(exp(a) + exp(b))`, without overflow.
@@ -38,11 +38,11 @@ macro_rules! elementary_ops {
         /// The hyperbolic tangent.
         tanh(x) = Op::new(loops![TanhFunctor + relaxed: T for reals; TanhFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
         /// The inverse hyperbolic sine.
-        asinh(x) aka "arcsinh" = Op::new(loops![AsinhFunctor + relaxed: T for reals; AsinhFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
+        asinh(x) aka "arcsinh" = Op::new(loops![AsinhFunctor: T for reals, complexes]).ulp(1.0, 1.0).complex_ulp(4.0);
         /// The inverse hyperbolic cosine.
-        acosh(x) aka "arccosh" = Op::new(loops![AcoshFunctor + relaxed: T for reals; AcoshFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
+        acosh(x) aka "arccosh" = Op::new(loops![AcoshFunctor: T for reals, complexes]).ulp(1.0, 1.0).complex_ulp(4.0);
         /// The inverse hyperbolic tangent.
-        atanh(x) aka "arctanh" = Op::new(loops![AtanhFunctor + relaxed: T for reals; AtanhFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
+        atanh(x) aka "arctanh" = Op::new(loops![AtanhFunctor: T for reals, complexes]).ulp(1.0, 1.0).complex_ulp(4.0);
 
         /// `x` to the power `y`. Integers wrap, and a negative integer exponent is an error.
         ///

@@ -74,7 +74,7 @@ def fit_precision(out: Output, name: str, format: Format) -> None:
         polynomial(
             lambda z: (mp.cosh(mp.sqrt(z)) - 1) / z,
             (0, REACH**2),
-            terms(3, 6),
+            terms(3, 5),
             format,
             weight=lambda z: z,
         ),
