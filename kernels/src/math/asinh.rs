@@ -1,8 +1,8 @@
 //! The inverse hyperbolic functions.
 //!
-//! Each is the logarithm of a rounded argument, plus that argument's relative error: `|x| + √(x² ± 1)`
-//! for `asinh` and `acosh`, or `2|x|` where the square could overflow, and `(1 + |x|) / (1 - |x|)`
-//! for twice `atanh`.
+//! Each is the logarithm of a rounded argument, plus that argument's relative error:
+//! `|x| + √(x² ± 1)` for `asinh` and `acosh`, or `2|x|` where the square could overflow, and
+//! `(1 + |x|) / (1 - |x|)` for twice `atanh`.
 //!
 //! | Worst measured, in ULP | float32 | float64 |
 //! |---|---|---|

@@ -1,7 +1,7 @@
 //! The logarithms to bases 2 and 10.
 //!
-//! With `x = 2ᵏ m` and `ln m = 2s + tail`, the sum `k log(2) + 2s log(e)` is taken as a double word.
-//! The relaxed tier rounds each step.
+//! With `x = 2ᵏ m` and `ln m = 2s + tail`, the sum `k log(2) + 2s log(e)` is taken as a double
+//! word. The relaxed tier rounds each step.
 //!
 //! | Worst measured, in ULP | float32 | float64 |
 //! |---|---|---|

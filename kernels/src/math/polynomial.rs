@@ -34,7 +34,7 @@ fn strided<T: Real, const N: usize, const FIRST: usize, const STEP: usize>(x: T,
     const { assert!(N <= MAX_TERMS) };
     let mut sum = T::ZERO;
     unrolled!(K => {
-        if const { K < N && K >= FIRST && K % STEP == FIRST % STEP } {
+        if const { K < N && matches!(K.checked_sub(FIRST), Some(past) if past % STEP == 0) } {
             sum = if const { K + STEP < N } { fma(sum, x, c[K % N]) } else { c[K % N] };
         }
     });

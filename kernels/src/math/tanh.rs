@@ -61,6 +61,6 @@ pub(crate) fn quotient<T: Real>(m: &Math, x: T, terms: (T, T)) -> T {
     let estimate = T::ONE - reciprocal;
     let complement = T::ONE - estimate;
     let residual = fma(lo, complement, fma(hi, complement, -estimate));
-    // For a tiny `x` the estimate is too coarse, and the result may come out above `x`, never below.
+    // For a tiny `x` the estimate is too coarse, and the result can be above `x`, never below.
     m.copysign(at_most(fma(residual, reciprocal, estimate), m.abs(x)), x)
 }

@@ -8,9 +8,9 @@
 //! written `first => second` finishes its first stage for the whole block before the second starts,
 //! which keeps independent work in reach. `second` takes the inputs and what `first` gave.
 
-/// Implements a functor as the method `$general` of `Math`, and as `$ordinary` on blocks whose lanes
-/// all pass `$is_ordinary`, which gives a `Screen` or a `bool`. The two must give the same bits
-/// there. After `else` may come the stages of `$general`.
+/// Implements a functor as the method `$general` of `Math`, and as `$ordinary` on blocks whose
+/// lanes all pass `$is_ordinary`, which gives a `Screen` or a `bool`. The two must give the same
+/// bits there. After `else` may come the stages of `$general`.
 macro_rules! ordinary_first {
     (
         $name:ident($($x:ident: $T:ident),+) = $general:ident, $($ordinary:path)=>+, $is_ordinary:path
