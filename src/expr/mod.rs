@@ -3,6 +3,7 @@
 mod axes;
 mod creation;
 mod evaluate;
+mod formula;
 pub(crate) mod functions;
 pub(crate) mod graph;
 mod lazy;
@@ -13,6 +14,7 @@ mod user;
 
 pub use axes::Axes;
 pub use evaluate::{Outputs, eval_all, update};
+pub use formula::Formula;
 pub use lazy::{Expr, Operands};
 pub use operation::{Operation, OperationBuilder};
 pub use user::map_inlined;

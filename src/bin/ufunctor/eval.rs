@@ -1,0 +1,75 @@
+//! `ufunctor eval`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap_lex::OsStrExt;
+use ufunctor::{Array, Formula, Result};
+
+use crate::device::DeviceFlags;
+use crate::failure::Failure;
+use crate::output;
+use crate::source::Input;
+
+const EXAMPLES: &str = "Examples:
+  ufunctor eval 'sin(linspace(0, pi, 5))'
+  ufunctor eval '(a - mean(a, axis=0)) / std(a, axis=0)' a=data.npy -o scaled.npy
+  ufunctor eval 'astype(w, bfloat16)' w=model.safetensors:weight -o small.safetensors";
+
+/// Computes a formula over arrays in files
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Eval {
+    /// A Python expression in NumPy's names
+    #[arg(allow_hyphen_values = true)]
+    formula: String,
+
+    /// An input, from FILE.npy, FILE.npz:KEY, FILE.safetensors:KEY, or FILE:TYPE for raw bytes
+    #[arg(value_name = "NAME=SOURCE", value_parser = OsStringValueParser::new().try_map(Input::parse))]
+    inputs: Vec<Input>,
+
+    /// Save instead of printing, as .npy, .npz, .safetensors or else raw bytes; one for each result
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+impl Eval {
+    pub fn run(self) -> Result<(), Failure> {
+        for (index, Input { name, .. }) in self.inputs.iter().enumerate() {
+            if self.inputs[..index].iter().any(|earlier| earlier.name == *name) {
+                return Err(Failure::Usage(format!("two inputs are named `{name}`")));
+            }
+        }
+        let device = self.device.build()?;
+        // The inputs are unmapped by now, which some systems need before a file is replaced.
+        let results = device.install(|| self.compute())?;
+        output::print_or_save(&results, &self.output)
+    }
+
+    fn compute(&self) -> Result<Vec<Array>, Failure> {
+        let in_formula = |error| Failure::InFormula(error, self.formula.clone());
+        let formula = Formula::parse(&self.formula).map_err(in_formula)?;
+        let arrays = self.inputs.iter().map(Input::load).collect::<Result<Vec<_>>>()?;
+        let names = self.inputs.iter().map(|input| input.name.as_str());
+        let inputs: Vec<_> = names.zip(arrays.iter().map(Array::view)).collect();
+        output::check_paths(&self.output, formula.check(&inputs).map_err(in_formula)?)?;
+        formula.eval_all(&inputs).map_err(in_formula)
+    }
+}
+
+/// Keeps the formula of `eval -h h=height.npy` from being read as a flag, by a space in front.
+pub fn shield_formula(arguments: &mut [OsString]) {
+    if let [_, command, formula, rest @ ..] = arguments
+        && command == "eval"
+        && let Some(name @ ("h" | "o" | "ho" | "oh")) =
+            formula.to_str().and_then(|text| text.strip_prefix('-'))
+        && rest.iter().any(|input| input.starts_with(&format!("{name}=")))
+    {
+        *formula = format!(" -{name}").into();
+    }
+}

@@ -1,0 +1,62 @@
+//! How the command fails: a message, and an exit status.
+
+use std::io::{self, Write};
+use std::ops::Range;
+use std::process::ExitCode;
+
+use ufunctor::Error;
+
+pub enum Failure {
+    Error(Error),
+    /// An error that may have a place in this formula.
+    InFormula(Error, String),
+    /// The arguments do not fit together.
+    Usage(String),
+    /// Standard output could not be written.
+    Print(io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Failure::Error(error)
+    }
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        let (status, message) = match self {
+            Failure::Error(error) => (1, error.to_string()),
+            Failure::InFormula(error, formula) => match error.span() {
+                Some(span) => (1, format!("{error}\n{}", point_at(&formula, span))),
+                None => (1, error.to_string()),
+            },
+            Failure::Usage(message) => (2, message),
+            Failure::Print(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+                return ExitCode::SUCCESS;
+            }
+            Failure::Print(cause) => (1, format!("cannot print the result: {cause}")),
+        };
+        // If standard error is closed too, the status is all that can be told.
+        let _ = writeln!(io::stderr(), "error: {message}");
+        ExitCode::from(status)
+    }
+}
+
+/// The line of `formula` on which `span` starts, or a window of it, with carets underneath.
+fn point_at(formula: &str, span: Range<usize>) -> String {
+    const WIDTH: usize = 90;
+    let (before, after) = formula.split_at(span.start);
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let after = after.lines().next().unwrap_or_default();
+    let visible = |c: char| if c.is_control() { ' ' } else { c };
+    let line: Vec<char> = before.chars().chain(after.chars()).map(visible).collect();
+
+    let column = before.chars().count();
+    let first = column.saturating_sub(WIDTH / 2).min(line.len().saturating_sub(WIDTH));
+    let end = line.len().min(first + WIDTH);
+    let shown: String = line[first..end].iter().collect();
+    let [head, tail] = [first > 0, end < line.len()].map(|is_cut| if is_cut { "..." } else { "" });
+    let indent = " ".repeat(head.len() + column - first);
+    let carets = "^".repeat(formula[span].chars().count().min(end - column).max(1));
+    format!("  {head}{shown}{tail}\n  {indent}{carets}")
+}

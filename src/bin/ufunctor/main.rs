@@ -1,0 +1,30 @@
+//! The `ufunctor` command.
+
+mod device;
+mod eval;
+mod failure;
+mod info;
+mod output;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// NumPy-like formulas on array files, fused, vectorised and parallel.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    Eval(eval::Eval),
+    Info(info::Info),
+}
+
+fn main() -> ExitCode {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    eval::shield_formula(&mut arguments);
+    let outcome = match Command::parse_from(arguments) {
+        Command::Eval(command) => command.run(),
+        Command::Info(command) => command.run(),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,238 @@
+//! Runs a formula's steps on a stack of values, which gives its names their meanings and leaves a
+//! graph. This waits until the inputs are known, since their names hide built-in ones.
+
+use std::collections::HashMap;
+
+use super::builder::Builder;
+use super::call::Call;
+use super::literal::Literal;
+use super::names::{self, Dialect};
+use super::parser::Step;
+use super::span::{Span, refuse};
+use super::term::{Term, Value};
+use super::{fold, functions};
+use crate::array::layout::axis_index;
+use crate::array::reindex::{Reindex, Subscript};
+use crate::error::{listed, suggestion};
+use crate::expr::graph::{Action, NodeId};
+use crate::{DType, Operation, Result, bail};
+
+/// Adds the formula to `builder`'s graph, and gives the node of each result.
+pub(super) fn bind(
+    text: &str,
+    steps: &[(Step, Span)],
+    operations: &[Operation],
+    input_names: &[String],
+    builder: &mut Builder,
+) -> Result<Vec<NodeId>> {
+    let mut inputs = HashMap::new();
+    for (index, name) in input_names.iter().enumerate() {
+        if inputs.insert(name.as_str(), index).is_some() {
+            bail!(Value, "two inputs are named `{name}`");
+        }
+    }
+    let mut binder = Binder { text, operations, input_names, inputs, builder, stack: Vec::new() };
+    for &(ref step, span) in steps {
+        let value = binder.step(step, span).map_err(|error| span.blame(error))?;
+        binder.stack.push(Term { value, span });
+    }
+    let [whole] = binder.pop();
+    results(whole).into_iter().map(|term| builder.array(term)).collect()
+}
+
+/// A tuple at the top is several results, and so is a call with several in it.
+fn results(whole: Term) -> Vec<Term> {
+    let spread = |term: Term| if let Value::Results(all) = term.value { all } else { vec![term] };
+    match whole.value {
+        Value::Tuple(items) if !items.is_empty() => items.into_iter().flat_map(spread).collect(),
+        _ => spread(whole),
+    }
+}
+
+struct Binder<'a, 'b> {
+    text: &'a str,
+    operations: &'a [Operation],
+    input_names: &'a [String],
+    inputs: HashMap<&'a str, usize>,
+    builder: &'a mut Builder<'b>,
+    stack: Vec<Term>,
+}
+
+impl Binder<'_, '_> {
+    fn pop_many(&mut self, count: usize) -> Vec<Term> {
+        self.stack.split_off(self.stack.len() - count)
+    }
+
+    fn pop<const N: usize>(&mut self) -> [Term; N] {
+        self.pop_many(N).try_into().expect("this many were taken")
+    }
+
+    fn step(&mut self, step: &Step, span: Span) -> Result<Value> {
+        let text = &self.text[span.range()];
+        Ok(match step {
+            Step::Number(number) => Value::Number(number.clone()),
+            Step::Quoted => Value::Text(text[1..text.len() - 1].into()),
+            Step::Name => self.name(text, span)?,
+            Step::Ellipsis => Value::Subscript(Subscript::Ellipsis),
+            Step::Omitted => Value::None,
+            Step::List(count) => Value::List(self.pop_many(*count)),
+            Step::Tuple(count) => Value::Tuple(self.pop_many(*count)),
+            Step::Unary(function) => match self.pop() {
+                [Term { value: Value::Number(x), .. }] => Value::Number(fold::unary(text, &x)?),
+                operands => self.builtin(function, span, operands.into())?,
+            },
+            Step::Binary(function) => match self.pop() {
+                [Term { value: Value::Number(a), .. }, Term { value: Value::Number(b), .. }] => {
+                    Value::Number(fold::binary(text, &a, &b)?)
+                }
+                operands => self.builtin(function, span, operands.into())?,
+            },
+            Step::Slice => {
+                let [start, stop, step] =
+                    self.pop().map(|term| term.given().map(Term::bound).transpose());
+                let (start, stop, step) = (start?, stop?, step?.unwrap_or(1));
+                Value::Subscript(Subscript::Python { start, stop, step })
+            }
+            Step::Subscript => self.subscript(span)?,
+            Step::Attribute => self.attribute(text, span)?,
+            Step::Call { is_dotted, positional, keywords } => {
+                self.call(span, *is_dotted, *positional, keywords)?
+            }
+        })
+    }
+
+    fn name(&self, name: &str, span: Span) -> Result<Value> {
+        let input = self.inputs.get(name).map(|&index| Value::Input(index));
+        if let Some(value) = input.or_else(|| names::value(name, Dialect::NumPy, self.builder.fp64))
+        {
+            return Ok(value);
+        }
+        let inputs = match self.input_names {
+            [] => "there are no inputs".into(),
+            names => format!("the inputs are {}", listed(names)),
+        };
+        if functions::exists(name, self.operations) {
+            refuse!(span, "`{name}` is a function, called as `{name}(…)`; {inputs}");
+        }
+        let near =
+            suggestion(name, self.input_names.iter().map(String::as_str).chain(names::values()));
+        refuse!(span, "unknown name `{name}`; {inputs}{near}")
+    }
+
+    /// A function that an operator or attribute stands for, which nothing hides.
+    fn builtin(&mut self, function: &str, span: Span, operands: Vec<Term>) -> Result<Value> {
+        functions::apply(Call::new(self.builder, function, span, operands), &[])
+    }
+
+    fn call(
+        &mut self,
+        span: Span,
+        is_dotted: bool,
+        positional: usize,
+        keywords: &[Span],
+    ) -> Result<Value> {
+        let (text, name) = (self.text, &self.text[span.range()]);
+        if !is_dotted && self.inputs.contains_key(name) {
+            refuse!(span, "the input `{name}` hides the function; write `np.{name}` for that");
+        }
+        let values = self.pop_many(keywords.len());
+        let positional = self.pop_many(usize::from(is_dotted) + positional);
+        let mut call = Call::new(self.builder, name, span, positional);
+        let named = |(&keyword, term): (&Span, _)| (&text[keyword.range()], keyword, term);
+        call.keywords = keywords.iter().zip(values).map(named).collect();
+        match call.positional.front() {
+            Some(&Term { value: Value::Module(dialect), .. }) if is_dotted => {
+                call.positional.pop_front();
+                call.dialect = dialect;
+                let is_builtin = functions::exists(name, &[]);
+                functions::apply(call, if is_builtin { &[] } else { self.operations })
+            }
+            _ => {
+                call.is_method = is_dotted;
+                functions::apply(call, self.operations)
+            }
+        }
+    }
+
+    fn subscript(&mut self, span: Span) -> Result<Value> {
+        let [base, index] = self.pop();
+        let entries = index.subscripts()?;
+        match (base.value, &entries[..]) {
+            (
+                Value::List(mut items) | Value::Tuple(mut items) | Value::Results(mut items),
+                &[Subscript::At(index)],
+            ) => match axis_index(index, items.len()) {
+                Ok(position) => Ok(items.swap_remove(position).value),
+                Err(_) => bail!(Shape, "index {index} is out of bounds for {} items", items.len()),
+            },
+            (value, _) => self.view(Term { value, ..base }, Reindex::Subscript(entries), span),
+        }
+    }
+
+    fn view(&mut self, term: Term, reindex: Reindex, span: Span) -> Result<Value> {
+        let array = self.builder.array(term)?;
+        Ok(Value::Array(self.builder.add(Action::View(reindex), &[array], span)))
+    }
+
+    fn attribute(&mut self, name: &str, span: Span) -> Result<Value> {
+        let [base] = self.pop();
+        let count = |count: usize| Value::Number(Literal::Int(count.into()));
+        let input = || self.builder.input(&base, name, span);
+        Ok(match (&base.value, name) {
+            (&Value::Module(dialect), _) => match names::value(name, dialect, self.builder.fp64) {
+                Some(value) => value,
+                None => return self.no_attribute(name, span, names::values()),
+            },
+            (&Value::Limits(dtype), _) => Value::Number(limit(dtype, name)?),
+            (Value::Number(Literal::Complex(z)), "real" | "imag") => {
+                Value::Number(Literal::Float(if name == "real" { z.re } else { z.im }))
+            }
+            (Value::Number(real), "real") => Value::Number(fold::unary("+", real)?),
+            (Value::Number(Literal::Float(_)), "imag") => Value::Number(Literal::Float(0.0)),
+            (Value::Number(_), "imag") => count(0),
+            (_, "real" | "imag") => self.builtin(name, span, vec![base])?,
+            (_, "T") => self.view(base, Reindex::Permute(None), span)?,
+            (_, "dtype") => Value::Type(input()?.dtype()),
+            (_, "ndim") => count(input()?.layout().shape.len()),
+            (_, "size") => count(input()?.layout().len()),
+            (_, "shape") => {
+                let lengths = input()?.layout().shape.iter();
+                Value::List(lengths.map(|&len| Term { value: count(len), span }).collect())
+            }
+            _ => {
+                return self.no_attribute(
+                    name,
+                    span,
+                    ["real", "imag", "shape", "dtype", "ndim", "size"],
+                );
+            }
+        })
+    }
+
+    fn no_attribute<'n>(
+        &self,
+        name: &str,
+        span: Span,
+        known: impl IntoIterator<Item = &'n str>,
+    ) -> Result<Value> {
+        if functions::exists(name, self.operations) {
+            refuse!(span, "`{name}` is a function, called as `{name}(…)`");
+        }
+        refuse!(span, "unknown attribute `{name}`{}", suggestion(name, known))
+    }
+}
+
+/// A field of `finfo` or `iinfo`, as a weak number.
+fn limit(dtype: DType, name: &str) -> Result<Literal> {
+    Ok(match (name, dtype.finfo(), dtype.iinfo()) {
+        ("bits", ..) => Literal::Int(dtype.component().bits().into()),
+        ("min", _, Some(range)) => Literal::Int(range.min.into()),
+        ("max", _, Some(range)) => Literal::Int(range.max.into()),
+        ("min", Some(range), _) => Literal::Float(range.min),
+        ("max", Some(range), _) => Literal::Float(range.max),
+        ("eps", Some(range), _) => Literal::Float(range.eps),
+        ("tiny" | "smallest_normal", Some(range), _) => Literal::Float(range.smallest_normal),
+        ("smallest_subnormal", Some(range), _) => Literal::Float(range.smallest_subnormal),
+        _ => bail!(Formula, "the limits of {dtype} have no `{name}`"),
+    })
+}

@@ -1,0 +1,96 @@
+//! Adds the nodes that a formula's values stand for to a graph.
+
+use ufunctor_kernels::element::promotion::Fp64;
+
+use super::span::{Span, refuse};
+use super::term::{Term, Value};
+use crate::array::Raw;
+use crate::array::layout::Tuple;
+use crate::expr::graph::{Action, Graph, NodeId, Number};
+use crate::{DType, Result};
+
+pub(super) struct Builder<'a> {
+    pub graph: Graph,
+    pub inputs: &'a [&'a Raw],
+    pub fp64: Fp64,
+}
+
+impl Builder<'_> {
+    pub fn add(&mut self, action: Action, operands: &[NodeId], span: Span) -> NodeId {
+        self.graph.add(action, operands, Some(span.range()))
+    }
+
+    /// The node of anything that can be an operand. A number stays weak.
+    pub fn array(&mut self, term: Term) -> Result<NodeId> {
+        let span = term.span;
+        match term.value {
+            Value::Array(node) => Ok(node),
+            Value::Input(index) => Ok(self.add(Action::Input(index), &[], span)),
+            Value::Number(_) => Ok(self.add(Action::Scalar(term.number()?), &[], span)),
+            Value::List(_) | Value::Tuple(_) => self.as_array(term, None),
+            _ => term.expected("an array or a number"),
+        }
+    }
+
+    /// NumPy's `asarray`. Literals go straight to `dtype`, so one that does not fit is an error.
+    pub fn as_array(&mut self, term: Term, dtype: Option<DType>) -> Result<NodeId> {
+        let span = term.span;
+        if let Some(shape) = literal_shape(&term)? {
+            let mut values = Vec::new();
+            flatten(term, &mut values)?;
+            return Ok(self.add(Action::List { shape, values, dtype }, &[], span));
+        }
+        let node = match term.value {
+            Value::List(items) | Value::Tuple(items) | Value::Results(items) => {
+                let items = self.strong_arrays(items)?;
+                self.add(Action::Stack { axis: 0 }, &items, span)
+            }
+            _ => self.array(term)?,
+        };
+        Ok(if dtype.is_some() { self.add(Action::Cast(dtype), &[node], span) } else { node })
+    }
+
+    /// As in NumPy, a number among the items of a list counts with its default type.
+    pub fn strong_arrays(&mut self, items: Vec<Term>) -> Result<Vec<NodeId>> {
+        items.into_iter().map(|item| self.as_array(item, None)).collect()
+    }
+
+    /// The input that `term` names, for a `property` that a formula can only ask of an input.
+    pub fn input(&self, term: &Term, property: &str, span: Span) -> Result<&Raw> {
+        match term.value {
+            Value::Input(index) => Ok(self.inputs[index]),
+            _ => refuse!(span, "only an input has `{property}` in a formula"),
+        }
+    }
+}
+
+/// The shape of a number or of nested lists of numbers, and `None` for anything else.
+fn literal_shape(term: &Term) -> Result<Option<Vec<usize>>> {
+    let items = match &term.value {
+        Value::Number(_) => return Ok(Some(Vec::new())),
+        Value::List(items) | Value::Tuple(items) => items,
+        _ => return Ok(None),
+    };
+    let mut first = None;
+    for item in items {
+        let Some(shape) = literal_shape(item)? else { return Ok(None) };
+        let first = first.get_or_insert_with(|| shape.clone());
+        if shape != *first {
+            let (shape, first) = (Tuple(&shape), Tuple(first));
+            refuse!(
+                item.span,
+                "this item has shape {shape}, but the first of its list has {first}"
+            );
+        }
+    }
+    Ok(Some([vec![items.len()], first.unwrap_or_default()].concat()))
+}
+
+fn flatten(term: Term, values: &mut Vec<Number>) -> Result<()> {
+    match term.value {
+        Value::List(items) | Value::Tuple(items) => {
+            items.into_iter().try_for_each(|item| flatten(item, values))
+        }
+        _ => term.number().map(|number| values.push(number)),
+    }
+}

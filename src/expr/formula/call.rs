@@ -1,0 +1,139 @@
+//! Matches a call's arguments to a function's parameters, as Python does.
+//!
+//! A function asks for its parameters in order, each as `name` or `name|other_name`.
+
+use std::collections::VecDeque;
+
+use super::builder::Builder;
+use super::names::Dialect;
+use super::span::{Span, refuse};
+use super::term::{Term, Value};
+use crate::error::{listed, suggestion};
+use crate::expr::graph::{Action, NodeId};
+use crate::{DType, Result};
+
+pub(super) struct Call<'a, 'b> {
+    pub builder: &'a mut Builder<'b>,
+    pub name: &'a str,
+    pub span: Span,
+    pub dialect: Dialect,
+    pub is_method: bool,
+    pub positional: VecDeque<Term>,
+    pub keywords: Vec<(&'a str, Span, Term)>,
+    /// The parameters that were asked for, and whether each may be given by position.
+    asked: Vec<(&'static str, bool)>,
+}
+
+fn main_name(names: &str) -> &str {
+    names.split_once('|').map_or(names, |(first, _)| first)
+}
+
+impl<'a, 'b> Call<'a, 'b> {
+    pub fn new(builder: &'a mut Builder<'b>, name: &'a str, span: Span, terms: Vec<Term>) -> Self {
+        Self {
+            builder,
+            name,
+            span,
+            dialect: Dialect::NumPy,
+            is_method: false,
+            positional: terms.into(),
+            keywords: Vec::new(),
+            asked: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, action: Action, operands: &[NodeId]) -> NodeId {
+        self.builder.add(action, operands, self.span)
+    }
+
+    /// Adds the node that is the call's value.
+    pub fn give(&mut self, action: Action, operands: &[NodeId]) -> Result<Value> {
+        Ok(Value::Array(self.add(action, operands)))
+    }
+
+    fn take(&mut self, names: &'static str, by_position: bool) -> Result<Option<Term>> {
+        self.asked.push((names, by_position));
+        let mut found = if by_position { self.positional.pop_front() } else { None };
+        let is_named = |(keyword, ..): &mut (&str, _, _)| names.split('|').any(|n| n == *keyword);
+        for (_, span, term) in self.keywords.extract_if(.., is_named) {
+            if found.replace(term).is_some() {
+                refuse!(span, "{} got `{}` twice", self.name, main_name(names));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The next argument as it was written, even if that is `None`.
+    pub fn argument(&mut self, names: &'static str) -> Result<Option<Term>> {
+        self.take(names, true)
+    }
+
+    pub fn required(&mut self, names: &'static str) -> Result<Term> {
+        match self.argument(names)? {
+            Some(term) => Ok(term),
+            None => refuse!(self.span, "{} needs its argument `{}`", self.name, main_name(names)),
+        }
+    }
+
+    pub fn array(&mut self, names: &'static str) -> Result<NodeId> {
+        let term = self.required(names)?;
+        self.builder.array(term)
+    }
+
+    /// The next argument, unless it is left out or `None`.
+    pub fn optional<T>(
+        &mut self,
+        names: &'static str,
+        read: impl FnOnce(Term) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.take(names, true)?.and_then(Term::given).map(read).transpose()
+    }
+
+    /// Like [`optional`](Self::optional), for a parameter that has no position.
+    pub fn keyword<T>(
+        &mut self,
+        names: &'static str,
+        read: impl FnOnce(Term) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.take(names, false)?.and_then(Term::given).map(read).transpose()
+    }
+
+    pub fn dtype(&mut self) -> Result<Option<DType>> {
+        let fp64 = self.builder.fp64;
+        self.optional("dtype", |term| term.dtype(fp64))
+    }
+
+    pub fn keyword_dtype(&mut self) -> Result<Option<DType>> {
+        let fp64 = self.builder.fp64;
+        self.keyword("dtype", |term| term.dtype(fp64))
+    }
+
+    pub fn required_dtype(&mut self) -> Result<DType> {
+        self.required("dtype")?.dtype(self.builder.fp64)
+    }
+
+    /// Reads `a.reshape(2, 3)` as `a.reshape((2, 3))`.
+    pub fn gather_method_arguments(&mut self) {
+        if self.is_method && self.positional.len() > 1 {
+            let value = Value::Tuple(self.positional.drain(..).collect());
+            self.positional.push_back(Term { value, span: self.span });
+        }
+    }
+
+    /// Refuses the arguments that no parameter took.
+    pub fn finish(self) -> Result<()> {
+        let name = self.name;
+        let asked = || self.asked.iter().filter(|(names, _)| !names.is_empty());
+        if let Some(extra) = self.positional.front() {
+            let most = self.asked.iter().filter(|(_, by_position)| *by_position).count();
+            let (given, s) = (most + self.positional.len(), if most == 1 { "" } else { "s" });
+            refuse!(extra.span, "{name} takes {most} positional argument{s}, not {given}");
+        }
+        if let Some((keyword, span, _)) = self.keywords.first() {
+            let near = suggestion(keyword, asked().flat_map(|(names, _)| names.split('|')));
+            let all = listed(asked().map(|(names, _)| main_name(names)));
+            refuse!(span, "{name} has no argument `{keyword}`, only {all}{near}");
+        }
+        Ok(())
+    }
+}

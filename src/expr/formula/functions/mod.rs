@@ -1,0 +1,85 @@
+//! Everything that a formula can call.
+
+mod creation;
+mod elementwise;
+mod reduction;
+mod shape;
+mod types;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use ufunctor_kernels::element::promotion::Fp64;
+use ufunctor_kernels::registry::{self, Op};
+
+use super::call::Call;
+use super::names::{self, Dialect};
+use super::span::{Span, refuse};
+use super::term::Value;
+use crate::error::suggestion;
+use crate::{Operation, Result};
+
+/// Reads a call's arguments, and adds its nodes to the graph.
+type Handler = fn(&mut Call) -> Result<Value>;
+
+/// Functions, each as `name` or `name|other_name`.
+type Table = &'static [(&'static str, Handler)];
+
+/// The first parameter of most functions, in NumPy, the array API and PyTorch.
+const ARRAY: &str = "a|x|input";
+const AXIS: &str = "axis|dim";
+
+#[derive(Clone, Copy)]
+enum Builtin {
+    Registered(&'static Op),
+    Handled(Handler),
+}
+
+/// A handler replaces the registry's function of the same name.
+static BUILTINS: LazyLock<BTreeMap<&'static str, Builtin>> = LazyLock::new(|| {
+    let mut all = BTreeMap::new();
+    for op in registry::all() {
+        let names = op.signature().aliases.iter().chain([&op.signature().name]);
+        all.extend(names.map(|&name| (name, Builtin::Registered(op))));
+    }
+    let tables =
+        [elementwise::TABLE, types::TABLE, creation::TABLE, shape::TABLE, reduction::TABLE];
+    for &(names, handler) in tables.into_iter().flatten() {
+        all.extend(names.split('|').map(|name| (name, Builtin::Handled(handler))));
+    }
+    all
+});
+
+/// The built-in functions, in alphabetical order.
+pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
+    BUILTINS.keys().map(|&name| name)
+}
+
+pub(super) fn exists(name: &str, operations: &[Operation]) -> bool {
+    BUILTINS.contains_key(name) || operations.iter().any(|operation| operation.name() == name)
+}
+
+/// Refuses a name that nothing callable has.
+pub(super) fn check(name: &str, span: Span, operations: &[Operation]) -> Result<()> {
+    if exists(name, operations) || names::dtype(name, Dialect::NumPy, Fp64(true)).is_some() {
+        return Ok(());
+    }
+    let own = operations.iter().map(|operation| -> &str { operation.name() });
+    let near = suggestion(name, own.chain(names()).chain(names::dtypes()));
+    refuse!(span, "unknown function `{name}`{near}")
+}
+
+/// Binds a call. A user's operation hides the built-in function of its name.
+pub(super) fn apply(mut call: Call, operations: &[Operation]) -> Result<Value> {
+    let own = operations.iter().rfind(|operation| operation.name() == call.name);
+    let value = match (own, BUILTINS.get(call.name)) {
+        (Some(operation), _) => elementwise::apply(&mut call, operation.clone()),
+        (_, Some(Builtin::Registered(op))) => {
+            elementwise::apply(&mut call, Operation::from_static(op))
+        }
+        (_, Some(Builtin::Handled(handler))) => handler(&mut call),
+        (None, None) => types::construct(&mut call),
+    }?;
+    call.finish()?;
+    Ok(value)
+}

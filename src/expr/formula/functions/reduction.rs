@@ -1,0 +1,101 @@
+//! Reductions and scans.
+
+use ufunctor_kernels::element::Scalar;
+
+use super::super::call::Call;
+use super::super::literal::Literal;
+use super::super::names::Dialect;
+use super::super::span::refuse;
+use super::super::term::{Term, Value};
+use super::{ARRAY, AXIS, Table};
+use crate::Result;
+use crate::array::layout::MAX_AXES;
+use crate::array::reindex::{Reindex, Subscript};
+use crate::expr::graph::Statistic::{self, *};
+use crate::expr::graph::{Action, Number};
+
+pub(super) const TABLE: Table = &[
+    ("sum", |call| reduce(call, Sum)),
+    ("prod", |call| reduce(call, Prod)),
+    ("min|amin", |call| extreme(call, Min, "minimum")),
+    ("max|amax", |call| extreme(call, Max, "maximum")),
+    ("mean", |call| reduce(call, Mean)),
+    ("var", |call| spread(call, |ddof| Var { ddof })),
+    ("std", |call| spread(call, |ddof| Std { ddof })),
+    ("any", |call| reduce(call, Any)),
+    ("all", |call| reduce(call, All)),
+    ("count_nonzero", |call| reduce(call, CountNonzero)),
+    ("argmin", |call| reduce(call, Argmin)),
+    ("argmax", |call| reduce(call, Argmax)),
+    ("nansum", |call| reduce(call, Nansum)),
+    ("nanmean", |call| reduce(call, Nanmean)),
+    ("nanmin", |call| extreme(call, Nanmin, "fmin")),
+    ("nanmax", |call| extreme(call, Nanmax, "fmax")),
+    ("cumulative_sum|cumsum", |call| scan(call, Sum)),
+    ("cumulative_prod|cumprod", |call| scan(call, Prod)),
+];
+
+fn reduce(call: &mut Call, statistic: Statistic) -> Result<Value> {
+    let array = call.array(ARRAY)?;
+    let axes = match statistic {
+        Argmin | Argmax => call.optional(AXIS, Term::integer)?.map(|axis| vec![axis]),
+        _ => call.optional(AXIS, Term::integers)?,
+    };
+    let dtype = match statistic {
+        Sum | Prod | Mean | Var { .. } | Std { .. } | Nansum | Nanmean => call.dtype()?,
+        _ => None,
+    };
+    let keepdims = call.keyword("keepdims|keepdim", Term::flag)?.unwrap_or(false);
+    call.give(Action::Reduce { statistic, axes, keepdims, dtype }, &[array])
+}
+
+/// Tells `max(a, b)`, which is meant as Python's, from NumPy's `max(a, 0)`, which names an axis.
+fn extreme(call: &mut Call, statistic: Statistic, pairwise: &str) -> Result<Value> {
+    let [first, second] = [0, 1].map(|index| call.positional.get(index).map(|term| &term.value));
+    if let (Some(Value::Number(_)), Some(_))
+    | (_, Some(Value::Input(_) | Value::Array(_) | Value::Number(Literal::Float(_)))) =
+        (first, second)
+    {
+        let name = call.name;
+        refuse!(
+            call.span,
+            "{name} reduces one array, and its second argument is an axis; to compare two \
+             values, write `{pairwise}(a, b)`"
+        );
+    }
+    reduce(call, statistic)
+}
+
+/// PyTorch, known by its prefix or its `dim`, corrects by one unless told otherwise.
+fn spread(call: &mut Call, statistic: fn(Number) -> Statistic) -> Result<Value> {
+    let has_dim = call.keywords.iter().any(|(keyword, ..)| *keyword == "dim");
+    let default = Number(Scalar::Int((has_dim || call.dialect == Dialect::PyTorch).into()));
+    let ddof = call.keyword("ddof|correction", Term::real)?.unwrap_or(default);
+    reduce(call, statistic(ddof))
+}
+
+fn scan(call: &mut Call, statistic: Statistic) -> Result<Value> {
+    let (array, axis, dtype) =
+        (call.array(ARRAY)?, call.optional(AXIS, Term::integer)?, call.dtype()?);
+    let running = call.add(Action::Scan { statistic, axis, dtype }, &[array]);
+    if call.keyword("include_initial", Term::flag)? != Some(true) {
+        return Ok(Value::Array(running));
+    }
+    // The initial values are the reduction of none of the elements along the axis.
+    let slice = |stop| Subscript::Python { start: None, stop, step: 1 };
+    let along = axis.unwrap_or(0);
+    let whole = vec![slice(None); (if along < 0 { !along } else { along } as usize).min(MAX_AXES)];
+    let entries = match along {
+        0.. => [whole, vec![slice(Some(0))]],
+        _ => [vec![Subscript::Ellipsis, slice(Some(0))], whole],
+    };
+    let flat = if axis.is_none() {
+        call.add(Action::View(Reindex::Reshape(vec![-1])), &[array])
+    } else {
+        array
+    };
+    let none = call.add(Action::View(Reindex::Subscript(entries.concat())), &[flat]);
+    let axes = Some(vec![along]);
+    let initial = call.add(Action::Reduce { statistic, axes, keepdims: true, dtype }, &[none]);
+    call.give(Action::Concat { axis: Some(along) }, &[initial, running])
+}

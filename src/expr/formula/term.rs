@@ -1,0 +1,165 @@
+//! The values that parts of a formula have, and reading them as settings such as an axis.
+
+use std::fmt;
+
+use num_traits::{Signed, ToPrimitive};
+use ufunctor_kernels::element::promotion::Fp64;
+
+use super::literal::Literal;
+use super::names::{self, Dialect};
+use super::span::{Span, refuse};
+use crate::array::reindex::Subscript;
+use crate::expr::graph::{NodeId, Number};
+use crate::{DType, Result};
+
+#[derive(Debug)]
+pub(super) enum Value {
+    None,
+    Number(Literal),
+    Text(String),
+    Type(DType),
+    /// `finfo(type)` or `iinfo(type)`.
+    Limits(DType),
+    /// A prefix such as `np`.
+    Module(Dialect),
+    /// The input with this index, which unlike other arrays has a known shape and type.
+    Input(usize),
+    Array(NodeId),
+    List(Vec<Term>),
+    Tuple(Vec<Term>),
+    /// What a function with several results gives.
+    Results(Vec<Term>),
+    /// A slice or `...`.
+    Subscript(Subscript),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::None => f.write_str("None"),
+            Value::Number(number) => number.fmt(f),
+            Value::Text(text) => write!(f, "the string {text:?}"),
+            Value::Type(dtype) => write!(f, "the type {dtype}"),
+            Value::Limits(dtype) => write!(f, "the limits of {dtype}"),
+            Value::Module(_) => f.write_str("a module; no input has this name"),
+            Value::Input(_) | Value::Array(_) => f.write_str("an array"),
+            Value::List(_) => f.write_str("a list"),
+            Value::Tuple(_) => f.write_str("a tuple"),
+            Value::Results(all) => write!(f, "{} results; pick one with `[0]` or `[1]`", all.len()),
+            Value::Subscript(Subscript::Ellipsis) => f.write_str("`...`"),
+            Value::Subscript(_) => f.write_str("a slice"),
+        }
+    }
+}
+
+/// A value, and the place that errors about it point at.
+#[derive(Debug)]
+pub(super) struct Term {
+    pub value: Value,
+    pub span: Span,
+}
+
+impl Term {
+    pub fn expected<T>(&self, wanted: &str) -> Result<T> {
+        refuse!(self.span, "expected {wanted}, not {}", self.value)
+    }
+
+    /// Treats `None` as an argument that was left out.
+    pub fn given(self) -> Option<Term> {
+        (!matches!(self.value, Value::None)).then_some(self)
+    }
+
+    pub fn number(self) -> Result<Number> {
+        let Value::Number(number) = &self.value else { return self.expected("a literal number") };
+        number.to_scalar().map(Number).map_err(|error| self.span.blame(error))
+    }
+
+    pub fn real(self) -> Result<Number> {
+        match self.value {
+            Value::Number(Literal::Complex(_)) => self.expected("a real number"),
+            _ => self.number(),
+        }
+    }
+
+    pub fn flag(self) -> Result<bool> {
+        match &self.value {
+            Value::Number(Literal::Bool(flag)) => Ok(*flag),
+            Value::Number(Literal::Int(value)) => Ok(value.bits() > 0),
+            _ => self.expected("True or False"),
+        }
+    }
+
+    pub fn integer(self) -> Result<isize> {
+        let Value::Number(Literal::Int(value)) = &self.value else {
+            return self.expected("an integer");
+        };
+        value.to_isize().map_or_else(|| self.expected("an integer that fits an index"), Ok)
+    }
+
+    /// An integer that saturates, as the ends of a slice do.
+    pub fn bound(self) -> Result<isize> {
+        match &self.value {
+            Value::Number(Literal::Int(value)) if value.bits() >= isize::BITS.into() => {
+                Ok(if value.is_negative() { -isize::MAX } else { isize::MAX })
+            }
+            _ => self.integer(),
+        }
+    }
+
+    pub fn length(self) -> Result<usize> {
+        let (span, length) = (self.span, self.integer()?);
+        length.try_into().or_else(|_| refuse!(span, "a length cannot be negative, as {length} is"))
+    }
+
+    /// One integer, or a tuple or list of them.
+    pub fn integers(self) -> Result<Vec<isize>> {
+        self.one_or_many().into_iter().map(Term::integer).collect()
+    }
+
+    pub fn shape(self) -> Result<Vec<usize>> {
+        self.one_or_many().into_iter().map(Term::length).collect()
+    }
+
+    fn one_or_many(self) -> Vec<Term> {
+        match self.value {
+            Value::List(items) | Value::Tuple(items) => items,
+            _ => vec![self],
+        }
+    }
+
+    pub fn items(self) -> Result<Vec<Term>> {
+        match self.value {
+            Value::List(items) | Value::Tuple(items) | Value::Results(items) => Ok(items),
+            _ => self.expected("a list of arrays, as in `[a, b]`"),
+        }
+    }
+
+    pub fn dtype(self, fp64: Fp64) -> Result<DType> {
+        match &self.value {
+            Value::Type(dtype) => Ok(*dtype),
+            Value::Text(name) => names::dtype(name, Dialect::NumPy, fp64)
+                .ok_or_else(|| self.span.blame(names::unknown_dtype(name))),
+            _ => self.expected("a type such as float32"),
+        }
+    }
+
+    pub fn subscripts(self) -> Result<Vec<Subscript>> {
+        match self.value {
+            Value::Tuple(entries) => entries.into_iter().map(Term::subscript).collect(),
+            _ => Ok(vec![self.subscript()?]),
+        }
+    }
+
+    fn subscript(self) -> Result<Subscript> {
+        match self.value {
+            Value::None => Ok(Subscript::NewAxis),
+            Value::Subscript(entry) => Ok(entry),
+            Value::Input(_) | Value::Array(_) | Value::List(_) | Value::Tuple(_) => refuse!(
+                self.span,
+                "a subscript takes integers, slices, None and `...`; for a mask, write \
+                 `where(mask, a, b)`"
+            ),
+            _ => self.integer().map(Subscript::At),
+        }
+    }
+}
