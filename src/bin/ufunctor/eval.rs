@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap_lex::OsStrExt;
-use ufunctor::{Array, Formula, Result};
+use ufunctor::{Array, Formula};
 
 use crate::device::DeviceFlags;
 use crate::failure::Failure;
@@ -54,7 +54,7 @@ impl Eval {
     fn compute(&self) -> Result<Vec<Array>, Failure> {
         let in_formula = |error| Failure::InFormula(error, self.formula.clone());
         let formula = Formula::parse(&self.formula).map_err(in_formula)?;
-        let arrays = self.inputs.iter().map(Input::load).collect::<Result<Vec<_>>>()?;
+        let arrays = self.inputs.iter().map(Input::load).collect::<Result<Vec<_>, _>>()?;
         let names = self.inputs.iter().map(|input| input.name.as_str());
         let inputs: Vec<_> = names.zip(arrays.iter().map(Array::view)).collect();
         output::check_paths(&self.output, formula.check(&inputs).map_err(in_formula)?)?;

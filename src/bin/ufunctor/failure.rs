@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use ufunctor::Error;
 
 pub enum Failure {
-    Error(Error),
+    Error(String),
     /// An error that may have a place in this formula.
     InFormula(Error, String),
     /// The arguments do not fit together.
@@ -18,14 +18,14 @@ pub enum Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Failure::Error(error)
+        Failure::Error(error.to_string())
     }
 }
 
 impl Failure {
     pub fn report(self) -> ExitCode {
         let (status, message) = match self {
-            Failure::Error(error) => (1, error.to_string()),
+            Failure::Error(message) => (1, message),
             Failure::InFormula(error, formula) => match error.span() {
                 Some(span) => (1, format!("{error}\n{}", point_at(&formula, span))),
                 None => (1, error.to_string()),

@@ -4,8 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
+use ufunctor::Array;
 use ufunctor::io::Reader;
-use ufunctor::{Array, Result};
+
+use crate::failure::Failure;
 
 #[derive(Clone)]
 pub struct Input {
@@ -31,16 +33,20 @@ impl Input {
         Ok(Self { name: name.into(), path, detail })
     }
 
-    pub fn load(&self) -> Result<Array> {
+    pub fn load(&self) -> Result<Array, Failure> {
         // SAFETY: results replace files by renaming, so this process never writes to an input. That
         // no other does while the command runs is a documented condition of using it.
         #[allow(unsafe_code)]
         let mut reader = unsafe { Reader::map(&self.path) }?;
-        match &self.detail {
-            None => reader.only(),
-            Some(key) if has_format(&self.path) => reader.get(key),
-            Some(dtype) => reader.raw(dtype.parse()?),
-        }
+        Ok(match (&self.detail, has_format(&self.path)) {
+            (Some(key), true) => reader.get(key)?,
+            (Some(dtype), false) => reader.raw(dtype.parse()?)?,
+            (None, true) => reader.only()?,
+            (None, false) => reader.only().map_err(|error| {
+                let path = self.path.display();
+                Failure::Error(format!("{error}; for raw bytes, write {path}:TYPE"))
+            })?,
+        })
     }
 }
 
