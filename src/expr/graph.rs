@@ -90,6 +90,8 @@ pub(crate) enum Action {
     Result(usize),
     /// `astype`. Without a type, it gives a weak scalar its default type, as `asarray` does.
     Cast(Option<DType>),
+    /// The second operand, but a weak integer is brought within the range of the first's type.
+    Saturate,
     /// The same bits as another type.
     Reinterpret(DType),
     View(Reindex),

@@ -42,6 +42,14 @@ impl Scalar {
         })
     }
 
+    /// The nearest end of `dtype`'s range if the value [overflows](Self::overflows), or else itself.
+    pub fn saturated(self, dtype: DType) -> Scalar {
+        match dtype.iinfo().filter(|_| self.overflows(dtype)) {
+            Some(range) => Scalar::Int(if self.to_f64() < 0.0 { range.min } else { range.max }),
+            None => self,
+        }
+    }
+
     /// The value rounded to float32 so that a second rounding is harmless.
     fn to_odd_f32(self) -> f32 {
         let Scalar::Int(value) = self else { return round_to_odd(self.to_f64()) };

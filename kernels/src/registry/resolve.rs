@@ -167,12 +167,7 @@ impl<'a> Call<'a> {
     /// Converts a literal to `rounded`, as NumPy would, and then to the loop's type.
     fn constant(&self, scalar: Scalar, rounded: DType, computed: DType) -> Result<Constant> {
         let saturates = matches!(self.op.rule, Rule::Scale | Rule::Clip);
-        let scalar = match rounded.iinfo() {
-            Some(range) if saturates && scalar.overflows(rounded) => {
-                Scalar::Int(if scalar.to_f64() < 0.0 { range.min } else { range.max })
-            }
-            _ => scalar,
-        };
+        let scalar = if saturates { scalar.saturated(rounded) } else { scalar };
         let constant = Constant::new(scalar, rounded)?;
         if rounded == computed {
             return Ok(constant);

@@ -70,6 +70,13 @@ impl Lowered {
             Lowered::Strong(value) => OperandType::Strong(value.dtype()),
         }
     }
+
+    fn saturated(&self, like: &Lowered) -> Lowered {
+        match (self, like) {
+            (Lowered::Weak(x), Lowered::Strong(like)) => Lowered::Weak(x.saturated(like.dtype())),
+            _ => self.clone(),
+        }
+    }
 }
 
 impl From<&Value> for Lowered {
@@ -157,6 +164,7 @@ impl Lowering<'_> {
                 };
                 return Ok(smallvec![result.clone()]);
             }
+            Action::Saturate => return Ok(smallvec![operands[1].saturated(&operands[0])]),
             &Action::Input(index) => self.builder.input(index)?,
             &Action::Old(index) => self.builder.old_output(index)?,
             &Action::Cast(dtype) => self.cast(&operands[0], dtype)?,

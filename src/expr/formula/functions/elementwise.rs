@@ -62,8 +62,8 @@ fn clip(call: &mut Call) -> Result<Value> {
     };
     let (function, operands) = match (bound("min|a_min")?, bound("max|a_max")?) {
         (Some(min), Some(max)) => ("clip", vec![x, min, max]),
-        (Some(min), None) => ("maximum", vec![x, min]),
-        (None, Some(max)) => ("minimum", vec![x, max]),
+        (Some(min), None) => ("maximum", vec![x, call.add(Action::Saturate, &[x, min])]),
+        (None, Some(max)) => ("minimum", vec![x, call.add(Action::Saturate, &[x, max])]),
         (None, None) => ("maximum", vec![x, x]),
     };
     add_call(call, builtin(function)?, &operands).map(Value::Array)
