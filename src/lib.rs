@@ -22,7 +22,9 @@ pub use device::{Device, DeviceBuilder};
 pub use expr::functions::*;
 #[doc(hidden)]
 pub use expr::map_inlined as __map_inlined;
-pub use expr::{Axes, Expr, Formula, Operands, Operation, OperationBuilder, Outputs, eval_all, update};
+pub use expr::{
+    Axes, Expr, Formula, Operands, Operation, OperationBuilder, Outputs, eval_all, update,
+};
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
 pub use ufunctor_kernels::element::promotion::Casting;
 pub use ufunctor_kernels::element::{

@@ -31,7 +31,10 @@ impl Folder {
     #[track_caller]
     fn prints(&self, arguments: &[impl AsRef<OsStr>]) -> String {
         let output = self.command(arguments).output().unwrap();
-        assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
+        assert_eq!(
+            (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
+            (Some(0), "")
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -170,7 +173,8 @@ fn an_instruction_set_that_the_cpu_lacks_is_an_error() {
 #[test]
 fn the_caret_counts_characters_on_the_offending_line() {
     let message = Folder::new().fails(1, &["eval", "(θ +\n\tθ * tahn(θ)\n)", "θ=a.npy"]);
-    let expected = "error: unknown function `tahn`; did you mean `tanh`?\n   θ * tahn(θ)\n       ^^^^\n";
+    let expected =
+        "error: unknown function `tahn`; did you mean `tanh`?\n   θ * tahn(θ)\n       ^^^^\n";
     assert_eq!(message, expected);
     assert!(Folder::new().fails(1, &["eval", "1 +"]).ends_with("  1 +\n     ^\n"));
 }
@@ -220,7 +224,10 @@ fn info_describes_the_device_that_the_flags_choose() {
     assert_eq!(strict["dtypes"].as_array().unwrap().len(), 31);
 
     assert_eq!(strict["extensions"], json!(["cl_khr_fp16", "cl_khr_fp64"]));
-    assert_eq!(info(&["--precision", "relaxed"])["extensions"], json!(["cl_khr_fp16", "cl_amd_fp64"]));
+    assert_eq!(
+        info(&["--precision", "relaxed"])["extensions"],
+        json!(["cl_khr_fp16", "cl_amd_fp64"])
+    );
     assert_eq!(info(&["--no-fp64"])["extensions"], json!(["cl_khr_fp16"]));
     assert!(folder.prints(&["info"]).contains("cl_khr_fp64"));
 }

@@ -27,7 +27,9 @@ fn assert_results(table: &str) {
 #[track_caller]
 fn assert_errors(table: &str) {
     for line in table.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        let [text, place, message] = line.split(" => ").collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let [text, place, message] = line.split(" => ").collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
         let error = eval_all(text).expect_err(text);
         assert!(error.to_string().contains(message), "{text}: {error}");
         assert_eq!(error.span().map(|span| &text[span]), Some(place), "{text}: {error}");
@@ -288,7 +290,9 @@ fn an_inputs_name_hides_a_builtin_one() {
 #[test]
 fn every_listed_function_can_be_named() {
     let names: Vec<_> = Formula::functions().collect();
-    assert!(["ldexp", "arctan2", "sum", "astype", "linspace"].iter().all(|name| names.contains(name)));
+    assert!(
+        ["ldexp", "arctan2", "sum", "astype", "linspace"].iter().all(|name| names.contains(name))
+    );
     for name in names {
         let error = eval_all(&format!("{name}()")).unwrap_err().to_string();
         assert!(error.starts_with(name), "{error}");
@@ -341,7 +345,10 @@ fn formulas_at_the_limits_need_little_stack() {
         assert_eq!(value("a".to_owned() + &".T".repeat(LIMIT / 2 - 1)), 1);
         assert_eq!(value("abs(a-".repeat(200) + "a" + &")".repeat(200)), 1);
         assert_eq!(value("(".repeat(200) + "a" + &")".repeat(200)), 1);
-        assert_eq!(eval("[".repeat(200) + "1" + &"]".repeat(200)).unwrap_err().kind(), ErrorKind::Size);
+        assert_eq!(
+            eval("[".repeat(200) + "1" + &"]".repeat(200)).unwrap_err().kind(),
+            ErrorKind::Size
+        );
 
         let too_deep = eval("(".repeat(201) + "a" + &")".repeat(201)).unwrap_err();
         assert_eq!(too_deep.span(), Some(200..201));

@@ -2,6 +2,9 @@
 
 mod approximate;
 mod bytes;
+#[cfg(feature = "cli")]
+mod cli;
 #[cfg(all(feature = "npz", feature = "safetensors"))]
 mod files;
+mod formula;
 mod printing;
