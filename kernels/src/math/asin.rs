@@ -4,7 +4,9 @@
 //! `2 asin √((1 - |x|) / 2)`, with a correction for the rounding of the root. Every other case is
 //! the distance of one of these from a multiple of π/2.
 //!
-//! ERRORS
+//! Worst measured errors:
+//! - `asin`: float32 0.71 ULP at 0.5292998; float64 0.75 ULP at -0.5000002746520079.
+//! - `acos`: float32 0.68 ULP at 0.5435763; float64 0.66 ULP at 0.6093638288053012.
 
 use super::Math;
 use super::atan::add_eighth_turns;

@@ -4,12 +4,15 @@
 //! 1/2. A polynomial gives the angle of that quotient, corrected for the rounding of the division,
 //! and the result is its distance from a multiple of π/4.
 //!
-//! ERRORS
+//! Worst measured errors:
+//! - `atan`: float32 0.78 ULP at 0.48651335; float64 0.74 ULP at 0.4999999902274885.
+//! - `atan2`: float32 0.75 ULP at (2.5907105e-38, 0.8536835); float64 0.75 ULP at
+//!   (-6.057889910429172e-308, 0.6847605995670579).
 
 use super::Math;
 use super::coefficients::trigonometric::*;
-use super::generic::{at_most, pick_polynomial, pick_wide, rough_quotient, sorted};
-use super::polynomial::fma;
+use super::generic::{at_most, is_single, pick_wide, rough_quotient, sorted};
+use super::polynomial::{estrin, fma, horner};
 use super::wide::{Wide, fast_two_sum};
 use crate::element::Real;
 
@@ -30,7 +33,11 @@ fn from_sides<T: Real>(small: T, large: T, eighths: T) -> Wide<T> {
     let (above, below) = (small - down, fast_two_sum(large, along));
     let t = above / below.hi;
     let t_lo = fma(-t, below.lo, fma(-t, below.hi, above)) * rough_quotient(1.0, below.hi);
-    let tail = pick_polynomial(t * t, &ATAN_SINGLE, &ATAN_DOUBLE);
+    let tail = if const { is_single::<T>() } {
+        T::lit(horner((t * t).to_f64() as f32, &ATAN_SINGLE).into())
+    } else {
+        T::lit(estrin((t * t).to_f64(), &ATAN_DOUBLE))
+    };
     add_eighth_turns(Wide { hi: t, lo: fma(t * t, fma(t, tail, -t_lo), t_lo) }, eighths + turn)
 }
 
@@ -70,6 +77,5 @@ fn unsigned_angle<T: Real>(m: &Math, y: T, x: T) -> Wide<T> {
     let large = at_most(fma(large, scale, T::MIN_POSITIVE), cap);
 
     let side = m.copysign(T::lit(2.0), x);
-    let eighths = if m.abs(y) > m.abs(x) { -side } else { side - T::lit(2.0) };
-    from_sides(small, large, eighths)
+    from_sides(small, large, if m.abs(y) > m.abs(x) { -side } else { side - T::lit(2.0) })
 }

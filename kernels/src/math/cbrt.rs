@@ -3,7 +3,8 @@
 //! A guess at `x^(-1/3)` from the bits is refined by the binomial series of its residual. That
 //! gives the root to half precision, and the slope for a step of Newton's method.
 //!
-//! ERRORS
+//! Worst measured errors:
+//! - `cbrt`: float32 0.78 ULP at 2.8565965; float64 0.75 ULP at -2.868347835962682.
 
 use super::Math;
 use super::generic::{is_single, rough_inverse_cbrt};

@@ -1,6 +1,8 @@
 //! The length of a vector: the root of the scaled sum of squares, and a step of Newton's method.
 //!
-//! ERRORS
+//! Worst measured errors:
+//! - `hypot`: float32 0.71 ULP at (3.953022e-39, 7.610919e-39); float64 0.75 ULP at
+//!   (6.45476452e-314, 1.4335910557595164e-308).
 
 use super::Math;
 use super::generic::{binade, rough_quotient, sorted};

@@ -1,6 +1,7 @@
 //! The reciprocal square root: a root, a division, and a step of Newton's method.
 //!
-//! ERRORS
+//! Worst measured errors:
+//! - `rsqrt`: float32 0.50 ULP at 0.9999999; float64 0.50 ULP at 0.9999999999999998.
 
 use super::Math;
 use super::polynomial::fma;

@@ -2,7 +2,8 @@
 //!
 //! With `x = n + f` for an integer `n`, it is `±sinc(f) f / x`, and `sinc(f)` is a polynomial.
 //!
-//! ERRORS
+//! Worst measured errors:
+//! - `sinc`: float32 0.60 ULP at 40405.594; float64 1.67 ULP at -21475275.572573226.
 
 use super::Math;
 use super::coefficients::trigonometric::{SINC_DOUBLE, SINC_SINGLE};

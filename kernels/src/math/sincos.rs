@@ -4,11 +4,17 @@
 //! and another the cosine, and the quadrant chooses between them. Relaxed: the angle is reduced to
 //! one word within π/2, where the sine's polynomial is enough.
 //!
-//! ERRORS
+//! Worst measured errors:
+//! - `sin`: float32 0.90 ULP at 1987.824; float64 0.86 ULP at 67488640864.41292.
+//! - `cos`: float32 0.90 ULP at 91.87679; float64 0.86 ULP at 302934159919.7881.
+//! - relaxed `sin`: float32 2.18 ULP at 114.61523; float64 2.00 ULP at 1647.7653468078465.
+//! - relaxed `cos`: float32 as strict; float64 2.12 ULP at 0.004678622841245974.
 
 use super::Math;
 use super::coefficients::trigonometric::*;
-use super::generic::{at_least, at_most, has_bit, negate_by_bit, pick_polynomial, rounding_shift};
+use super::generic::{
+    at_least, at_most, has_bit, is_single, negate_by_bit, pick_polynomial, rounding_shift,
+};
 use super::polynomial::fma;
 use super::quadrant::{Reduced, half_pi, is_huge};
 use super::wide::{Wide, fast_two_fma};
@@ -78,7 +84,8 @@ impl Math {
     /// The cosine of `x` radians.
     #[inline(always)]
     pub fn cos<T: Real>(&self, x: T) -> T {
-        if !self.is_relaxed() || self.rare(is_huge(self, x)) {
+        // In float32 the relaxed form would gain too little.
+        if const { is_single::<T>() } || !self.is_relaxed() || self.rare(is_huge(self, x)) {
             return self.sincos(x).1;
         }
         let half = T::lit(0.5);

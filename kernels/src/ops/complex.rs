@@ -109,15 +109,15 @@ pub(super) fn direct_power(exponent: Constant) -> Option<Loop> {
     fn offer<T: Element>(n: f64) -> Loop
     where
         SquareFunctor: Functor<T>,
+        IntegerPower<1>: Functor<T>,
         IntegerPower<3>: Functor<T>,
         IntegerPower<7>: Functor<T>,
     {
-        if n == 2.0 {
-            Loop::builtin::<T, SquareFunctor, false>()
-        } else if n.abs() < 8.0 {
-            Loop::shared::<T, _, false>(Arc::new(IntegerPower::<3>(n)))
-        } else {
-            Loop::shared::<T, _, false>(Arc::new(IntegerPower::<7>(n)))
+        match n.abs() {
+            _ if n == 2.0 => Loop::builtin::<T, SquareFunctor, false>(),
+            ..2.0 => Loop::shared::<T, _, false>(Arc::new(IntegerPower::<1>(n))),
+            ..8.0 => Loop::shared::<T, _, false>(Arc::new(IntegerPower::<3>(n))),
+            _ => Loop::shared::<T, _, false>(Arc::new(IntegerPower::<7>(n))),
         }
     }
     let offer = match exponent.dtype() {

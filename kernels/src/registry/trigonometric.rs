@@ -10,7 +10,7 @@ macro_rules! trigonometric_ops {
         /// The sine of `x` radians.
         sin(x) = Op::new(loops![SinFunctor + relaxed: T for reals; SinFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
         /// The cosine of `x` radians.
-        cos(x) = Op::new(loops![CosFunctor + relaxed: T for reals; CosFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
+        cos(x) = Op::new(loops![CosFunctor: T for f32; CosFunctor + relaxed: T for f64; CosFunctor: T for complexes]).ulp(1.0, 1.0).relaxed_ulp(4.0).complex_ulp(4.0);
         /// The tangent of `x` radians.
         tan(x) = Op::new(loops![TanFunctor: T for reals, complexes]).ulp(1.0, 1.0).complex_ulp(4.0);
         /// The inverse sine, in [-π/2, π/2].

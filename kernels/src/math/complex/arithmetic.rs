@@ -4,7 +4,17 @@
 //! Smith's, which divides through by the larger part of the divisor, so a real divisor divides each
 //! part exactly as a real number would.
 //!
-//! ERRORS multiply divide reciprocal abs sign
+//! Worst measured errors:
+//! - `multiply`: complex64 1.11 ULP at (-0.5388067, -0.61095124), (2.1017382e-38, -2e-44);
+//!   complex128 1.17 ULP at (0.681802785597414, -0.48942612261312274), (3.8915647476e-314,
+//!   -5.02458136446739e-308).
+//! - `divide`: complex64 1.90 ULP at (2.0327175, 0.32287246), (-0.2014913, 2.2343535); complex128
+//!   1.86 ULP at (-0.02209997326342516, -0.2596179443048534), (70.34007733978153,
+//!   -7.355319825913047).
+//! - `reciprocal`: complex64 1.41 ULP at (8878414000.0, 445164930.0); complex128 1.45 ULP at
+//!   (2238112.2325200285, 8682135926.982502).
+//! - `sign`: complex64 1.97 ULP at (-3.7234929, 1.5728202); complex128 1.92 ULP at
+//!   (-0.29152942168782325, 1.0001270450469657).
 
 use super::{is_beyond, ldexp, size, squarable};
 use crate::element::{Complex, Real};

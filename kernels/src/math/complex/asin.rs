@@ -4,7 +4,15 @@
 //! `acosh a`, and its real part is the angle of the point `(√(a² - x²), x)`. Both `a - 1` and
 //! `a - |x|` are found as sums of positive terms.
 //!
-//! ERRORS asin acos asinh acosh
+//! Worst measured errors:
+//! - `asin`: complex64 2.31 ULP at (4.7016184e-38, 0.25076059); complex128 2.30 ULP at
+//!   (-0.10766700436843922, -0.49999999993272337).
+//! - `acos`: complex64 1.69 ULP at (1.0461195, 0.099049725); complex128 1.83 ULP at
+//!   (0.9087451750490534, -0.4690993981893058).
+//! - `asinh`: complex64 2.02 ULP at (-0.9228895, -0.09637099); complex128 1.92 ULP at
+//!   (-0.5161633903230566, -0.030585617080149313).
+//! - `acosh`: complex64 1.69 ULP at (1.0461195, 0.099049725); complex128 1.83 ULP at
+//!   (0.9087451750490534, -0.4690993981893058).
 
 use super::log::{log_magnitude, or_special};
 use super::{size, strict, swap};

@@ -3,7 +3,13 @@
 //! Where the real exponential alone would overflow or underflow, its power of two is applied last.
 //! The error of `exp` holds for each part.
 //!
-//! ERRORS exp exp2 expm1
+//! Worst measured errors:
+//! - `exp`: complex64 2.07 ULP at (-2.550126, 0.6746632); complex128 2.04 ULP at
+//!   (0.9466651341543083, 0.011147459356248429).
+//! - `exp2`: complex64 1.63 ULP at (0.9963069, 1.2175322); complex128 1.60 ULP at
+//!   (1.660110070273312, 2787828.724052793).
+//! - `expm1`: complex64 1.93 ULP at (0.89519066, 0.8616718); complex128 1.91 ULP at
+//!   (0.3097578641326219, 0.737160231577381).
 
 use super::strict;
 use crate::element::{Complex, Real};

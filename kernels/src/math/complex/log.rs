@@ -3,7 +3,15 @@
 //! The real part is half the logarithm of `x² + y²`, which is summed in double words so that it
 //! stays accurate near the unit circle.
 //!
-//! ERRORS log log2 log10 log1p
+//! Worst measured errors:
+//! - `log`: complex64 0.70 ULP at (0.72428924, -3.7884338); complex128 0.68 ULP at
+//!   (0.23619722426687814, 2.9111016135651693).
+//! - `log2`: complex64 1.37 ULP at (-1.0010855, 1.000048); complex128 1.32 ULP at
+//!   (-0.8633722498049093, -1.5297063941626952).
+//! - `log10`: complex64 1.72 ULP at (-0.76044065, 0.90834254); complex128 1.54 ULP at
+//!   (-0.8633722498049093, -1.5297063941626952).
+//! - `log1p`: complex64 1.16 ULP at (0.2200244, 0.45341215); complex128 1.10 ULP at
+//!   (3.772880080039538e-11, 0.5000000716822111).
 
 use super::{is_finite, size, squarable};
 use crate::element::{Complex, Real};

@@ -1,6 +1,8 @@
 //! `sin(πz) / (πz)`, in double words, with the powers of two of both applied last.
 //!
-//! ERRORS sinc
+//! Worst measured errors:
+//! - `sinc`: complex64 1.00 ULP at (-1.0, 8.3199635e-14); complex128 1.00 ULP at (-1.0,
+//!   3.681120764612739e-308).
 
 use super::{frexp, ldexp, size};
 use crate::element::{Complex, Real};

@@ -1,6 +1,14 @@
 //! The sines and cosines, circular and hyperbolic, by the addition formulas.
 //!
-//! ERRORS sinh cosh sin cos
+//! Worst measured errors:
+//! - `sinh`: complex64 1.88 ULP at (0.4909648, 2.2869344); complex128 1.78 ULP at
+//!   (-0.07451959047821531, 1.9298775790948708).
+//! - `cosh`: complex64 1.85 ULP at (-0.06705016, -0.33146623); complex128 1.90 ULP at
+//!   (0.18379354293414166, -2.817166617205135).
+//! - `sin`: complex64 1.80 ULP at (2.0983465, -0.37525675); complex128 1.80 ULP at
+//!   (0.9999999999999793, -0.14340575930631316).
+//! - `cos`: complex64 1.90 ULP at (0.738449, 0.15441084); complex128 1.91 ULP at
+//!   (3.8954378036472685, -0.5279334473670129).
 
 use super::exp::Growth;
 use super::{strict, swap};

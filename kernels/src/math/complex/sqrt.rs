@@ -3,7 +3,11 @@
 //! The larger part of the root is `√((|z| + |x|) / 2)`, in which nothing cancels, and the smaller
 //! is `|y|` over twice that. The error of `sqrt` holds for each part.
 //!
-//! ERRORS sqrt rsqrt
+//! Worst measured errors:
+//! - `sqrt`: complex64 1.84 ULP at (-1.0, -0.49985763); complex128 1.79 ULP at (64.10835727522756,
+//!   1.0).
+//! - `rsqrt`: complex64 2.60 ULP at (0.2552075, -0.03223936); complex128 2.75 ULP at
+//!   (-0.0008696024306894182, -0.01596385310617425).
 
 use super::arithmetic::magnitude;
 use super::{ldexp, squarable};

@@ -4,7 +4,13 @@
 //! `(1 - g)² + 4g cos² y`. Nothing cancels in that sum, so the errors of `tanh` and `tan` hold for
 //! each part, next to the poles too.
 //!
-//! ERRORS tanh tan sigmoid
+//! Worst measured errors:
+//! - `tanh`: complex64 1.88 ULP at (-7e-44, 23.561945); complex128 1.90 ULP at
+//!   (-1.58343116375e-313, 4201.880174176348).
+//! - `tan`: complex64 1.56 ULP at (2.0114739e38, 2.806068e-39); complex128 1.62 ULP at
+//!   (4.71238898038469, -1.58945800505e-313).
+//! - `sigmoid`: complex64 0.98 ULP at (-2.9255874, 3.9241176); complex128 0.85 ULP at
+//!   (-0.6811910703645491, -3.646010151696868).
 
 use super::swap;
 use crate::element::{Complex, Real};
