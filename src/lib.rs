@@ -18,7 +18,7 @@ pub mod io;
 pub use array::{
     Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Output, set_buffer_cache_limit,
 };
-pub use device::{Device, DeviceBuilder};
+pub use device::{Aspect, Device, DeviceBuilder};
 pub use expr::functions::*;
 #[doc(hidden)]
 pub use expr::map_inlined as __map_inlined;

@@ -1,6 +1,7 @@
 //! Where and how operations run: threads, instruction set, precision and fp64 support.
 
 mod crew;
+mod query;
 
 use std::cell::RefCell;
 use std::fmt;
@@ -14,6 +15,7 @@ use ufunctor_kernels::loops::Target;
 use ufunctor_kernels::registry::Settings;
 
 pub(crate) use self::crew::{Crew, LINGER, Task};
+pub use self::query::Aspect;
 use crate::{Isa, Precision, Result, bail};
 
 /// The most threads that a device can have.
