@@ -1,11 +1,31 @@
 //! Whether two whole arrays are equal, or nearly so.
 //!
-//! Arrays compare by shape and value, whatever their types and layouts, and without broadcasting.
+//! The traits compare by shape and value, whatever their types and layouts, and without broadcasting.
 
 use approx::{AbsDiffEq, RelativeEq, UlpsEq};
 use ufunctor_kernels::element::{Constant, Scalar};
 
-use crate::{ArrayBase, ArrayView, DType};
+use crate::{ArrayBase, ArrayView, DType, Expr, Operand, Result};
+
+/// Whether [`isclose`](crate::isclose) is true everywhere, with the same broadcasting and defaults.
+///
+/// ```
+/// assert!(ufunctor::allclose(&[1.0_f32, 1.000001], 1, None, None, None)?);
+/// assert!(!ufunctor::allclose(&[1.0_f32, 1.000001], 1, 1e-7, 0.0, None)?);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+///
+/// # Errors
+/// If the shapes do not broadcast.
+pub fn allclose<'a>(
+    a: impl Into<Operand<'a>>,
+    b: impl Into<Operand<'a>>,
+    rtol: impl Into<Option<f64>>,
+    atol: impl Into<Option<f64>>,
+    equal_nan: impl Into<Option<bool>>,
+) -> Result<bool> {
+    Expr::from(a).isclose(b, rtol, atol, equal_nan).all(..).eval()?.item()
+}
 
 /// NumPy's `array_equal`: the shapes and values are the same, though the types may differ. The
 /// comparison is exact, and NaN equals nothing.

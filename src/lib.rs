@@ -15,6 +15,7 @@ mod approximate;
 #[allow(unsafe_code)]
 pub mod io;
 
+pub use approximate::allclose;
 pub use array::{
     Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Output, set_buffer_cache_limit,
 };

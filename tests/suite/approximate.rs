@@ -1,7 +1,7 @@
 //! Whole arrays compare by shape and value.
 
 use approx::{abs_diff_eq, relative_eq, ulps_eq};
-use ufunctor::{Array, Complex, F8E4M3, f16};
+use ufunctor::{Array, Complex, F8E4M3, allclose, f16};
 
 #[test]
 fn equality_ignores_type_and_layout_but_not_shape() {
@@ -47,4 +47,15 @@ fn ulps_are_those_of_the_less_precise_type() {
     assert!(ulps_eq!(half, double, max_ulps = 3) && !ulps_eq!(double, half, max_ulps = 2));
     assert!(!ulps_eq!(Array::from([F8E4M3::from_f32(448.0)]), Array::from([1e9])));
     assert!(!ulps_eq!(Array::from([1]), Array::from([2])));
+}
+
+#[test]
+fn allclose_broadcasts_and_takes_numpys_tolerances() {
+    let column = ndarray::array![[100.0], [100.0009]];
+    assert_eq!(allclose(&column, &[100, 100, 100], None, None, None), Ok(true));
+    assert_eq!(allclose(&column, 100, 1e-6, None, None), Ok(false));
+    assert_eq!(allclose(&column, 100, 0.0, 1e-3, None), Ok(true));
+    assert_eq!(allclose(&[f32::NAN], f64::NAN, None, None, None), Ok(false));
+    assert_eq!(allclose(&[f32::NAN], f64::NAN, None, None, true), Ok(true));
+    assert!(allclose(&[1, 2], &[1, 2, 3], None, None, None).is_err());
 }

@@ -2,9 +2,13 @@
 
 mod approximate;
 mod bytes;
+mod casts;
 #[cfg(feature = "cli")]
 mod cli;
+mod dtypes;
+mod encodings;
 #[cfg(all(feature = "npz", feature = "safetensors"))]
 mod files;
 mod formula;
 mod printing;
+mod promotion;
