@@ -110,6 +110,8 @@ pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>)
         let distance = comparable.then(|| strsim::osa_distance(&lowercase, candidate))?;
         (distance <= allowed && distance < name.len()).then_some((distance, candidate))
     };
-    let nearest = candidates.into_iter().filter_map(near).min_by_key(|&(distance, _)| distance);
+    let rank =
+        |&(distance, candidate): &(usize, &str)| (distance, candidate.len().abs_diff(name.len()));
+    let nearest = candidates.into_iter().filter_map(near).min_by_key(rank);
     nearest.map_or_else(String::new, |(_, candidate)| format!("; did you mean `{candidate}`?"))
 }

@@ -112,7 +112,7 @@ impl Builder {
 
     /// Each element's int64 index along `axis`.
     pub fn indices(&mut self, shape: &[usize], axis: usize) -> Result<Value> {
-        checked_len(shape, 1)?;
+        checked_len(shape, size_of::<i64>())?;
         let mut layout = Layout::uniform(shape);
         layout.strides[axis] = 1;
         Ok(self.leaf(

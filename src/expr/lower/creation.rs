@@ -67,7 +67,11 @@ impl Lowering<'_> {
         } else if step.to_f64() == 0.0 {
             return Err(refuse("the step is zero"));
         }
-        let fits = |value: i128| value.unsigned_abs() <= u64::MAX.into();
+        if start.overflows(dtype) {
+            bail!(Value, "the integer {start} is out of bounds for {dtype}");
+        }
+        let most = if dtype.is_integer() { u64::MAX } else { i64::MAX as u64 };
+        let fits = |value: i128| value.unsigned_abs() <= most.into();
         let (first, delta, len) = match bounds {
             [Scalar::Int(start), Scalar::Int(stop), Scalar::Int(step)]
                 if [start, stop, step].into_iter().all(fits) =>

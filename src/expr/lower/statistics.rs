@@ -77,6 +77,11 @@ impl Lowering<'_> {
         dtype: Option<DType>,
     ) -> Result<Value> {
         let mut value = self.strong(operand)?;
+        // As in NumPy, all but the averages let a 0-d array pass for one with an axis.
+        let is_average =
+            matches!(statistic, Statistic::Mean | Statistic::Var { .. } | Statistic::Std { .. });
+        let is_lenient = value.shape().is_empty() && !is_average;
+        let axes = axes.filter(|axes| !(is_lenient && matches!(axes, [0 | -1])));
         let is_reduced = axis_flags(axes, value.shape().len())?;
         // Sums of floats are wide in any case, so for those a chosen type only rounds the result.
         let is_cast_first = |&dtype: &DType| {
