@@ -1,7 +1,9 @@
 //! The formula language. Expected values are what Python and NumPy print for the same text.
 
+use std::sync::{Arc, OnceLock};
+
 use ndarray::{Array2, array};
-use ufunctor::{Array, DType, Device, ErrorKind, Formula, Result};
+use ufunctor::{Array, DType, Device, ErrorKind, Formula, Math, Operation, Result, functor};
 
 /// Evaluates `text` with `a`, a 2 x 3 float32 matrix, `n`, three uint8s, and `z`, two complex64s.
 fn eval_all(text: &str) -> Result<Vec<Array>> {
@@ -123,7 +125,8 @@ fn arguments_bind_by_position_and_keyword() {
          add(n, n, dtype=int16) => int16 [6 0 400]
          clip(n, 1, 9), clip(n, None, 9), clip(n, min=1) => uint8 [3 1 9], uint8 [3 0 9], uint8 [3 1 200]
          clip(n, a_min=None, a_max=2), n.clip(4), clip(n) => uint8 [2 0 2], uint8 [4 4 200], uint8 [3 0 200]
-         clip(n, max=300), clip(n, -1) => uint8 [3 0 200], uint8 [3 0 200]",
+         clip(n, max=300), clip(n, -1) => uint8 [3 0 200], uint8 [3 0 200]
+         angle(-1), angle(1j, deg=True) => float64 3.141592653589793, float64 90.0",
     );
     assert_errors(
         "exp() => exp => takes 1 operand, not 0
@@ -170,6 +173,7 @@ fn reductions_and_scans_take_numpys_keywords() {
          nansum([1, nan, 2]), nanmean([1, nan, 2]), nanmin([1, nan]), nanmax([nan, 2]) => float64 3.0, float64 1.5, float64 1.0, float64 2.0
          (a - mean(a, axis=0)) / std(a, axis=0) => float32 [[-1. -1. -1.] [1. 1. 1.]]
          cumsum(a), cumprod(a, axis=0) => float32 [1. 3. 6. 10. 15. 21.], float32 [[1. 2. 3.] [4. 10. 18.]]
+         sum(3, axis=0), argmax(3, -1), cumulative_sum(3, 0, include_initial=True) => int64 3, int64 0, int64 [0 3]
          cumulative_sum(n, include_initial=True) => uint64 [0 3 3 203]
          cumulative_prod(a, axis=-1, include_initial=True) => float32 [[1. 1. 2. 6.] [1. 4. 20. 120.]]
          cumulative_sum(a, axis=-2, include_initial=True) => float32 [[0. 0. 0.] [1. 2. 3.] [5. 7. 9.]]",
@@ -207,11 +211,14 @@ fn arrays_can_be_created() {
          zeros_like(n), ones_like(n, dtype=bool), full_like(n, 9) => uint8 [0 0 0], bool [True True True], uint8 [9 9 9]
          arange(3), arange(1, 2, 0.5), arange(4, step=2, dtype=float32) => int64 [0 1 2], float64 [1. 1.5], float32 [0. 2.]
          linspace(0, 1, 3), linspace(0, 1, num=2, endpoint=False) => float64 [0. 0.5 1.], float64 [0. 0.5]
+         arange(2**63, 2**63 + 4096, 2048) > 0 => bool [True True]
          indices((1, 2)) => int64 [[[0 0]] [[0 1]]]
          [[1, 2], [True, -4]], [], array([1, 2], dtype=float32), [1, 2.5] => int64 [[1 2] [1 -4]], float64 [], float32 [1. 2.], float64 [1. 2.5]",
     );
     assert_errors(
         "[[1, 2], [3]] => [3] => shape (1,)
+         arange(2**63 - 1) => arange => too large
+         arange(-3, 3, dtype=uint8) => arange => out of bounds for uint8
          zeros(-1) => - => negative
          array([1, 300], dtype=uint8) => [1, 300] => out of bounds for uint8
          zeros((2**40, 2**40)) => zeros => too large",
@@ -233,6 +240,7 @@ fn formulas_can_be_pasted_from_python_programs() {
 fn pytorchs_names_keep_their_meaning() {
     assert_results(
         "torch.var(a[0]), a.var(dim=1, keepdim=True) => float32 1.0, float32 [[1.] [1.]]
+         round(F.gelu(1.0), 4), round(F.gelu(1.0, approximate='tanh'), 4) => float64 0.8413, float64 0.8412
          astype(n, torch.float), torch.clamp(n, max=2) => float32 [3. 0. 200.], uint8 [2 0 2]",
     );
     assert_errors("a.float() => float => astype");
@@ -285,6 +293,40 @@ fn an_inputs_name_hides_a_builtin_one() {
     assert_eq!(eval("pi * e * max * float32 * np").unwrap().to_vec::<f32>().unwrap(), [32.0]);
     assert_eq!(eval("numpy.max(max)").unwrap().item::<f32>().unwrap(), 2.0);
     assert!(eval("max(pi)").unwrap_err().to_string().contains("hides"));
+}
+
+#[test]
+fn a_users_operation_hides_a_builtin_but_not_its_operator_or_prefixed_name() {
+    struct Backwards;
+    functor! {
+        impl Backwards {
+            fn subtract(&self, _m: &Math, a: i64, b: i64) -> (i64, bool) { (b - a, b > a) }
+        }
+    }
+    let operations = [Operation::from(Backwards)];
+    let eval = |text| Formula::parse_with(text, &operations)?.eval(&[("a", (&[10_i64]).into())]);
+    let all = eval("concat([subtract(a, 1)[0], a.subtract(11)[1], np.subtract(a, 1), a - 1])");
+    assert_eq!(all.unwrap().to_vec::<i64>().unwrap(), [-9, 1, 9, 9]);
+    assert_eq!(eval("subtract(a)").unwrap_err().to_string(), "subtract takes 2 operands, not 1");
+}
+
+#[test]
+fn a_functor_may_evaluate_the_formula_that_calls_it() {
+    struct Factorial(Arc<OnceLock<Formula>>);
+    functor! {
+        impl Factorial {
+            fn factorial(&self, _m: &Math, n: i64) -> i64 {
+                let formula = self.0.get().unwrap();
+                let of = |n| formula.eval(&[("n", Array::scalar(n).view())]).unwrap().item::<i64>();
+                if n == 0 { 1 } else { n * of(n - 1).unwrap() }
+            }
+        }
+    }
+    let shared = Arc::new(OnceLock::new());
+    let operations = [Factorial(Arc::clone(&shared)).into()];
+    let formula = shared.get_or_init(|| Formula::parse_with("factorial(n)", &operations).unwrap());
+    let y = formula.eval(&[("n", (&[0_i64, 2]).into())]).unwrap();
+    assert_eq!(y.to_vec::<i64>().unwrap(), [1, 2]);
 }
 
 #[test]

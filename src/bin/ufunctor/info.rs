@@ -42,10 +42,14 @@ impl Info {
 fn facts(device: &Device) -> Vec<(&'static str, Value)> {
     vec![
         ("version", env!("CARGO_PKG_VERSION").into()),
+        ("name", device.name().into()),
         ("compute_units", device.compute_units().into()),
         ("isa", device.isa().name().into()),
         ("isas", Isa::available().map(Isa::name).collect()),
+        ("sub_group_size", device.sub_group_size().into()),
         ("precision", device.precision().to_string().into()),
+        ("aspects", device.aspects().iter().map(ToString::to_string).collect()),
+        ("extensions", device.extensions().into()),
         ("functions", Formula::functions().collect()),
     ]
 }

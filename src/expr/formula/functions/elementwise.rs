@@ -9,7 +9,8 @@ use super::Table;
 use crate::expr::graph::{Action, NodeId, Number, Statistic};
 use crate::{Operation, Result, error};
 
-pub(super) const TABLE: Table = &[("clip|clamp", clip), ("allclose", allclose)];
+pub(super) const TABLE: Table =
+    &[("clip|clamp", clip), ("allclose", allclose), ("angle", angle), ("gelu", gelu)];
 
 fn builtin(name: &str) -> Result<Operation> {
     let op = registry::find(name).ok_or_else(|| error!(Formula, "unknown function `{name}`"))?;
@@ -75,4 +76,24 @@ fn allclose(call: &mut Call) -> Result<Value> {
     let close = add_call(call, isclose, &operands)?;
     let statistic = Statistic::All;
     call.give(Action::Reduce { statistic, axes: None, keepdims: false, dtype: None }, &[close])
+}
+
+fn angle(call: &mut Call) -> Result<Value> {
+    let (z, in_degrees) = (call.array("z|x")?, call.optional("deg", Term::flag)?);
+    let radians = add_call(call, builtin("angle")?, &[z])?;
+    if in_degrees != Some(true) {
+        return Ok(Value::Array(radians));
+    }
+    let operation = builtin("rad2deg")?;
+    call.give(Action::Call { operation, parameters: Default::default(), dtype: None }, &[radians])
+}
+
+fn gelu(call: &mut Call) -> Result<Value> {
+    let x = call.array("x|input")?;
+    let function = call.optional("approximate", |term| match &term.value {
+        Value::Text(form) if form == "none" => Ok("gelu"),
+        Value::Text(form) if form == "tanh" => Ok("gelu_tanh"),
+        _ => term.expected(r#""none" or "tanh""#),
+    })?;
+    add_call(call, builtin(function.unwrap_or("gelu"))?, &[x]).map(Value::Array)
 }

@@ -89,12 +89,7 @@ fn scan(call: &mut Call, statistic: Statistic) -> Result<Value> {
         0.. => [whole, vec![slice(Some(0))]],
         _ => [vec![Subscript::Ellipsis, slice(Some(0))], whole],
     };
-    let flat = if axis.is_none() {
-        call.add(Action::View(Reindex::Reshape(vec![-1])), &[array])
-    } else {
-        array
-    };
-    let none = call.add(Action::View(Reindex::Subscript(entries.concat())), &[flat]);
+    let none = call.add(Action::View(Reindex::Subscript(entries.concat())), &[running]);
     let axes = Some(vec![along]);
     let initial = call.add(Action::Reduce { statistic, axes, keepdims: true, dtype }, &[none]);
     call.give(Action::Concat { axis: Some(along) }, &[initial, running])
