@@ -24,11 +24,13 @@ pub struct Staged {
 
 impl Staged {
     pub(super) fn new(path: &Path, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<Self> {
+        let target = follow_links(path).map_err(io_error)?;
         // Opening refuses what a plain write would, such as a directory or a read-only file.
         let permissions = match File::options().write(true).open(path) {
             Ok(existing) => {
                 let metadata = existing.metadata().map_err(io_error)?;
-                if !metadata.is_file() {
+                // `/dev/stdout` can lead to a file that has no name to replace.
+                if !metadata.is_file() || !target.exists() {
                     write_buffered(&existing, write)?;
                     return Ok(Self { target: path.to_owned(), temporary: None });
                 }
@@ -37,7 +39,6 @@ impl Staged {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             Err(cause) => return Err(io_error(cause)),
         };
-        let target = follow_links(path).map_err(io_error)?;
         let (file, temporary) = create_beside(&target, permissions).map_err(io_error)?.into_parts();
         write_buffered(&file, write)?;
         file.sync_all().map_err(io_error)?;

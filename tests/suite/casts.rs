@@ -143,7 +143,7 @@ fn a_cast_to_four_bits_leaves_a_valid_byte() {
 #[test]
 fn a_cast_follows_strides() {
     let a = Array::from(ndarray::array![[1.0, 2.0], [3.0, 4.0]].mapv(f16::from_f32));
-    let cast = astype(&a.t().flip(1).unwrap(), DType::BComplex32).unwrap();
+    let cast = astype(a.t().flip(1).unwrap(), DType::BComplex32).unwrap();
     let expected = [3.0, 1.0, 4.0, 2.0].map(|x| Complex::new(bf16::from_f32(x), bf16::ZERO));
     assert_eq!(cast.to_vec(), Ok(expected.to_vec()));
 }

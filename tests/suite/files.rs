@@ -373,6 +373,15 @@ mod unix {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
+    fn a_file_without_a_name_is_written_in_place() {
+        let file = tempfile::tempfile().unwrap();
+        let path = format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
+        io::save(path, b"ab").unwrap();
+        assert_eq!(std::io::read_to_string(file).unwrap(), "ab");
+    }
+
+    #[test]
     fn a_pipe_is_written_to_and_read_from_but_not_replaced() {
         let folder = tempdir().unwrap();
         let pipe = folder.path().join("pipe.npy");
