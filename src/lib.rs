@@ -10,6 +10,8 @@ mod exec;
 
 mod expr;
 
+mod queue;
+
 mod approximate;
 
 #[allow(unsafe_code)]
@@ -26,6 +28,9 @@ pub use expr::map_inlined as __map_inlined;
 pub use expr::{
     Axes, Expr, Formula, Operands, Operation, OperationBuilder, Outputs, eval_all, update,
 };
+#[doc(hidden)]
+pub use queue::parallel_for_inlined as __parallel_for_inlined;
+pub use queue::{Event, Queue};
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
 pub use ufunctor_kernels::element::promotion::Casting;
 pub use ufunctor_kernels::element::{

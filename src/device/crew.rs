@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::{Result, error};
+
 /// How long a worker watches for another task before it goes back to rayon, and then to sleep.
 pub(crate) const LINGER: Duration = Duration::from_micros(60);
 
@@ -22,6 +24,7 @@ pub(crate) struct Crew {
     /// `None` if the system refused the threads, which leaves the caller to work alone.
     pool: OnceLock<Option<ThreadPool>>,
     board: Arc<Board>,
+    queue_pool: OnceLock<Arc<ThreadPool>>,
 }
 
 #[derive(Default)]
@@ -41,11 +44,24 @@ impl std::fmt::Debug for Board {
 
 impl Crew {
     pub(super) fn new(threads: usize) -> Self {
-        Self { threads, pool: OnceLock::new(), board: Arc::default() }
+        Self { threads, pool: OnceLock::new(), board: Arc::default(), queue_pool: OnceLock::new() }
     }
 
     pub(crate) fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// The threads that stand in for the caller in queued work.
+    pub(super) fn queue_pool(&self) -> Result<Arc<ThreadPool>> {
+        if let Some(pool) = self.queue_pool.get() {
+            return Ok(Arc::clone(pool));
+        }
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(self.threads)
+            .thread_name(|index| format!("ufunctor-queue-{index}"))
+            .build()
+            .map_err(|cause| error!(Device, "cannot start {} threads: {cause}", self.threads))?;
+        Ok(Arc::clone(self.queue_pool.get_or_init(|| Arc::new(pool))))
     }
 
     /// The workers that will see a posted task without being woken.

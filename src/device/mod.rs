@@ -122,6 +122,14 @@ impl Device {
     pub(crate) fn threads(&self) -> &Threads {
         &self.0.threads
     }
+
+    /// The pool that queued work starts on.
+    pub(crate) fn queue_pool(&self) -> Result<Arc<ThreadPool>> {
+        match &self.0.threads {
+            Threads::Automatic(crew) | Threads::Own(crew) => crew.queue_pool(),
+            Threads::Pool(pool) => Ok(Arc::clone(pool)),
+        }
+    }
 }
 
 impl Default for Device {

@@ -11,7 +11,7 @@ use ufunctor_kernels::loops::{Cursor, Failure, Kernel, copy};
 use ufunctor_kernels::registry::{Feed, Op, Request, Settings};
 
 use super::builder::Builder;
-use super::dataflow::Cost;
+use super::dataflow::{Cost, Value};
 use super::elementwise::BYTES_WORTH_STREAMING;
 use super::share::{is_too_small_to_share, share};
 use super::units::Units;
@@ -157,21 +157,22 @@ unsafe fn run_shared(
     })
 }
 
-/// Applies a functor that may borrow to arrays of exactly its types, and gives its first result.
+/// Applies a functor that may borrow to `operands` of exactly its types, which are made from
+/// `inputs`, and gives its first result.
 pub(crate) fn map_borrowed<I: Elements, F: Functor<I>>(
     functor: &F,
     inputs: &[&Raw],
+    operands: impl FnOnce(&mut Builder) -> Result<Vec<Value>>,
     device: &Device,
 ) -> Result<Array> {
-    assert!(inputs.iter().map(|raw| raw.dtype()).eq(I::DTYPES.iter().copied()));
     for &dtype in I::DTYPES.iter().chain(F::Out::DTYPES) {
         device.settings().fp64.check(dtype)?;
     }
     let mut builder = Builder::new(inputs, &[], device.settings());
+    let operands = operands(&mut builder)?;
+    assert!(operands.iter().map(Value::dtype).eq(I::DTYPES.iter().copied()));
     // SAFETY: the kernel goes into a plan that is dropped before this returns.
     let kernel = unsafe { Kernel::borrowing(functor, builder.target()) };
-    let operands =
-        (0..inputs.len()).map(|index| builder.input(index)).collect::<Result<Vec<_>>>()?;
     let result = builder.call(kernel, &operands, F::Out::DTYPES, Cost::Unknown)?.remove(0);
     Ok(builder.finish(vec![result])?.run(inputs, device)?.remove(0))
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Scalar;
 
-use super::Operation;
 use super::graph::{Action, Graph, NodeId, Number};
+use super::{Operation, Pending};
 use crate::array::reindex::Reindex;
 use crate::array::{Held, Plain, Raw, with_views};
 use crate::{ArrayBase, DType, Operand, Result, bail};
@@ -43,6 +43,7 @@ pub(super) struct Link {
 
 pub(super) enum Term {
     Operand(Held),
+    Pending(Box<dyn Pending>),
     /// The old values of an output of the update with this number.
     Old {
         update: u64,
@@ -231,7 +232,14 @@ impl<'a> Flattened<'a> {
             if pending.len() > known {
                 continue;
             }
+            let mut input = |raw| {
+                Action::Input(*input_ids.entry(raw).or_insert_with(|| {
+                    inputs.push(raw);
+                    inputs.len() - 1
+                }))
+            };
             let action = match &link.term {
+                Term::Pending(operand) => input(operand.array()?.raw()),
                 Term::Action(action) => action.clone(),
                 Term::Old { update: own, output } if update == Some(*own) => Action::Old(*output),
                 Term::Old { .. } => {
@@ -239,12 +247,7 @@ impl<'a> Flattened<'a> {
                 }
                 Term::Operand(held) => match held.plain() {
                     Plain::Scalar(scalar) => Action::Scalar(Number(*scalar)),
-                    Plain::Array(raw) => {
-                        Action::Input(*input_ids.entry(raw).or_insert_with(|| {
-                            inputs.push(raw);
-                            inputs.len() - 1
-                        }))
-                    }
+                    Plain::Array(raw) => input(raw),
                 },
             };
             let operands: SmallVec<[NodeId; 3]> =

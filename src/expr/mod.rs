@@ -10,6 +10,7 @@ mod lazy;
 pub(crate) mod lower;
 mod operation;
 mod operators;
+mod pending;
 mod user;
 
 pub use axes::Axes;
@@ -17,4 +18,5 @@ pub use evaluate::{Outputs, eval_all, update};
 pub use formula::Formula;
 pub use lazy::{Expr, Operands};
 pub use operation::{Operation, OperationBuilder};
+pub(crate) use pending::{Pending, pending_operands};
 pub use user::map_inlined;

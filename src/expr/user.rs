@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use ndarray::Dimension;
 
-use crate::exec::map_borrowed;
+use crate::exec::{Builder, map_borrowed};
 use crate::{ArrayView, Device, Element, Elements, Functor, Math, Result};
 
 /// Defines a functor, and the [`Operation`](crate::Operation) that runs it.
@@ -178,6 +178,9 @@ pub fn map_inlined<'a, Inputs: TypedInputs<'a>, Out: Element>(
 ) -> Result<ndarray::Array<Out, Inputs::Dim>> {
     let (views, functor) = (inputs.views(), Closure(closure, PhantomData));
     let inputs: Vec<_> = views.iter().map(ArrayView::raw).collect();
-    Device::with_current(|device| map_borrowed::<Inputs::Elements, _>(&functor, &inputs, device))?
-        .try_into()
+    let operands = |builder: &mut Builder| (0..inputs.len()).map(|at| builder.input(at)).collect();
+    Device::with_current(|device| {
+        map_borrowed::<Inputs::Elements, _>(&functor, &inputs, operands, device)
+    })?
+    .try_into()
 }

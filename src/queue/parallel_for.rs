@@ -1,0 +1,117 @@
+//! Kernels that get an index and produce that element.
+
+use std::marker::PhantomData;
+
+use ndarray::{Dim, Dimension};
+
+use crate::array::layout::Tuple;
+use crate::exec::{Builder, map_borrowed};
+use crate::{DType, Device, Element, Elements, Functor, Math, Result, bail};
+
+/// Computes each element of a new row-major array from its index, vectorised and in parallel.
+///
+/// The range is `[usize; N]` with `N` from 1 to 3. The closure gets a [`Math`] and an index of type
+/// `[i32; N]`, which unlike a 64-bit one converts to a float on the vector unit. It may borrow, and
+/// must be pure, as a [`Functor`] must. The result is an `ndarray::Array` inside a [`Result`], which
+/// is an error if an index would not fit.
+///
+/// ```
+/// let table = ufunctor::parallel_for!([2, 3], |m, [row, column]| m.ldexp(column as f32, row))?;
+/// assert_eq!(table, ndarray::array![[0.0, 1.0, 2.0], [0.0, 2.0, 4.0]]);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+///
+/// With a [`Queue`](crate::Queue) as the first argument, it submits the kernel and gives an
+/// [`Event`](crate::Event). The closure then owns what it captures.
+///
+/// ```
+/// # let queue = ufunctor::Queue::in_order(&ufunctor::Device::default())?;
+/// let step = 3;
+/// let event = ufunctor::parallel_for!(queue, [4], move |_, [i]| i * step);
+/// assert_eq!(event.wait()?.to_vec::<i32>()?, [0, 3, 6, 9]);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+#[macro_export]
+macro_rules! parallel_for {
+    ($range:expr, $(move)? |$m:pat_param, $index:pat_param| $body:expr $(,)?) => {
+        $crate::__parallel_for_inlined(
+            $range,
+            #[inline(always)]
+            |$m, $index| $body,
+        )
+    };
+    ($queue:expr, $range:expr, $(move)? |$m:pat_param, $index:pat_param| $body:expr $(,)?) => {
+        $crate::Queue::host_task(&$queue, {
+            let range = $range;
+            move || $crate::parallel_for!(range, |$m, $index| $body).map($crate::Array::from)
+        })
+    };
+}
+
+/// An index, and the functor inputs that it is made from.
+#[diagnostic::on_unimplemented(message = "`parallel_for!` takes a range of 1, 2 or 3 dimensions")]
+pub trait Index {
+    type Inputs: Elements;
+
+    fn from_inputs(inputs: Self::Inputs) -> Self;
+}
+
+macro_rules! index {
+    ($($rank:literal: $Inputs:ty = $inputs:pat => $index:expr;)+) => {$(
+        impl Index for [i32; $rank] {
+            type Inputs = $Inputs;
+
+            #[inline(always)]
+            fn from_inputs($inputs: $Inputs) -> Self {
+                $index
+            }
+        }
+    )+};
+}
+index! {
+    1: i32 = i => [i];
+    2: (i32, i32) = (i, j) => [i, j];
+    3: (i32, i32, i32) = (i, j, k) => [i, j, k];
+}
+
+struct Indexed<F, I, Out>(F, PhantomData<fn(I) -> Out>);
+
+impl<I: Index, Out: Element, F: Fn(&Math, I) -> Out + Send + Sync> Functor<I::Inputs>
+    for Indexed<F, I, Out>
+{
+    type Out = Out;
+
+    #[inline(always)]
+    fn call(&self, m: &Math, inputs: I::Inputs) -> Out {
+        self.0(m, I::from_inputs(inputs))
+    }
+}
+
+/// The body of [`parallel_for!`], which adds the attribute that the closure needs.
+pub fn parallel_for_inlined<const N: usize, Out: Element>(
+    range: [usize; N],
+    kernel: impl Fn(&Math, [i32; N]) -> Out + Send + Sync,
+) -> Result<ndarray::Array<Out, Dim<[usize; N]>>>
+where
+    [i32; N]: Index,
+    Dim<[usize; N]>: Dimension,
+{
+    const LONGEST: usize = i32::MAX as usize + 1;
+    if range.iter().any(|&len| len > LONGEST) {
+        bail!(
+            Size,
+            "the range {} has an axis past {LONGEST}, the limit of int32 indices",
+            Tuple(&range)
+        );
+    }
+    let along = |builder: &mut Builder, axis: usize| {
+        // Broadcasting each axis's indices lets the planner compute them once.
+        let mut shape = [1; N];
+        shape[axis] = range[axis];
+        let indices = builder.indices(&shape, axis)?;
+        builder.cast(&indices, DType::Int32)
+    };
+    let indices = |builder: &mut Builder| (0..N).map(|axis| along(builder, axis)).collect();
+    let functor = Indexed(kernel, PhantomData);
+    Device::with_current(|device| map_borrowed(&functor, &[], indices, device))?.try_into()
+}
