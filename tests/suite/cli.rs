@@ -208,6 +208,17 @@ fn a_closed_pipe_ends_the_command_quietly() {
 }
 
 #[test]
+#[cfg(unix)]
+fn saving_to_a_pipe_that_closes_ends_the_command_quietly() {
+    let folder = Folder::new();
+    let mut command = folder.command(&["eval", "zeros(10**6)", "-o", "/dev/stdout"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(&mut child.stdout.take().unwrap(), &mut [0]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]));
+}
+
+#[test]
 fn info_describes_the_device_that_the_flags_choose() {
     use serde_json::{Value, json};
 

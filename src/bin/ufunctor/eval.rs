@@ -27,7 +27,8 @@ pub struct Eval {
     formula: String,
 
     /// An input, from FILE.npy, FILE.npz:KEY, FILE.safetensors:KEY, or FILE:TYPE for raw bytes
-    #[arg(value_name = "NAME=SOURCE", value_parser = OsStringValueParser::new().try_map(Input::parse))]
+    #[arg(value_name = "NAME=SOURCE")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(Input::parse))]
     inputs: Vec<Input>,
 
     /// Save instead of printing, as .npy, .npz, .safetensors or else raw bytes; one for each result

@@ -23,7 +23,10 @@ impl Info {
     pub fn run(self) -> Result<(), Failure> {
         let facts = facts(&self.device.build()?);
         if self.json {
-            let dtype = |dtype: &DType| json!({ "name": dtype.name(), "cuda_tag": dtype.cuda_tag(), "cuda_name": dtype.cuda_name() });
+            let dtype = |dtype: &DType| {
+                let (tag, cuda_name) = (dtype.cuda_tag(), dtype.cuda_name());
+                json!({ "name": dtype.name(), "cuda_tag": tag, "cuda_name": cuda_name })
+            };
             let dtypes = ("dtypes", DType::ALL.iter().map(dtype).collect());
             return output::print([format!(
                 "{:#}",

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{BufWriter, Write};
 use std::path::{self, PathBuf};
 
-use ufunctor::{Array, Result, io};
+use ufunctor::{Array, Error, Result, io};
 
 use crate::failure::Failure;
 
@@ -40,5 +40,15 @@ pub fn print_or_save(results: &[Array], paths: &[PathBuf]) -> Result<(), Failure
         return print(results);
     }
     let staged = paths.iter().zip(results).map(|(path, result)| io::stage(path, result));
-    Ok(staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(io::Staged::commit)?)
+    match staged.collect::<Result<Vec<_>>>() {
+        // With more paths, a closed pipe is a failure, since the others go unwritten.
+        Err(error) if paths.len() == 1 && is_closed_pipe(&error) => Ok(()),
+        staged => Ok(staged?.into_iter().try_for_each(io::Staged::commit)?),
+    }
+}
+
+/// The library keeps the operating system's cause only as the end of its message.
+fn is_closed_pipe(error: &Error) -> bool {
+    let message = error.to_string();
+    message.rsplit(": ").next().is_some_and(|cause| cause.starts_with("Broken pipe"))
 }

@@ -51,8 +51,8 @@ static BUILTINS: LazyLock<BTreeMap<&'static str, Builtin>> = LazyLock::new(|| {
 });
 
 /// The built-in functions, in alphabetical order.
-pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    BUILTINS.keys().map(|&name| name)
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    BUILTINS.keys().copied()
 }
 
 pub(super) fn exists(name: &str, operations: &[Operation]) -> bool {
@@ -64,8 +64,9 @@ pub(super) fn check(name: &str, span: Span, operations: &[Operation]) -> Result<
     if exists(name, operations) || names::dtype(name, Dialect::NumPy, Fp64(true)).is_some() {
         return Ok(());
     }
-    let own = operations.iter().map(|operation| -> &str { operation.name() });
-    let near = suggestion(name, own.chain(names()).chain(names::dtypes()));
+    let own = operations.iter().map(Operation::name);
+    let all: Vec<&str> = own.chain(names()).chain(names::dtypes()).collect();
+    let near = suggestion(name, all.iter().copied());
     refuse!(span, "unknown function `{name}`{near}")
 }
 
