@@ -8,6 +8,7 @@ mod dataflow;
 mod direct;
 mod elementwise;
 mod fill;
+mod merge;
 mod order;
 mod plan;
 mod program;

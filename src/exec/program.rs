@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use ufunctor_kernels::functor::{MAX_INPUTS, MAX_OUTPUTS};
 use ufunctor_kernels::isa::LANES;
 use ufunctor_kernels::isa::memory::LINE;
-use ufunctor_kernels::loops::{Kernel, copy};
+use ufunctor_kernels::loops::{Kernel, Target, copy};
 
-use super::dataflow::{Call, Node, Source, Wire, reachable};
+use super::dataflow::{Node, Source, Wire, reachable};
+use super::merge::merge_arithmetic;
 use super::scratch::{Line, lines};
 use super::stream::{Pattern, Stream, Walk};
 
@@ -52,16 +53,24 @@ pub(super) struct Program {
 
 impl Program {
     /// Each root must be a different result of a step, or else the only root and a leaf.
-    pub fn new(nodes: &[Node], roots: &[Wire], mask: Option<Wire>, walk: Walk) -> Self {
-        let order = reachable(nodes, mask.into_iter().chain(roots.iter().copied()));
+    pub fn new(
+        nodes: &[Node],
+        roots: &[Wire],
+        mask: Option<Wire>,
+        walk: Walk,
+        target: Target,
+    ) -> Self {
+        let needed = || mask.into_iter().chain(roots.iter().copied());
+        let order = reachable(nodes, needed());
         let (mut loads, mut constants, mut calls) = (Vec::new(), Vec::new(), Vec::new());
         for &node in &order {
             match &nodes[node] {
                 Node::Leaf(place) => loads.push((node, Stream::new(place, walk))),
                 Node::Constant(constant) => constants.push((node, constant)),
-                Node::Step { call, .. } => calls.push((node, call)),
+                Node::Step { call, .. } => calls.push((node, call.clone())),
             }
         }
+        let calls = merge_arithmetic(calls, needed(), target);
         let firsts =
             loads.iter().map(|load| load.0).chain(constants.iter().map(|constant| constant.0));
         let mut slots: HashMap<Wire, usize> =
@@ -69,7 +78,7 @@ impl Program {
         let first_computed = slots.len();
         let mut sizes = Vec::new();
         let mut steps = Vec::new();
-        for &(node, call) in &calls {
+        for &(node, ref call) in &calls {
             let mut step =
                 Step { kernel: call.kernel.clone(), slots: [0; _], on_parts: call.on_parts };
             for (slot, operand) in step.slots.iter_mut().zip(&call.operands) {
@@ -130,8 +139,7 @@ impl Program {
         );
 
         let gathers = loads.iter().filter(|load| load.pattern == Pattern::Rows).count();
-        let effort =
-            calls.iter().map(|(_, call): &(_, &Call)| call.cost as usize).sum::<usize>() + gathers;
+        let effort = calls.iter().map(|(_, call)| call.cost as usize).sum::<usize>() + gathers;
         let effort = (effort * widest).div_ceil(4).max(1);
         Self { loads, steps, homes, constants: splats, results, mask, block, scratch_bytes, effort }
     }

@@ -75,7 +75,7 @@ impl Builder {
                 pair_for_tiling(&mut order, shape, places(&self.nodes, roots.iter().copied()));
             }
             let walk = Walk { shape, order: &order };
-            let program = Program::new(&self.nodes, &roots, mask, walk);
+            let program = Program::new(&self.nodes, &roots, mask, walk, self.target());
             Pass::Elementwise(Elementwise::new(program, to, walk, can_stream(self.target().cpu)))
         });
         self.push_stage(pass);
@@ -146,6 +146,7 @@ impl Builder {
             &[root],
             None,
             Walk { shape: &value.shape, order: &course.order },
+            self.target(),
         );
 
         let is_scan = yields == Yield::Running;
@@ -160,7 +161,7 @@ impl Builder {
         let roots = self.as_roots(std::slice::from_ref(&finished));
         let walk = Walk { shape: &shape, order: &course.order };
         let finish = Elementwise::new(
-            Program::new(&self.nodes, &roots, None, walk),
+            Program::new(&self.nodes, &roots, None, walk, self.target()),
             std::slice::from_ref(&to),
             walk,
             false,

@@ -30,7 +30,11 @@ fn as_f64(array: &Array) -> ArrayD<f64> {
     ufunctor::astype(array, DType::Float64).unwrap().try_into().unwrap()
 }
 
-fn naive<const N: usize>(shape: &[usize], operands: [&ArrayD<f64>; N], f: impl Fn([f64; N]) -> f64) -> ArrayD<f64> {
+fn naive<const N: usize>(
+    shape: &[usize],
+    operands: [&ArrayD<f64>; N],
+    f: impl Fn([f64; N]) -> f64,
+) -> ArrayD<f64> {
     let mut elements = operands.map(|operand| operand.broadcast(shape).unwrap().into_iter());
     ArrayD::from_shape_simple_fn(shape, || f(elements.each_mut().map(|of| *of.next().unwrap())))
 }
@@ -59,7 +63,8 @@ fn single_calls_and_fused_formulas_match_the_naive_evaluator() {
         let chosen = shared.greater(&c).r#where(&shared + 2, &c * shared.minimum(3));
         let [chosen, other] = eval_all([chosen, &shared + &c]).unwrap();
         let operands = [&naive_a, &naive_b, &naive_c];
-        let expected = |[a, b, c]: [f64; 3]| if a * b > c { a * b + 2.0 } else { c * (a * b).min(3.0) };
+        let expected =
+            |[a, b, c]: [f64; 3]| if a * b > c { a * b + 2.0 } else { c * (a * b).min(3.0) };
         assert_eq!(as_f64(&chosen), naive(shape, operands, expected));
         assert_eq!(as_f64(&other), naive(shape, operands, |[a, b, c]| a * b + c));
     });
@@ -74,11 +79,17 @@ fn outputs_of_any_layout_are_written_only_where_the_mask_is_true() {
         let mut output = small_integers(rng, shape);
         let operands = [&naive_a, &naive_b, &mask.mapv(f64::from), &output.clone()];
         (a.lazy() * &b).eval_into_where(&mut output, &mask).unwrap();
-        assert_eq!(output, naive(shape, operands, |[a, b, mask, old]| if mask > 0.0 { a * b } else { old }));
+        assert_eq!(
+            output,
+            naive(shape, operands, |[a, b, mask, old]| if mask > 0.0 { a * b } else { old })
+        );
 
         let mut output = strided(rng, shape, |_| Complex::new(-1.0_f32, -1.0));
         (a.lazy() + &b).eval_into(output.view_mut()).unwrap();
-        assert_eq!(output, naive(shape, [&naive_a, &naive_b], |[a, b]| a + b).mapv(|x| Complex::from(x as f32)));
+        assert_eq!(
+            output,
+            naive(shape, [&naive_a, &naive_b], |[a, b]| a + b).mapv(|x| Complex::from(x as f32))
+        );
     });
 }
 
@@ -115,8 +126,14 @@ fn views_in_the_middle_of_an_expression_match_views_of_its_result() {
         let narrow = narrowed(rng, shape);
         let ((a, naive_a), (b, naive_b)) = (operand(rng, shape), operand(rng, &narrow));
         let entry = |&len: &usize| match rng.random_range(0..=len as i64) as isize {
-            index if index < len as isize && rng.random_ratio(1, 5) => SliceInfoElem::Index(index - len as isize),
-            start => SliceInfoElem::Slice { start: start / 2, end: None, step: *[1, -1, 2, -3].choose(rng).unwrap() },
+            index if index < len as isize && rng.random_ratio(1, 5) => {
+                SliceInfoElem::Index(index - len as isize)
+            }
+            start => SliceInfoElem::Slice {
+                start: start / 2,
+                end: None,
+                step: *[1, -1, 2, -3].choose(rng).unwrap(),
+            },
         };
         let entries: Vec<SliceInfoElem> = shape.iter().map(entry).collect();
         let whole = naive(shape, [&naive_a, &naive_b], |[a, b]| a * b);
@@ -124,7 +141,11 @@ fn views_in_the_middle_of_an_expression_match_views_of_its_result() {
 
         let viewed = (a.lazy() * &b).slice(&entries).t();
         assert_eq!(as_f64(&(&viewed + 1).eval().unwrap()), &expected + 1.0);
-        assert!(as_f64(&viewed.reshape(&[expected.len() as isize]).eval().unwrap()).iter().eq(&expected));
+        assert!(
+            as_f64(&viewed.reshape(&[expected.len() as isize]).eval().unwrap())
+                .iter()
+                .eq(&expected)
+        );
         let stored = Array::from(whole.clone()).slice(&entries).unwrap().t();
         assert_eq!(ArrayViewD::<f64>::try_from(stored.view()).unwrap(), expected);
         assert_eq!(ArrayD::<f64>::try_from(stored).unwrap(), expected);
@@ -193,7 +214,14 @@ fn a_wrong_output_is_refused_before_anything_is_written() {
         Expr::from(1).eval_into_where(&mut first, &[1, 0, 1]),
         Expr::from(1).eval_into(&mut Array::scalar(1).broadcast_to(&[3]).unwrap()),
     ];
-    let expected = ["float64 to int32", "(3,) to (2,)", "axis 1", "max of no elements", "must be bool", "broadcast view"];
+    let expected = [
+        "float64 to int32",
+        "(3,) to (2,)",
+        "axis 1",
+        "max of no elements",
+        "must be bool",
+        "broadcast view",
+    ];
     for (error, expected) in errors.into_iter().zip(expected) {
         assert!(error.as_ref().unwrap_err().to_string().contains(expected), "{error:?}");
     }
@@ -216,7 +244,10 @@ fn writing_to_a_shared_array_leaves_its_clones_alone() {
     changed *= 2;
     let mut tail = changed.view_mut().unwrap().slice(s![1..]).unwrap();
     tail += &[10, 20];
-    assert_eq!((original.to_vec::<i32>().unwrap(), changed.to_vec::<i32>().unwrap()), (vec![1, 2, 3], vec![2, 14, 26]));
+    assert_eq!(
+        (original.to_vec::<i32>().unwrap(), changed.to_vec::<i32>().unwrap()),
+        (vec![1, 2, 3], vec![2, 14, 26])
+    );
 }
 
 #[test]
@@ -231,25 +262,40 @@ fn operators_take_scalars_on_either_side() {
 #[test]
 fn a_chosen_type_follows_the_same_kind_rule() {
     let bytes = Expr::from(&[200_u8]);
-    assert_eq!((&bytes + &bytes).with_dtype(DType::Int32).eval().unwrap().item::<i32>().unwrap(), 400);
+    assert_eq!(
+        (&bytes + &bytes).with_dtype(DType::Int32).eval().unwrap().item::<i32>().unwrap(),
+        400
+    );
     assert_eq!((&bytes * 0.5).with_dtype(DType::Int32).eval().unwrap_err().kind(), ErrorKind::Type);
 }
 
 #[test]
 fn created_and_joined_arrays_have_numpys_values() {
     assert_eq!(Array::arange(5, -2, -3).unwrap().to_vec::<i32>().unwrap(), [5, 2, -1]);
-    assert_eq!(Array::arange(0.0, 1.0, 0.25).unwrap().to_vec::<f64>().unwrap(), [0.0, 0.25, 0.5, 0.75]);
+    assert_eq!(
+        Array::arange(0.0, 1.0, 0.25).unwrap().to_vec::<f64>().unwrap(),
+        [0.0, 0.25, 0.5, 0.75]
+    );
     assert!(Array::arange(0, 1, 0).is_err());
-    assert_eq!(Array::linspace(0.0, 0.3, 4, DType::Float64).unwrap().to_vec::<f64>().unwrap()[3], 0.3);
+    assert_eq!(
+        Array::linspace(0.0, 0.3, 4, DType::Float64).unwrap().to_vec::<f64>().unwrap()[3],
+        0.3
+    );
     let ones = Array::ones(&[2, 1], DType::Int8).unwrap();
     assert_eq!(Array::full_like(&ones, 7).unwrap().to_vec::<i8>().unwrap(), [7, 7]);
 
     let block = Array::from(array![[2_u8, 3], [4, 5]]);
-    let joined: ndarray::Array2<i16> = ufunctor::concat([&ones, &block], -1).unwrap().try_into().unwrap();
+    let joined: ndarray::Array2<i16> =
+        ufunctor::concat([&ones, &block], -1).unwrap().try_into().unwrap();
     assert_eq!(joined, array![[1, 2, 3], [1, 4, 5]]);
     let stacked = ufunctor::stack([block.lazy(), block.lazy().t()], 2).unwrap();
     assert_eq!(stacked.to_vec::<u8>().unwrap(), [2, 2, 3, 4, 4, 3, 5, 5]);
-    assert!(ufunctor::concat([&ones, &block], 0).unwrap_err().to_string().contains("(2, 1) with (2, 2)"));
+    assert!(
+        ufunctor::concat([&ones, &block], 0)
+            .unwrap_err()
+            .to_string()
+            .contains("(2, 1) with (2, 2)")
+    );
 }
 
 #[test]
@@ -260,7 +306,15 @@ fn impossible_sizes_are_errors() {
     assert_eq!(Array::zeros(&[1; 65], DType::Bool).unwrap_err().kind(), ErrorKind::Size);
     let mut shape = [1; 64];
     (shape[3], shape[40]) = (2, 3);
-    assert_eq!((Array::ones(&shape, DType::Int8).unwrap().t().lazy() + 1).sum(..).eval().unwrap().item::<i64>().unwrap(), 12);
+    assert_eq!(
+        (Array::ones(&shape, DType::Int8).unwrap().t().lazy() + 1)
+            .sum(..)
+            .eval()
+            .unwrap()
+            .item::<i64>()
+            .unwrap(),
+        12
+    );
 }
 
 #[test]

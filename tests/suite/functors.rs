@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ndarray::{Array1, array};
 use ufunctor::{
-    Array, DType, Device, ErrorKind, Expr, Functor, Isa, LANES, LdexpFunctor, Math, Operation, Real, f16, functor, map, update,
+    Array, DType, Device, ErrorKind, Expr, Functor, Isa, LANES, LdexpFunctor, Math, Operation,
+    Real, f16, functor, map, update,
 };
 
 use crate::sample::devices;
@@ -38,7 +39,8 @@ fn each_flag_picks_a_loop_that_handles_tails_rare_lanes_and_failures_in_place() 
         let functor = Flagged::<LOADSTORE, VEC>(Arc::clone(&blocks));
         let operation = Operation::builder("flagged", functor).on::<i32>().build().unwrap();
         for len in 0..=3 * LANES {
-            let mut x = Array1::from_shape_fn(len, |i| if i % 41 == 5 { -(i as i32) } else { i as i32 });
+            let mut x =
+                Array1::from_shape_fn(len, |i| if i % 41 == 5 { -(i as i32) } else { i as i32 });
             let expected = x.mapv(|x| if x < 0 { -x } else { 2 * x });
             device.install(|| update(&mut x, |x| operation.lazy(x))).unwrap();
             assert_eq!(x, expected);
@@ -125,7 +127,8 @@ fn a_functor_has_up_to_eight_inputs_and_four_outputs() {
 fn a_closure_may_borrow_and_mix_types() {
     let table = vec![10.0_f32, 20.0, 30.0, 40.0];
     let (codes, gains) = (array![[0_u8, 3], [2, 1]], array![1.0_f32, 0.25]);
-    let y = map!((&codes, &gains), |m, (code, gain)| table[usize::from(code) & 3] * m.sqrt(gain)).unwrap();
+    let y = map!((&codes, &gains), |m, (code, gain)| table[usize::from(code) & 3] * m.sqrt(gain))
+        .unwrap();
     assert_eq!(y, array![[10.0, 20.0], [30.0, 10.0]]);
 }
 
@@ -135,7 +138,8 @@ fn a_panic_in_a_functor_reaches_the_caller_and_leaves_the_library_usable() {
     for device in devices() {
         for fatal in [0, 150_000] {
             let work = || map!(&x, |_, x| if x == fatal { panic!("no good") } else { x });
-            let payload = catch_unwind(std::panic::AssertUnwindSafe(|| device.install(work))).unwrap_err();
+            let payload =
+                catch_unwind(std::panic::AssertUnwindSafe(|| device.install(work))).unwrap_err();
             assert_eq!(payload.downcast_ref(), Some(&"no good"));
         }
         assert_eq!(device.install(|| map!(&x, |_, x| x + 1)).unwrap(), &x + 1);
@@ -162,10 +166,14 @@ fn many_threads_can_call_at_once() {
 fn ldexp_takes_every_float_with_every_integer() {
     for &float in DType::ALL.iter().filter(|dtype| dtype.is_float()) {
         for &integer in DType::ALL.iter().filter(|dtype| dtype.is_integer()) {
-            let (x, n) = (Array::full(&[1], 1.5, float).unwrap(), Array::full(&[1], 3, integer).unwrap());
+            let (x, n) =
+                (Array::full(&[1], 1.5, float).unwrap(), Array::full(&[1], 3, integer).unwrap());
             assert_eq!(ufunctor::ldexp(&x, &n).unwrap(), Array::full(&[1], 12.0, float).unwrap());
         }
     }
-    assert_eq!(ufunctor::ldexp(&[f16::ONE], u64::MAX).unwrap().item::<f16>().unwrap(), f16::INFINITY);
+    assert_eq!(
+        ufunctor::ldexp(&[f16::ONE], u64::MAX).unwrap().item::<f16>().unwrap(),
+        f16::INFINITY
+    );
     assert_eq!(LdexpFunctor.call(&Math::default(), (5e-324, 2097_u16)), 2.0_f64.powi(1023));
 }

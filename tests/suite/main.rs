@@ -7,8 +7,12 @@ mod casts;
 mod cli;
 mod dtypes;
 mod encodings;
+mod executor;
 #[cfg(all(feature = "npz", feature = "safetensors"))]
 mod files;
 mod formula;
+mod functors;
 mod printing;
 mod promotion;
+mod reductions;
+mod sample;

@@ -16,10 +16,14 @@ pub fn devices() -> Vec<Device> {
 
 /// A shape of at most `most` elements, with lengths around those at which the executor changes course.
 pub fn shape(rng: &mut SmallRng, most: usize) -> Vec<usize> {
-    const LENGTHS: [usize; 22] = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 31, 32, 33, 64, 96, 100, 129, 513, 2049, 9001];
+    const LENGTHS: [usize; 22] =
+        [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 31, 32, 33, 64, 96, 100, 129, 513, 2049, 9001];
     loop {
-        let length = |rng: &mut SmallRng| if rng.random_ratio(1, 60) { 0 } else { *LENGTHS.choose(rng).unwrap() };
-        let shape: Vec<usize> = (0..*[0, 1, 2, 2, 2, 3, 3, 4].choose(rng).unwrap()).map(|_| length(rng)).collect();
+        let length = |rng: &mut SmallRng| {
+            if rng.random_ratio(1, 60) { 0 } else { *LENGTHS.choose(rng).unwrap() }
+        };
+        let shape: Vec<usize> =
+            (0..*[0, 1, 2, 2, 2, 3, 3, 4].choose(rng).unwrap()).map(|_| length(rng)).collect();
         if shape.iter().map(|len| len.max(&1)).product::<usize>() <= most {
             return shape;
         }
@@ -36,21 +40,32 @@ pub fn narrowed(rng: &mut SmallRng, shape: &[usize]) -> Vec<usize> {
 }
 
 /// An array of this shape whose axes are permuted, stepped and reversed at random.
-pub fn strided<T: Clone>(rng: &mut SmallRng, shape: &[usize], mut element: impl FnMut(&mut SmallRng) -> T) -> ArrayD<T> {
+pub fn strided<T: Clone>(
+    rng: &mut SmallRng,
+    shape: &[usize],
+    mut element: impl FnMut(&mut SmallRng) -> T,
+) -> ArrayD<T> {
     let mut order: Vec<usize> = (0..shape.len()).collect();
     let is_plain = rng.random_ratio(1, 3);
     if !is_plain && rng.random() {
         order.shuffle(rng);
     }
-    let step = |rng: &mut SmallRng| if is_plain { 1 } else { *[1, 1, 1, 1, 1, -1, 2, 3, -2].choose(rng).unwrap() };
+    let step = |rng: &mut SmallRng| {
+        if is_plain { 1 } else { *[1, 1, 1, 1, 1, -1, 2, 3, -2].choose(rng).unwrap() }
+    };
     let steps: Vec<isize> = order.iter().map(|_| step(rng)).collect();
     let padding = usize::from(!is_plain && rng.random_ratio(1, 4));
-    let stored: Vec<usize> = order.iter().zip(&steps).map(|(&axis, step)| shape[axis] * step.unsigned_abs() + padding).collect();
+    let stored: Vec<usize> = order
+        .iter()
+        .zip(&steps)
+        .map(|(&axis, step)| shape[axis] * step.unsigned_abs() + padding)
+        .collect();
     let mut array = ArrayD::from_shape_simple_fn(IxDyn(&stored), || element(rng));
     for (axis, &step) in steps.iter().enumerate() {
         array.slice_axis_inplace(Axis(axis), Slice::new(padding as isize, None, step));
     }
-    let inverse: Vec<usize> = (0..order.len()).map(|axis| order.iter().position(|&at| at == axis).unwrap()).collect();
+    let inverse: Vec<usize> =
+        (0..order.len()).map(|axis| order.iter().position(|&at| at == axis).unwrap()).collect();
     array.permuted_axes(inverse)
 }
 

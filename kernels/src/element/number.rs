@@ -5,6 +5,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
 
 use super::Element;
+use crate::isa::Truncate;
 
 /// `f32` or `f64`. Narrower floats reach a functor as `f32`, and its result is rounded back.
 ///
@@ -54,6 +55,9 @@ pub trait Integer:
 {
     /// The nearest `i32`.
     fn saturating_i32(self) -> i32;
+
+    /// `x as Self` in a form that vectorises: it truncates and saturates, and NaN gives 0.
+    fn from_real<T: Real>(x: T) -> Self;
 }
 
 mod sealed {
@@ -95,6 +99,15 @@ macro_rules! integers {
             #[inline(always)]
             fn saturating_i32(self) -> i32 {
                 self.clamp($low, $high) as i32
+            }
+
+            #[inline(always)]
+            fn from_real<T: Real>(x: T) -> Self {
+                if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } {
+                    (x.to_f64() as f32).truncate()
+                } else {
+                    x.to_f64().truncate()
+                }
             }
         }
     )+};

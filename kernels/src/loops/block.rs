@@ -12,9 +12,17 @@ const fn tier(relaxed: bool) -> Precision {
     if relaxed { Precision::Relaxed } else { Precision::Strict }
 }
 
+/// A loop takes its functor by reference, which tells LLVM that the fields are readable and do not
+/// change. A field that is read in one arm of an `if` would otherwise keep the loop scalar.
+const fn erase<F>(typed: unsafe fn(&F, *const Cursor, *const u32, usize) -> Failure) -> LoopFn {
+    // SAFETY: a reference to a sized type is passed as a pointer is, and `LoopFn`'s contract makes
+    // that pointer a valid `&F`.
+    unsafe { std::mem::transmute(typed) }
+}
+
 macro_rules! declare {
     ($isa:ident, $name:ident, $features:literal) => {
-        unsafe fn $name(_: *const (), _: *const Cursor, _: *const u32, _: usize) -> Failure;
+        unsafe fn $name(&self, _: *const Cursor, _: *const u32, _: usize) -> Failure;
     };
 }
 
@@ -22,7 +30,7 @@ macro_rules! define {
     ($isa:ident, $name:ident, $features:literal) => {
         #[target_feature(enable = $features)]
         unsafe fn $name(
-            functor: *const (),
+            &self,
             cursors: *const Cursor,
             operands: *const u32,
             len: usize,
@@ -30,14 +38,13 @@ macro_rules! define {
             // SAFETY: `LoopFn`'s contract, which includes that the CPU has these features.
             unsafe {
                 let cpu = Detected::assume(Isa::$isa);
-                let (functor, (inputs, outputs)) =
-                    (&*functor.cast(), find::<I, F>(cursors, operands));
+                let (inputs, outputs) = find::<I, F>(cursors, operands);
                 if const { F::SUPPORTS_VEC } {
-                    blocks_by_call_vec::<I, F, RELAXED>(functor, cpu, inputs, outputs, len)
+                    blocks_by_call_vec::<I, F, RELAXED>(self, cpu, inputs, outputs, len)
                 } else if const { F::SUPPORTS_SG_LOADSTORE } {
-                    blocks_by_lane::<I, F, RELAXED>(functor, cpu, inputs, outputs, len)
+                    blocks_by_lane::<I, F, RELAXED>(self, cpu, inputs, outputs, len)
                 } else {
-                    elements::<I, F, RELAXED>(functor, inputs, outputs, len)
+                    elements::<I, F, RELAXED>(self, inputs, outputs, len)
                 }
             }
         }
@@ -46,13 +53,13 @@ macro_rules! define {
 
 /// The compiled loops of a functor. They are methods, because rustc then puts each loop in the
 /// codegen unit of its functor's module, so families of functors build in parallel.
-pub(super) trait Loops<I, const RELAXED: bool> {
+pub(super) trait Loops<I, const RELAXED: bool>: Sized {
     /// The loop for each instruction set, indexed by [`Isa`]. Foreign ones hold the baseline.
     const BY_ISA: [LoopFn; 4] = {
-        let mut by_isa = [Self::baseline as LoopFn; 4];
+        let mut by_isa = [erase(Self::baseline); 4];
         macro_rules! enter {
             ($isa:ident, $name:ident, $features:literal) => {
-                by_isa[Isa::$isa as usize] = Self::$name;
+                by_isa[Isa::$isa as usize] = erase(Self::$name);
             };
         }
         with_vector_isas!(enter);
@@ -65,16 +72,11 @@ pub(super) trait Loops<I, const RELAXED: bool> {
 
 impl<I: Elements, F: Functor<I>, const RELAXED: bool> Loops<I, RELAXED> for F {
     #[inline(never)]
-    unsafe fn baseline(
-        functor: *const (),
-        cursors: *const Cursor,
-        operands: *const u32,
-        len: usize,
-    ) -> Failure {
+    unsafe fn baseline(&self, cursors: *const Cursor, operands: *const u32, len: usize) -> Failure {
         // SAFETY: `LoopFn`'s contract.
         unsafe {
             let (inputs, outputs) = find::<I, F>(cursors, operands);
-            elements::<I, F, RELAXED>(&*functor.cast(), inputs, outputs, len)
+            elements::<I, F, RELAXED>(self, inputs, outputs, len)
         }
     }
 
@@ -198,7 +200,7 @@ unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool>(
     #[repr(C)]
     struct Both<A, B>(A, B);
     let cursors = Both(I::skip(inputs, first), F::Out::skip(outputs, first));
-    let (functor, cursors) = (std::ptr::from_ref(functor).cast(), (&raw const cursors).cast());
+    let cursors = (&raw const cursors).cast();
     // SAFETY: both halves are arrays of cursors, so together they are one, in operand order. The
     // lanes lie within the block that the caller's cursors cover.
     unsafe { <F as Loops<I, RELAXED>>::baseline(functor, cursors, super::IN_ORDER.as_ptr(), len) }

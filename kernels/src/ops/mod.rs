@@ -64,6 +64,7 @@ mod divisor;
 pub mod exponential;
 pub mod floating;
 pub mod gcd;
+pub mod merged;
 pub mod nan_to_num;
 pub mod narrow;
 mod ordinary;

@@ -56,6 +56,7 @@ pub mod special;
 pub mod trigonometric;
 
 pub mod cast;
+pub mod merged;
 pub mod reducers;
 
 mod op;
