@@ -14,7 +14,7 @@ pub(super) fn merge_arithmetic(
     kept: impl Iterator<Item = Wire>,
     target: Target,
 ) -> Vec<(usize, Call)> {
-    if calls.len() < 2 || std::env::var_os("NOMERGE").is_some() {
+    if calls.len() < 2 {
         return calls;
     }
     let mut uses = HashMap::<usize, usize>::new();
