@@ -21,4 +21,7 @@ pub mod loops;
 
 pub mod ops;
 
+#[cfg(feature = "random")]
+pub mod generators;
+
 pub mod registry;

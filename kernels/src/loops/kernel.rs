@@ -227,4 +227,12 @@ impl Kernel {
         unsafe { self.run_padded(&pointers.map(Cursor::contiguous), inputs.len()) };
         outputs
     }
+
+    /// As [`map`](Self::map), where each result replaces its input.
+    pub fn map_in_place<T: Element>(&self, values: &mut [T]) {
+        assert!(self.inputs == [T::DTYPE] && self.outputs == [T::DTYPE]);
+        let cursor = Cursor::contiguous(values.as_mut_ptr().cast());
+        // SAFETY: the slice has the kernel's type and this length, and an output may be an input.
+        unsafe { self.run_padded(&[cursor; 2], values.len()) };
+    }
 }

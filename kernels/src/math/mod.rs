@@ -20,7 +20,8 @@ macro_rules! by_precision {
     };
 }
 
-mod coefficients;
+#[cfg_attr(not(feature = "random"), allow(dead_code))]
+pub(crate) mod coefficients;
 mod context;
 pub(crate) mod generic;
 pub(crate) mod polynomial;

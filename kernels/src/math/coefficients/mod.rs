@@ -7,6 +7,8 @@ pub mod activation;
 #[rustfmt::skip]
 pub mod bessel;
 #[rustfmt::skip]
+pub mod box_muller;
+#[rustfmt::skip]
 pub mod error_function;
 #[rustfmt::skip]
 pub mod exponential;
