@@ -12,6 +12,9 @@ mod expr;
 
 mod queue;
 
+#[cfg(feature = "random")]
+pub mod random;
+
 mod approximate;
 
 #[allow(unsafe_code)]

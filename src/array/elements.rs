@@ -119,4 +119,15 @@ impl ArrayViewMut<'_> {
         // SAFETY: the elements are valid, and this view is the only way to them.
         Some(unsafe { &mut *slice })
     }
+
+    /// Overwrites the elements from position `start` on, in row-major order.
+    #[cfg(feature = "random")]
+    pub(crate) fn write_from<T: Element>(&mut self, cpu: Detected, start: usize, values: &[T]) {
+        assert!(T::DTYPE == self.dtype() && values.len() <= self.len().saturating_sub(start));
+        let places = Strided::new(&self.raw.layout, 0..self.ndim(), size_of::<T>());
+        // SAFETY: the places exist and have this type, and this view is the only way to them.
+        unsafe {
+            places.scatter(cpu, values.as_ptr().cast(), self.raw.pointer, start, values.len())
+        }
+    }
 }

@@ -7,6 +7,7 @@ mod builder;
 mod dataflow;
 mod direct;
 mod elementwise;
+#[cfg(feature = "random")]
 mod fill;
 mod merge;
 mod order;
@@ -24,6 +25,7 @@ mod worker;
 pub(crate) use builder::Builder;
 pub(crate) use dataflow::{Cost, Value};
 pub(crate) use direct::{call_directly, map_borrowed};
+#[cfg(feature = "random")]
 pub(crate) use fill::{filled, for_each_task};
 pub(crate) use plan::Plan;
 pub(crate) use schedule::Yield;

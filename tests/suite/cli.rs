@@ -242,3 +242,37 @@ fn info_describes_the_device_that_the_flags_choose() {
     assert_eq!(info(&["--no-fp64"])["extensions"], json!(["cl_khr_fp16"]));
     assert!(folder.prints(&["info"]).contains("cl_khr_fp64"));
 }
+
+fn random(flags: &str) -> Vec<&str> {
+    ["random"].into_iter().chain(flags.split(' ')).collect()
+}
+
+#[test]
+fn random_prints_and_saves_curands_values() {
+    let folder = Folder::new();
+    let mrg = "--generator mrg32k3a --ordering legacy --offset 4096 --distribution bits";
+    let printed = folder.prints(&random(&format!("{mrg} --dtype uint32 --count 2")));
+    assert_eq!(printed, "[1368065476 2063042464]\n");
+
+    let sobol = "--generator sobol32 --seed 0 --dimensions 2 --offset 1 --distribution uniform";
+    folder.prints(&random(&format!("{sobol} --dtype float32 --count 6 -o raw")));
+    let points = [0.5_f32, 0.75, 0.25, 0.5, 0.25, 0.75];
+    assert_eq!(fs::read(folder.path("raw")).unwrap(), points.map(f32::to_le_bytes).concat());
+}
+
+#[test]
+fn random_refuses_what_the_generator_lacks_and_writes_nothing() {
+    let folder = Folder::new();
+    for (status, flags, words) in [
+        (1, "philox --count 2 --ordering seeded", "default, best, legacy"),
+        (1, "sobol32 --count 2 --seed 5", "no seed"),
+        (1, "sobol32 --count 2 --dimensions 0", "1 to 20000"),
+        (1, "xorwow --count 3", "even"),
+        (1, "xorwow --count 2 --no-fp64", "fp64"),
+        (2, "mt19937 --count 2", "xorwow"),
+    ] {
+        let all = format!("--distribution lognormal --dtype float64 -o out --generator {flags}");
+        assert!(folder.fails(status, &random(&all)).contains(words), "{flags}");
+    }
+    assert_eq!(folder.files(), 1);
+}

@@ -14,5 +14,7 @@ mod formula;
 mod functors;
 mod printing;
 mod promotion;
+#[cfg(feature = "random")]
+mod random;
 mod reductions;
 mod sample;

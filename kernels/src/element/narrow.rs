@@ -106,7 +106,7 @@ impl NarrowFloat for bf16 {
 macro_rules! float8 {
     ($(#[$doc:meta])* $name:ident = $format:expr) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Default)]
+        #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
         #[repr(transparent)]
         pub struct $name(u8);
 

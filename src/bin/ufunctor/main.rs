@@ -5,6 +5,7 @@ mod eval;
 mod failure;
 mod info;
 mod output;
+mod random;
 mod source;
 
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ use clap::Parser;
 enum Command {
     Eval(eval::Eval),
     Info(info::Info),
+    Random(random::Random),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse_from(arguments) {
         Command::Eval(command) => command.run(),
         Command::Info(command) => command.run(),
+        Command::Random(command) => command.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
