@@ -16,7 +16,7 @@ use crate::ops::special::NdtriFunctor;
 const TWO_TO_32: f64 = (1u64 << 32) as f64;
 const TWO_TO_53: f64 = (1u64 << 53) as f64;
 /// What cuRAND multiplies an MRG32k3a word by to get a uniform value, and to get 32 bits.
-const MRG_TO_UNIFORM: f64 = 2.3283065498378288e-10;
+const MRG_TO_UNIFORM: f64 = 2.328306549837829e-10;
 const MRG_TO_BITS: f64 = 1.000000048662;
 
 /// The length of the buffers between two passes. Short loops overlap better than one long one.
