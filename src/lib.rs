@@ -1,4 +1,33 @@
 //! SYCL-style elementwise kernels and a NumPy-like function library over ndarray.
+//!
+//! Functions take arrays of any layout and element type, broadcast and promote them as NumPy does,
+//! and run on every core and the widest vector unit, with the same bits on every CPU.
+//!
+//! ```
+//! use ndarray::{Array2, array};
+//! use ufunctor::{Expr, Formula};
+//!
+//! let (a, b) = (array![[1.0_f32, 2.0], [3.0, 4.0]], array![1_i16, -1]);
+//! let y: Array2<f32> = ufunctor::ldexp(&a, &b)?.try_into()?;
+//! assert_eq!(y, array![[2.0, 1.0], [6.0, 2.0]]);
+//!
+//! let fused = (Expr::from(&a) - &b).square().sum(..).eval()?;
+//! let inputs = [("a", (&a).into()), ("b", (&b).into())];
+//! assert_eq!(fused, Formula::parse("sum((a - b) ** 2)")?.eval(&inputs)?);
+//! # Ok::<(), ufunctor::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Pass arrays in and take results out | [`Operand`], [`Array`], [`DType`] |
+//! | Fuse, or write into existing arrays | [`Expr`], [`Formula`], [`update`] |
+//! | Run your own scalar code | [`map!`], [`functor!`], [`Functor`], [`Math`] |
+//! | Choose threads, instruction set and precision | [`Device`] |
+//! | Work asynchronously | [`Queue`], [`parallel_for!`] |
+//! | Read and write files | [`io`] |
+//!
+//! A function fails with an [`Error`] if its operands do not broadcast, if it lacks their types, or
+//! if memory runs out. Operators on arrays panic instead.
 
 mod device;
 

@@ -18,3 +18,4 @@ mod promotion;
 mod random;
 mod reductions;
 mod sample;
+mod stress;
