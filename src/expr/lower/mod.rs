@@ -151,6 +151,9 @@ impl Lowering<'_> {
                     parameters.iter().map(|value| value.0.to_f64()).collect();
                 let results =
                     self.call(operation.op(), &operands, &parameters, *dtype, self.settings)?;
+                for result in &results {
+                    self.settings.fp64.check(result.dtype())?;
+                }
                 return Ok(results.into_iter().map(Lowered::Strong).collect());
             }
             &Action::Result(index) => {
