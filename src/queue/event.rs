@@ -66,7 +66,7 @@ impl<T: Clone> Event<T> {
     ///
     /// # Errors
     /// The work's own error, or one of kind [`Kernel`](crate::ErrorKind::Kernel) if it panicked, if
-    /// a dependency failed, or if it cannot end before the submission that is waiting for it.
+    /// a dependency failed, or if this thread is in the middle of it or of one that it follows.
     pub fn wait(&self) -> Result<T> {
         self.wait_for_outcome().cloned()
     }

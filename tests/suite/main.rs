@@ -5,6 +5,7 @@ mod bytes;
 mod casts;
 #[cfg(feature = "cli")]
 mod cli;
+mod device;
 mod dtypes;
 mod encodings;
 mod executor;
@@ -14,6 +15,7 @@ mod formula;
 mod functors;
 mod printing;
 mod promotion;
+mod queue;
 #[cfg(feature = "random")]
 mod random;
 mod reductions;
