@@ -6,6 +6,7 @@ use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread;
 
+use rand::Rng;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use ufunctor::{
@@ -281,11 +282,8 @@ type Predicted = (Event, Option<i64>);
 
 /// Submits nodes whose operands and dependencies are recent nodes of any thread.
 fn grow_graph(seed: u64, queues: &[Queue], nodes: &Mutex<Vec<Predicted>>) {
-    let mut state = seed;
-    let mut below = |bound: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % bound
-    };
+    let mut rng = crate::sample::rng(seed);
+    let mut below = |bound: usize| rng.random_range(0..bound);
     for _ in 0..250 {
         let [(a, x), (b, y), (before, z)] = [(); 3].map(|()| {
             let nodes = nodes.lock().unwrap();
