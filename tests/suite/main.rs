@@ -5,9 +5,11 @@ mod bytes;
 mod casts;
 #[cfg(feature = "cli")]
 mod cli;
+mod corners;
 mod device;
 mod dtypes;
 mod encodings;
+mod evaluate;
 mod executor;
 #[cfg(all(feature = "npz", feature = "safetensors"))]
 mod files;
@@ -19,5 +21,7 @@ mod queue;
 #[cfg(feature = "random")]
 mod random;
 mod reductions;
+mod result_types;
+mod same_bits;
 mod sample;
 mod stress;

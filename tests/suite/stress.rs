@@ -13,7 +13,10 @@ fn an_array_can_have_more_than_2_to_the_32_elements() {
     assert_eq!(ufunctor::sum(&a, ..).unwrap().item::<u64>().unwrap(), 2 * LEN as u64 + 12);
     assert_eq!(ufunctor::argmax(&a, ..).unwrap().item::<i64>().unwrap(), LEN as i64 - 1);
     let reversed = ufunctor::add(a.flip(0).unwrap(), 1).unwrap();
-    assert_eq!(reversed.as_slice::<u8>().map(|all| [all[0], all[1], all[LEN - 1]]), Some([15, 3, 3]));
+    assert_eq!(
+        reversed.as_slice::<u8>().map(|all| [all[0], all[1], all[LEN - 1]]),
+        Some([15, 3, 3])
+    );
 }
 
 #[test]
@@ -31,7 +34,11 @@ mod cli {
     /// Runs the command line in `folder` after the shell command `limit`.
     fn eval_under(limit: &str, formula: &str, folder: &std::path::Path) -> Output {
         let script = format!("{limit}; exec \"$0\" eval '{formula}' --threads 2 -o out.npy");
-        Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_ufunctor")]).current_dir(folder).output().unwrap()
+        Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_ufunctor")])
+            .current_dir(folder)
+            .output()
+            .unwrap()
     }
 
     #[test]
@@ -48,7 +55,10 @@ mod cli {
         for (limit, formula, message) in cases {
             let run = eval_under(limit, formula, folder.path());
             assert_eq!(run.status.code(), message.map(|_| 1), "{run:?}");
-            assert!(String::from_utf8_lossy(&run.stderr).contains(message.unwrap_or_default()), "{run:?}");
+            assert!(
+                String::from_utf8_lossy(&run.stderr).contains(message.unwrap_or_default()),
+                "{run:?}"
+            );
             assert_eq!(std::fs::read(&output).unwrap(), b"old");
         }
     }

@@ -43,6 +43,7 @@ functor! {
     /// `a + b / c`.
     AddcdivFunctor;
     [reals] |_, a: T, b: T, c: T| -> T { a + b / c }
+    [complexes] |m, a: T, b: T, c: T| -> T { a + m.cdiv(b, c) }
 }
 
 functor! {

@@ -80,7 +80,7 @@ macro_rules! exact_ops {
         /// `a + b * c`, as PyTorch's function of this name.
         addcmul(a, b, c) = Op::new(loops![AddcmulFunctor: (T, T, T) for integers, reals, complexes]).ulp(1.0, 1.0).complex_ulp(4.0);
         /// `a + b / c`, as PyTorch's function of this name. Integers divide as float64.
-        addcdiv(a, b, c) = Op::new(loops![AddcdivFunctor: (T, T, T) for reals]).rule(Rule::TrueDivide).ulp(2.0, 2.0);
+        addcdiv(a, b, c) = Op::new(loops![AddcdivFunctor: (T, T, T) for reals, complexes]).rule(Rule::TrueDivide).ulp(2.0, 2.0).complex_ulp(4.0);
         /// `start + weight * (end - start)`, which is exactly `end` for a weight of one.
         lerp(start, end, weight) = Op::new(loops![LerpFunctor: (T, T, T) for reals, complexes]).ulp(2.0, 2.0).complex_ulp(4.0);
 

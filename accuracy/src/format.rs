@@ -1,0 +1,66 @@
+//! The grid of values that a floating-point type has.
+
+use rug::Float;
+use ufunctor::DType;
+
+/// The range and precision of a float type, or of a complex float's parts.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// The real type.
+    pub dtype: DType,
+    /// The significant bits.
+    pub digits: i32,
+    /// The exponent of the smallest positive value.
+    pub least_exponent: i32,
+    /// The largest finite value.
+    pub max: f64,
+}
+
+impl Format {
+    /// The format of `dtype`. Other types count as float64, which only tests of them ask for.
+    pub fn of(dtype: DType) -> Self {
+        let Some(info) = dtype.finfo() else { return Self::of(DType::Float64) };
+        Self {
+            dtype: dtype.component(),
+            digits: info.mantissa_digits as i32,
+            least_exponent: libm::ilogb(info.smallest_subnormal),
+            max: info.max,
+        }
+    }
+
+    /// The smallest positive value.
+    pub fn least(self) -> f64 {
+        libm::ldexp(1.0, self.least_exponent)
+    }
+
+    /// The smallest positive normal value.
+    pub fn least_normal(self) -> f64 {
+        libm::ldexp(self.least(), self.digits - 1)
+    }
+
+    /// The exponent of the step from `x` away from zero.
+    pub fn step_exponent(self, x: &Float) -> i32 {
+        x.get_exp().map_or(i32::MIN, |exponent| exponent - self.digits).max(self.least_exponent)
+    }
+
+    /// The exponent of one ULP at `x`. At a power of two that is the smaller of the two steps, so
+    /// an error under 1 ULP means that a result which the type holds is exact.
+    pub fn ulp_exponent(self, x: &Float) -> i32 {
+        let mut below = Float::with_val(x.prec().max(64), &*x.as_abs());
+        if below.is_normal() {
+            below.next_down();
+        }
+        self.step_exponent(&below)
+    }
+
+    /// The value that an overflow stands for: one step past the largest.
+    pub fn overflow(self) -> Float {
+        let max = Float::with_val(64, self.max);
+        (Float::with_val(64, 1) << self.step_exponent(&max)) + max
+    }
+
+    /// Whether an overflow gives NaN, for want of an infinity.
+    pub fn overflows_to_nan(self) -> bool {
+        self.dtype == DType::Float8E4M3
+    }
+}

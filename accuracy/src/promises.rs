@@ -1,0 +1,43 @@
+//! What the project promises of each function, which no bound in the registry may exceed.
+
+use ufunctor::{DType, Precision};
+use ufunctor_kernels::registry::Op;
+
+use crate::oracle;
+
+/// The functions from PyTorch, which NumPy and the array API lack.
+const EXTRAS: &str = "ndtr ndtri log_ndtr gamma lgamma digamma i0e i1 i1e sigmoid logit \
+    log_sigmoid xlogy xlog1py entr relu relu6 leaky_relu elu selu gelu gelu_tanh silu mish \
+    softplus softsign hardsigmoid hardswish hardtanh tanhshrink lerp addcmul addcdiv frac exp10 \
+    isposinf isneginf";
+
+/// Whether `op` is one of the space-separated `names`.
+pub fn is_among(op: &Op, names: &str) -> bool {
+    names.split_whitespace().any(|name| name == op.signature().name)
+}
+
+/// Whether `op` is a core function rather than an extra.
+pub fn is_core(op: &Op) -> bool {
+    !is_among(op, EXTRAS)
+}
+
+/// Whether the full sweep gives `op` every float32.
+pub fn is_swept(op: &Op) -> bool {
+    is_core(op) && op.inputs() == 1 && !is_among(op, "bitwise_invert bitwise_count")
+}
+
+/// The widest bound that `op` may state on the float type `dtype`.
+pub fn widest_bound(op: &Op, dtype: DType, tier: Precision) -> f64 {
+    let is_relaxed = tier == Precision::Relaxed;
+    match dtype {
+        _ if dtype.is_complex() && is_among(op, "pow float_power") => f64::INFINITY,
+        _ if dtype.is_complex() => 4.0,
+        _ if is_core(op) && oracle::is_exact(op) => 0.5,
+        _ if dtype.bits() <= 16 && is_core(op) && op.inputs() == 1 => 0.5,
+        _ if dtype.bits() <= 16 => 1.0,
+        _ if is_relaxed || !is_core(op) => 4.0,
+        _ if is_among(op, "logaddexp logaddexp2") => 2.0,
+        DType::Float64 if is_among(op, "sinc i0 erfc erfcx erfinv erfcinv") => 4.0,
+        _ => 1.0,
+    }
+}
