@@ -71,7 +71,7 @@ fn check_batch(
                 continue;
             }
             for (index, &x) in xs.iter().enumerate() {
-                if sieve.doubts(part[index], expected[index]) {
+                if worst.error.is_finite() && sieve.doubts(part[index], expected[index]) {
                     let results = results.iter().map(|part| Scalar::Float(values(part)[index]));
                     let operands = [[Scalar::Float(x), Scalar::Int(0)]];
                     Case::new(subject, &operands).record(&results.collect::<Vec<_>>(), &mut worst);
@@ -97,17 +97,18 @@ fn values(array: &Array) -> &[f64] {
 /// Picks out the results that the oracle must see.
 #[derive(Clone, Copy)]
 struct Sieve {
-    /// One ULP at 1, and the magnitude below which ULPs stop shrinking.
-    eps: f64,
-    least_normal: f64,
-    /// The least magnitude that is sure to overflow.
+    /// Below this magnitude, ULPs stop shrinking.
+    least_size: f64,
+    /// The least magnitude that is sure to overflow, and the magnitude that it then has.
     overflow: f64,
-    overflows_to_nan: bool,
-    is_exact: bool,
-    signs_zeros: bool,
-    /// The estimates that may be a new worst, and that may be past the bound.
-    record: f64,
-    failure: f64,
+    overflowed: f64,
+    /// The sign bit, if a zero must have the right sign.
+    sign_mask: u64,
+    /// The error that is neither a new worst nor near the bound, relative to the power of two
+    /// below the value.
+    limit: f64,
+    /// The same for a result that is the reference rounded to float32.
+    limit_if_rounded: f64,
 }
 
 impl Sieve {
@@ -115,47 +116,44 @@ impl Sieve {
         let format = Format::of(dtype);
         // Once the bound is broken, only a much worse error is worth the oracle's time.
         let record = if worst.holds() { worst.error + DOUBT } else { worst.error * 1.1 };
+        let failure = if worst.holds() { record.min(worst.bound - DOUBT) } else { record };
         Self {
-            eps: libm::ldexp(1.0, 1 - format.digits),
-            least_normal: format.least_normal(),
+            least_size: format.least_normal.next_up(),
             overflow: format.overflow().to_f64(),
-            overflows_to_nan: format.overflows_to_nan(),
-            is_exact: is_exact_float32(subject),
-            signs_zeros: subject.rules.signs_zeros,
-            record,
-            failure: if worst.holds() { worst.bound - DOUBT } else { record },
+            overflowed: if format.overflows_to_nan() { f64::NAN } else { f64::INFINITY },
+            sign_mask: u64::from(subject.rules.signs_zeros) << 63,
+            limit: failure * format.eps,
+            limit_if_rounded: if is_exact_float32(subject) { record } else { failure } * format.eps,
         }
     }
 
     #[inline(always)]
     fn doubts(&self, result: f64, expected: f64) -> bool {
-        let overflows = expected.abs() >= self.overflow;
-        let is_right_special = (result.to_bits() == expected.to_bits())
-            | (result.is_nan() & (expected.is_nan() | (overflows & self.overflows_to_nan)))
-            | (overflows & (result == expected * f64::INFINITY));
-        let size =
-            if expected.abs() > self.least_normal { expected.abs() } else { self.least_normal };
-        let ulp = f64::from_bits((size.to_bits() - 1) & f64::INFINITY.to_bits()) * self.eps;
-        let ulp = if size > self.least_normal { ulp } else { size * self.eps };
-        let distance = (result - expected).abs();
-        let is_rounded = self.is_exact & (f64::from(expected as f32) == result);
-        // These tests are false for NaN, which is thus doubted.
-        let is_clear = (distance <= self.record * ulp)
-            & ((distance <= self.failure * ulp) | is_rounded)
-            & ((result.is_sign_negative() == expected.is_sign_negative()) | !self.signs_zeros)
-            & !overflows;
-        !(is_right_special | is_clear) & (self.record < f64::INFINITY)
+        let size = if expected.abs() > self.least_size { expected.abs() } else { self.least_size };
+        let power_below = f64::from_bits(size.to_bits().wrapping_sub(1) & f64::INFINITY.to_bits());
+        let expected = if size >= self.overflow { expected * self.overflowed } else { expected };
+        let is_rounded = f64::from(expected as f32) == result;
+        let limit = if is_rounded { self.limit_if_rounded } else { self.limit };
+        let is_near = ((result - expected).abs() <= limit * power_below) | (result == expected);
+        let has_sign = (result.to_bits() ^ expected.to_bits()) & self.sign_mask == 0;
+        !((is_near & has_sign) | (result.is_nan() & expected.is_nan()))
     }
 
-    fn doubts_any(&self, results: &[f64], expected: &[f64]) -> bool {
+    fn doubts_any(self, results: &[f64], expected: &[f64]) -> bool {
+        let pairs = || results.iter().zip(expected);
         Detected::widest().run(
             #[inline(always)]
-            |_| {
-                let mut doubted = 0;
-                for (&result, &expected) in results.iter().zip(expected) {
-                    doubted += u64::from(self.doubts(result, expected));
+            move |_| {
+                let (mut differences, mut doubted) = (0, 0);
+                for (result, expected) in pairs() {
+                    differences |= result.to_bits() ^ expected.to_bits();
                 }
-                doubted > 0
+                if differences != 0 {
+                    for (&result, &expected) in pairs() {
+                        doubted |= u64::from(self.doubts(result, expected));
+                    }
+                }
+                doubted != 0
             },
         )
     }

@@ -12,6 +12,12 @@ pub struct Format {
     pub digits: i32,
     /// The exponent of the smallest positive value.
     pub least_exponent: i32,
+    /// The smallest positive value.
+    pub least: f64,
+    /// The smallest positive normal value.
+    pub least_normal: f64,
+    /// The distance from one to the next larger value.
+    pub eps: f64,
     /// The largest finite value.
     pub max: f64,
 }
@@ -24,18 +30,11 @@ impl Format {
             dtype: dtype.component(),
             digits: info.mantissa_digits as i32,
             least_exponent: libm::ilogb(info.smallest_subnormal),
+            least: info.smallest_subnormal,
+            least_normal: info.smallest_normal,
+            eps: info.eps,
             max: info.max,
         }
-    }
-
-    /// The smallest positive value.
-    pub fn least(self) -> f64 {
-        libm::ldexp(1.0, self.least_exponent)
-    }
-
-    /// The smallest positive normal value.
-    pub fn least_normal(self) -> f64 {
-        libm::ldexp(self.least(), self.digits - 1)
     }
 
     /// The exponent of the step from `x` away from zero.

@@ -71,9 +71,9 @@ struct Source {
 impl Source {
     /// Special magnitudes, the most telling first.
     fn specials(&self) -> Vec<f64> {
-        let (format, eps) = (self.format, libm::ldexp(1.0, 1 - self.format.digits));
-        let ends = [0.0, f64::INFINITY, f64::NAN, 1.0, format.max, format.least(), 2.0, 0.5, 3.0];
-        let more = [format.least_normal(), 1.0 + eps, 1.0 - eps / 2.0, 1.5, 2.5, 8.0, 10.0, 27.0];
+        let (format, eps) = (self.format, self.format.eps);
+        let ends = [0.0, f64::INFINITY, f64::NAN, 1.0, format.max, format.least, 2.0, 0.5, 3.0];
+        let more = [format.least_normal, 1.0 + eps, 1.0 - eps / 2.0, 1.5, 2.5, 8.0, 10.0, 27.0];
         let whole =
             [0.5 - eps / 4.0, 1.0 / eps, 1.0 / eps + 1.0, 2.0 / eps, 0.5 / eps + 0.5, 100.0];
         [&ends[..], &more, &whole].concat()
@@ -134,7 +134,7 @@ impl Source {
 
     fn hard_place(&mut self) -> f64 {
         let format = self.format;
-        let end = [format.max, format.least_normal(), format.least()][self.rng.usize(..3)];
+        let end = [format.max, format.least_normal, format.least][self.rng.usize(..3)];
         let ln_end = libm::log(end).abs();
         let edges =
             [end, end.sqrt(), ln_end, ln_end + LN_2, ln_end / LN_2, ln_end / LN_10, ln_end.sqrt()];

@@ -110,8 +110,7 @@ fn spacing(x: f64, format: Format) -> f64 {
     let is_down = x < 0.0;
     let steps_inwards = is_down && format.dtype == DType::Float16;
     let binade = x.to_bits().wrapping_sub(steps_inwards.into()) & f64::INFINITY.to_bits();
-    let step =
-        f64::from_bits(binade).max(format.least_normal()) / f64::from(1 << (format.digits - 1));
+    let step = f64::from_bits(binade).max(format.least_normal) * format.eps;
     let step = if x.abs() == format.max && !steps_inwards { f64::INFINITY } else { step };
     if !x.is_finite() {
         f64::NAN

@@ -49,6 +49,8 @@ fn is_exception(name: &str, codes: &str) -> bool {
         "ldexp" => codes.ends_with('L') || codes.starts_with('N'),
         // NumPy makes an array of this literal before it promotes.
         "clip" => literal_first,
+        // NumPy's is float64, by accident of being `arctan2(0, x)`.
+        "angle" => codes == "?" || codes == "T",
         // Python's `True.real` is an int.
         "real" | "imag" => codes == "T",
         _ => false,

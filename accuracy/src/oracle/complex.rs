@@ -222,7 +222,7 @@ fn acos(z: Complex) -> Complex {
 fn acosh(z: Complex) -> Complex {
     // C23 and the array API know this angle, which MPC does not.
     if z.real().is_zero() && z.imag().is_nan() {
-        return (number(f64::NAN), pi() / 2u8).into();
+        return (number(f64::NAN), (pi() / 2u8).copysign(z.imag())).into();
     }
     if is_ordinary(&z) { acos(z.clone()).mul_i(z.imag().is_sign_negative()) } else { z.acosh() }
 }

@@ -66,10 +66,11 @@ pub(crate) fn log2_wide<T: Real>(x: Octave<T>, correction: T) -> Wide<T> {
 
 #[inline(always)]
 fn decimal<T: Real>(m: &Math, x: Octave<T>) -> T {
-    if m.is_relaxed() {
-        return relaxed(x.k * T::lit(std::f64::consts::LOG10_2), x.s, log10_e());
-    }
     let log_2 = pick_wide::<T>(LOG10_2_SINGLE, LOG10_2_DOUBLE);
+    if m.is_relaxed() {
+        // Both words of the constant keep the powers of ten exact.
+        return fma(x.k, log_2.hi, relaxed(x.k * log_2.lo, x.s, log10_e()));
+    }
     let sum = change_base(x.k * log_2.hi, x.s, tail(x), log10_e());
     sum.hi + fma(x.k, log_2.lo, sum.lo)
 }

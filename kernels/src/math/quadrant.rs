@@ -101,8 +101,11 @@ impl<T: Real> Reduced<T> {
 
         let quadrant = (turn.wrapping_add(1 << 125) >> 126) as u8;
         let fraction = (turn << 2) as i128;
-        let hi = fraction as f64;
-        let fraction = Wide { hi, lo: (fraction - hi as i128) as f64 };
+        // Pieces of 43 bits convert exactly and by one instruction each, which `i128` does not.
+        let piece = |shift: u32| (fraction >> shift) as i64;
+        let (mask, unit) = ((1 << 43) - 1, (1u64 << 43) as f64);
+        let head = fast_two_sum(piece(86) as f64 * unit * unit, (piece(43) & mask) as f64 * unit);
+        let fraction = fast_two_sum(head.hi, head.lo + (piece(0) & mask) as f64);
         let remainder = (fraction * pi()).scale(0.5 / u128::MAX as f64);
         let hi = T::lit(remainder.hi);
         Self {

@@ -59,6 +59,7 @@ struct Bounds {
     double: f64,
     relaxed: f64,
     complex: f64,
+    table: f64,
 }
 
 /// An elementwise operation on run-time types.
@@ -102,7 +103,13 @@ impl Op {
             builtin_loops,
             added_loops: Vec::new(),
             likely_loops: by_first_input(builtin_loops),
-            bounds: Bounds { single: exact, double: exact, relaxed: exact, complex: exact },
+            bounds: Bounds {
+                single: exact,
+                double: exact,
+                relaxed: exact,
+                complex: exact,
+                table: exact,
+            },
             rule: Rule::Promote,
             refuses_bool: false,
             short_cut: None,
@@ -155,6 +162,13 @@ impl Op {
     /// States the error bound for complex operands, in ULP of the result's magnitude.
     pub const fn complex_ulp(mut self, bound: f64) -> Self {
         self.bounds.complex = bound;
+        self
+    }
+
+    /// Notes that results can lie nearer to a tie of a narrow float than float64 tells, as
+    /// `x / 2 + x²` does for a tiny `x`. The table may then round such a result either way.
+    pub const fn grazes_ties(mut self) -> Self {
+        self.bounds.table = 0.501;
         self
     }
 
@@ -233,13 +247,13 @@ impl Op {
     /// The largest error, in ULP, when the operation computes in `dtype`: 0 for integers, and 0.5
     /// where it is exact or correctly rounded.
     pub fn error_bound(&self, dtype: DType, precision: Precision) -> f64 {
-        let Bounds { single, double, relaxed, complex } = self.bounds;
+        let Bounds { single, double, relaxed, complex, table } = self.bounds;
         let strict = match dtype {
             _ if kind_of(dtype) != Kind::Float => return 0.0,
             _ if dtype.is_complex() => return complex,
             DType::Float32 => single,
             DType::Float64 => double,
-            _ if self.is_tabulated() => return CORRECTLY_ROUNDED,
+            _ if self.is_tabulated() => return table,
             _ => return single.min(1.0),
         };
         if precision == Precision::Relaxed { strict.max(relaxed) } else { strict }

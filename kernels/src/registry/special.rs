@@ -1,6 +1,6 @@
 //! Special functions and activations.
 
-use super::Op;
+use super::{Op, Rule};
 use crate::ops::activation::*;
 use crate::ops::special::*;
 
@@ -24,16 +24,16 @@ macro_rules! special_ops {
         /// The inverse of Φ.
         ndtri(x) = Op::new(loops![NdtriFunctor: T for reals]).ulp(4.0, 4.0);
         /// `log(Φ(x))`.
-        log_ndtr(x) = Op::new(loops![LogNdtrFunctor: T for reals]).ulp(1.0, 4.0);
+        log_ndtr(x) = Op::new(loops![LogNdtrFunctor: T for reals]).ulp(1.0, 4.0).grazes_ties();
 
         /// The modified Bessel function of the first kind and order 0.
-        i0(x) = Op::new(loops![I0Functor: T for reals]).ulp(1.0, 4.0);
+        i0(x) = Op::new(loops![I0Functor: T for reals]).ulp(1.0, 4.0).rule(Rule::TrueDivide);
         /// `exp(-abs(x)) * i0(x)`.
         i0e(x) = Op::new(loops![I0eFunctor: T for reals]).ulp(1.0, 4.0);
         /// The modified Bessel function of the first kind and order 1.
-        i1(x) = Op::new(loops![I1Functor: T for reals]).ulp(1.0, 4.0);
+        i1(x) = Op::new(loops![I1Functor: T for reals]).ulp(1.0, 4.0).grazes_ties();
         /// `exp(-abs(x)) * i1(x)`.
-        i1e(x) = Op::new(loops![I1eFunctor: T for reals]).ulp(1.0, 4.0);
+        i1e(x) = Op::new(loops![I1eFunctor: T for reals]).ulp(1.0, 4.0).grazes_ties();
 
         /// The gamma function.
         gamma(x) = Op::new(loops![GammaFunctor: T for reals]).ulp(4.0, 4.0);
@@ -74,17 +74,17 @@ macro_rules! special_ops {
         /// `clip(x / 6 + 1 / 2, 0, 1)`.
         hardsigmoid(x) = Op::new(loops![HardsigmoidFunctor: T for reals]).ulp(2.0, 2.0);
         /// `x * hardsigmoid(x)`.
-        hardswish(x) = Op::new(loops![HardswishFunctor: T for reals]).ulp(3.0, 3.0);
+        hardswish(x) = Op::new(loops![HardswishFunctor: T for reals]).ulp(3.0, 3.0).grazes_ties();
         /// `x * Φ(x)`.
-        gelu(x) = Op::new(loops![GeluFunctor: T for reals]).ulp(4.0, 4.0);
+        gelu(x) = Op::new(loops![GeluFunctor: T for reals]).ulp(4.0, 4.0).grazes_ties();
         /// `x / 2 * (1 + tanh(sqrt(2 / π) * (x + 0.044715 * x³)))`.
-        gelu_tanh(x) = Op::new(loops![GeluTanhFunctor: T for reals]).ulp(4.0, 4.0);
+        gelu_tanh(x) = Op::new(loops![GeluTanhFunctor: T for reals]).ulp(4.0, 4.0).grazes_ties();
         /// `x * sigmoid(x)`.
-        silu(x) aka "swish" = Op::new(loops![SiluFunctor: T for reals]).ulp(4.0, 4.0);
+        silu(x) aka "swish" = Op::new(loops![SiluFunctor: T for reals]).ulp(4.0, 4.0).grazes_ties();
         /// `x * tanh(softplus(x))`.
         mish(x) = Op::new(loops![MishFunctor: T for reals]).ulp(4.0, 4.0);
         /// `x - tanh(x)`.
-        tanhshrink(x) = Op::new(loops![TanhshrinkFunctor: T for reals]).ulp(4.0, 4.0);
+        tanhshrink(x) = Op::new(loops![TanhshrinkFunctor: T for reals]).ulp(4.0, 4.0).grazes_ties();
     }};
 }
 special_ops!(define);

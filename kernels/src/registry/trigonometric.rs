@@ -1,6 +1,6 @@
 //! The trigonometric functions, their inverses, and the roots other than `sqrt`.
 
-use super::Op;
+use super::{Op, Rule};
 use crate::ops::trigonometric::*;
 
 /// Expands `$then!` with this family's lines.
@@ -24,7 +24,7 @@ macro_rules! trigonometric_ops {
         /// The argument of `z`, in [-π, π].
         angle(z) = Op::new(loops![AngleFunctor: T for reals, complexes]).ulp(1.0, 1.0).complex_ulp(1.0);
         /// `sin(πx) / (πx)`, which is 1 at zero.
-        sinc(x) = Op::new(loops![SincFunctor: T for reals, complexes]).ulp(1.0, 4.0).complex_ulp(4.0);
+        sinc(x) = Op::new(loops![SincFunctor: T for reals, complexes]).ulp(1.0, 4.0).complex_ulp(4.0).rule(Rule::TrueDivide);
         /// `x` degrees in radians.
         deg2rad(x) aka "radians" = Op::new(loops![Deg2radFunctor: T for reals]).ulp(1.0, 1.0);
         /// `x` radians in degrees.
