@@ -5,7 +5,6 @@
 //! takes some strips of lanes and fills their pieces of every round.
 
 use std::iter;
-use std::ops::Range;
 
 use super::mrg32k3a::{self, Mrg32k3a};
 use super::philox::{self, Philox};
@@ -14,10 +13,12 @@ use super::strip::{Strip, WIDTH};
 use super::xorwow::{self, Xorwow};
 use super::{Algorithm, Ordering, Workers};
 use crate::isa::Detected;
+use crate::isa::memory::{LINE, prefetch};
 
-/// The most values and words in an item: Philox's, in float64.
+/// The most values in an item.
 const MAX_VALUES: usize = philox::BLOCK;
-const MAX_WORDS: usize = 2 * MAX_VALUES;
+/// The most output whose words are drawn before they are converted.
+const RUN_BYTES: usize = 2048;
 /// The most items that are shared out at once, which bounds the lists of pieces.
 const BATCH: usize = 1 << 21;
 /// The most strips in a task, so that their states stay in the cache from round to round.
@@ -29,7 +30,7 @@ pub(super) struct Origin {
     pub(super) algorithm: Algorithm,
     pub(super) ordering: Ordering,
     pub(super) seed: u64,
-    /// The number of words to skip.
+    /// The words to skip, or for Sobol32 the points.
     pub(super) offset: u64,
 }
 
@@ -75,25 +76,38 @@ impl Origin {
 #[derive(Default)]
 struct LazyStrip(Option<Box<dyn Strip>>);
 
+impl LazyStrip {
+    /// The strip, which is the one that holds `lane`.
+    fn seeded(&mut self, origin: &Origin, cpu: Detected, lane: usize) -> &mut dyn Strip {
+        &mut **self.0.get_or_insert_with(|| origin.strip(cpu, lane - lane % WIDTH))
+    }
+}
+
 impl Clone for LazyStrip {
     fn clone(&self) -> Self {
         Self(self.0.as_ref().map(|strip| strip.duplicate()))
     }
 }
 
-/// Whole items from lanes of one strip.
+/// Whole items from the lanes of one strip, from `lane` on.
 struct Piece<'a, T> {
-    lanes: Range<usize>,
+    lane: usize,
     values: &'a mut [T],
 }
 
 impl<T: Sample> Piece<'_, T> {
     fn fill(self, origin: &Origin, sampler: &Sampler, strip: &mut LazyStrip, words: &mut Vec<u32>) {
-        let first = self.lanes.start - self.lanes.start % WIDTH;
-        let strip = strip.0.get_or_insert_with(|| origin.strip(sampler.cpu, first));
-        words.resize(self.values.len() * sampler.words_per_value(), 0);
-        strip.draw(sampler.cpu, self.lanes.start - first..self.lanes.end - first, words);
-        T::convert(sampler, words, self.values);
+        let strip = strip.seeded(origin, sampler.cpu, self.lane);
+        let mut lane = self.lane % WIDTH;
+        for values in self.values.chunks_mut(RUN_BYTES / size_of::<T>()) {
+            // The lines then arrive while the words are drawn.
+            values.chunks(LINE / size_of::<T>()).for_each(|line| prefetch(line.as_ptr().cast()));
+            let end = lane + values.len() / sampler.values_per_item();
+            words.resize(values.len() * sampler.words_per_value(), 0);
+            strip.draw(sampler.cpu, lane..end, words);
+            T::convert(sampler, words, values);
+            lane = end;
+        }
     }
 }
 
@@ -144,11 +158,11 @@ impl Lanes {
         let item = &mut item[..sampler.values_per_item()];
         let (start, end) = (self.given, self.given + values.len());
         let strip = &mut self.strips[self.next / WIDTH];
-        strip.0.get_or_insert_with(|| self.origin.strip(sampler.cpu, self.next / WIDTH * WIDTH));
+        strip.seeded(&self.origin, sampler.cpu, self.next);
         let is_finished = end == item.len();
         let strip = if is_finished { strip } else { &mut strip.clone() };
-        let piece = Piece { lanes: self.next..self.next + 1, values: item };
-        piece.fill(&self.origin, sampler, strip, &mut Vec::with_capacity(MAX_WORDS));
+        let piece = Piece { lane: self.next, values: item };
+        piece.fill(&self.origin, sampler, strip, &mut Vec::new());
         values.copy_from_slice(&item[start..end]);
         self.given = end % item.len();
         self.advance(is_finished.into());
@@ -164,7 +178,7 @@ impl Lanes {
                     pieces: &mut dyn Iterator<Item = Piece<'_, T>>| {
             let mut words = Vec::new();
             for piece in pieces {
-                let strip = &mut strips[piece.lanes.start / WIDTH - first_strip];
+                let strip = &mut strips[piece.lane / WIDTH - first_strip];
                 piece.fill(&origin, sampler, strip, &mut words);
             }
         };
@@ -175,7 +189,7 @@ impl Lanes {
         let groups = self.strips.chunks_mut(width).enumerate();
         let mut tasks: Vec<_> = groups.map(|(i, strips)| (i * width, strips, Vec::new())).collect();
         for piece in pieces {
-            tasks[piece.lanes.start / WIDTH / width].2.push(piece);
+            tasks[piece.lane / WIDTH / width].2.push(piece);
         }
         tasks.retain(|(_, _, pieces)| !pieces.is_empty());
         workers.run(tasks, |(first, strips, pieces)| fill(first, strips, &mut pieces.into_iter()));
@@ -196,8 +210,7 @@ fn pieces<T>(
 ) -> impl Iterator<Item = Piece<'_, T>> {
     iter::from_fn(move || {
         let items = (WIDTH - lane % WIDTH).min(values.len() / size);
-        let piece =
-            Piece { lanes: lane..lane + items, values: values.split_off_mut(..items * size)? };
+        let piece = Piece { lane, values: values.split_off_mut(..items * size)? };
         lane = (lane + items) % lanes;
         (items > 0).then_some(piece)
     })
