@@ -1,6 +1,6 @@
 //! Estimates an integral with pseudorandom and with Sobol points, and shows how the errors fall.
 //!
-//! Sixteen times the points make the pseudorandom error about 4 times smaller, and Sobol's about 16.
+//! With 16 times the points, Philox's error is about 4 times smaller, and Sobol's about 16.
 
 use std::f64::consts::FRAC_PI_2;
 

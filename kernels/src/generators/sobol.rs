@@ -91,7 +91,7 @@ fn draw(cpu: Detected, directions: &Directions, first: u32, words: &mut [u32]) {
     }
     let Some(&block) = head.last_chunk::<LANES>() else { return };
 
-    // The points of an aligned block all differ from those of the block before in the same two bits.
+    // From one aligned block to the next, every point's Gray code changes in the same two bits.
     let top_of_block = directions[LANES.ilog2() as usize - 1];
     let (blocks, tail) = rest.as_chunks_mut::<LANES>();
     cpu.run(

@@ -11,6 +11,9 @@ use crate::device::DeviceFlags;
 use crate::failure::Failure;
 use crate::output;
 
+const GENERATORS: [&str; 4] = ["xorwow", "philox", "mrg32k3a", "sobol32"];
+const ORDERINGS: [&str; 5] = ["default", "best", "seeded", "legacy", "quasi"];
+
 const EXAMPLES: &str = "Examples:
   ufunctor random --generator philox --seed 1 --distribution normal --dtype float32 --count 6
   ufunctor random --generator sobol32 --dimensions 3 --distribution uniform --dtype float64 \\
@@ -21,12 +24,12 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Random {
     /// The algorithm
-    #[arg(long, value_parser = PossibleValuesParser::new(["xorwow", "philox", "mrg32k3a", "sobol32"])
+    #[arg(long, value_parser = PossibleValuesParser::new(GENERATORS)
         .try_map(|name| name.parse::<Algorithm>()))]
     generator: Algorithm,
 
     /// cuRAND's ordering [default: default, or quasi for sobol32]
-    #[arg(long, value_parser = PossibleValuesParser::new(["default", "best", "seeded", "legacy", "quasi"])
+    #[arg(long, value_parser = PossibleValuesParser::new(ORDERINGS)
         .try_map(|name| name.parse::<Ordering>()))]
     ordering: Option<Ordering>,
 
