@@ -9,13 +9,13 @@ use crate::format::Format;
 use crate::reference::Reference;
 
 /// The longest run. Runs start at multiples of their length, so their values are evenly spaced.
-pub(crate) const RUN: usize = 4096;
+pub const RUN: usize = 4096;
 const SHORTEST_RUN: usize = 256;
 /// The relative error allowed at the two checks: 2⁻¹⁴ ULP of float32.
 const TOLERANCE: f64 = 1.0 / (1u64 << 38) as f64;
 
 /// Fills `values` with the reference at `xs`, a run whose length is a power of two.
-pub(crate) fn fill(reference: Reference, xs: &[f64], values: &mut [f64], format: Format) {
+pub fn fill(reference: Reference, xs: &[f64], values: &mut [f64], format: Format) {
     if fill_by_cubic(reference, xs, values, format) {
         return;
     }

@@ -2,12 +2,12 @@
 //!
 //! [`measure`] is the entry. It runs a function on [`inputs`], and has [`judge`] compare each
 //! result with an [`oracle`] in MPFR or MPC. Where the inputs are too many for that, a float64
-//! [`reference`] first clears those that cannot be the worst.
+//! [`mod@reference`] first clears those that cannot be the worst.
 
 mod exhaustive;
 pub mod format;
 pub mod inputs;
-mod interpolate;
+pub mod interpolate;
 pub mod judge;
 mod measurement;
 pub mod oracle;

@@ -1,11 +1,12 @@
 //! Every function against its oracle, its promised bound, and the `libm` crate.
 
 use anyhow::Result;
-use approx::ulps_eq;
+use approx::{relative_eq, ulps_eq};
 use rayon::prelude::*;
 use rug::Float;
 use ufunctor::{Array, DType, Formula, Precision, astype};
 use ufunctor_accuracy::format::Format;
+use ufunctor_accuracy::interpolate::{self, RUN};
 use ufunctor_accuracy::judge::ulps;
 use ufunctor_accuracy::oracle::Oracle;
 use ufunctor_accuracy::subject::{Subject, device};
@@ -205,5 +206,24 @@ fn the_judge_sees_each_kind_of_error() {
     for (result, truth) in [(0.0, -0.0), (f64::NAN, 1.0), (1.0, f64::NAN), (65504.0, f64::INFINITY)]
     {
         assert_eq!(error(result, truth, half), f64::INFINITY, "{result} for {truth}");
+    }
+}
+
+#[test]
+fn interpolating_a_reference_keeps_its_accuracy() {
+    let format = Format::of(DType::Float32);
+    for name in ["exp", "log", "tan", "acos", "erfc", "erfinv", "sinc"] {
+        let reference = reference::find(registry::find(name).expect(name)).expect(name)[0];
+        let around_one = [0x3f80_0000 - RUN as u32, 0x3f80_0000];
+        for first in (0..u32::MAX).step_by(4099 * RUN).chain(around_one) {
+            let xs: Vec<f64> = (0..RUN as u32).map(|i| f32::from_bits(first + i).into()).collect();
+            let (mut direct, mut filled) = (vec![0.0; RUN], vec![0.0; RUN]);
+            reference(&xs, &mut direct, format);
+            interpolate::fill(reference, &xs, &mut filled, format);
+            for ((x, direct), filled) in xs.into_iter().zip(direct).zip(filled) {
+                let is_near = relative_eq!(direct, filled, epsilon = 0.0, max_relative = 1e-11);
+                assert!(is_near || direct.is_nan() && filled.is_nan(), "{name}({x:e})");
+            }
+        }
     }
 }

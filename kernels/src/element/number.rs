@@ -53,9 +53,6 @@ pub trait Real:
 pub trait Integer:
     Element + PrimInt + WrappingAdd + WrappingSub + WrappingMul + WrappingNeg + sealed::Integer
 {
-    /// The nearest `i32`.
-    fn saturating_i32(self) -> i32;
-
     /// `x as Self` in a form that vectorises: it truncates and saturates, and NaN gives 0.
     fn from_real<T: Real>(x: T) -> Self;
 }
@@ -93,14 +90,9 @@ macro_rules! reals {
 reals!(f32 f64);
 
 macro_rules! integers {
-    ($($type:ident: $low:expr, $high:expr;)+) => {$(
+    ($($type:ident)+) => {$(
         impl sealed::Integer for $type {}
         impl Integer for $type {
-            #[inline(always)]
-            fn saturating_i32(self) -> i32 {
-                self.clamp($low, $high) as i32
-            }
-
             #[inline(always)]
             fn from_real<T: Real>(x: T) -> Self {
                 if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } {
@@ -112,13 +104,4 @@ macro_rules! integers {
         }
     )+};
 }
-integers! {
-    i8: i8::MIN, i8::MAX;
-    i16: i16::MIN, i16::MAX;
-    i32: i32::MIN, i32::MAX;
-    i64: i32::MIN as i64, i32::MAX as i64;
-    u8: 0, u8::MAX;
-    u16: 0, u16::MAX;
-    u32: 0, i32::MAX as u32;
-    u64: 0, i32::MAX as u64;
-}
+integers!(i8 i16 i32 i64 u8 u16 u32 u64);

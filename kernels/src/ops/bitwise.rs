@@ -35,7 +35,7 @@ functor! {
     /// `x << count`, which is 0 for a count that is negative, or the width or more.
     LeftShiftFunctor;
     [integers] |_, x: T, count: T| -> T {
-        if is_in_width!(count) { x.wrapping_shl(count as u32) } else { 0 }
+        if is_in_width!(count) { x.wrapping_shl(count as _) } else { 0 }
     }
 }
 
@@ -46,7 +46,7 @@ functor! {
         x.wrapping_shr(if is_in_width!(count) { count } else { -1 } as u32)
     }
     [unsigned] |_, x: T, count: T| -> T {
-        if is_in_width!(count) { x.wrapping_shr(count as u32) } else { 0 }
+        if is_in_width!(count) { x.wrapping_shr(count as _) } else { 0 }
     }
 }
 

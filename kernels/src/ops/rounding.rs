@@ -114,6 +114,6 @@ round!([integers] |to, _, x| -> T {
     if to.decimals >= 0 {
         return x;
     }
-    let magnitude = to.magnitude(x.abs_diff(0) as u64) as T;
+    let magnitude = to.magnitude(x.abs_diff(0) as _) as T;
     if x > 0 { magnitude } else { magnitude.wrapping_neg() }
 });
