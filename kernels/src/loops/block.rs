@@ -8,6 +8,7 @@ use crate::functor::{Elements, Functor};
 use crate::isa::{Detected, Isa, LANES, block_boundary, with_vector_isas};
 use crate::math::{Math, Precision};
 
+#[inline(always)]
 const fn tier(relaxed: bool) -> Precision {
     if relaxed { Precision::Relaxed } else { Precision::Strict }
 }

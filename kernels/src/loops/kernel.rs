@@ -9,7 +9,7 @@ use super::copy::splat;
 use super::{Cursor, IN_ORDER};
 use crate::element::{DType, Element};
 use crate::functor::{Elements, Functor, MAX_INPUTS, MAX_OUTPUTS};
-use crate::isa::{Detected, LANES};
+use crate::isa::{Detected, Isa, LANES};
 use crate::math::Precision;
 
 /// The message of a functor that could not compute some element.
@@ -94,11 +94,20 @@ impl Loop {
         self.outputs
     }
 
+    #[inline]
+    fn code(&self, isa: Isa, precision: Precision) -> LoopFn {
+        (if precision == Precision::Relaxed { self.relaxed } else { self.strict })[isa as usize]
+    }
+
+    /// The address of the machine code for `isa`, which this CPU need not be able to run.
+    pub fn code_address(&self, isa: Isa, precision: Precision) -> usize {
+        self.code(isa, precision) as usize
+    }
+
     /// Picks the code for `target`, and makes the functor if it takes `parameters`.
     #[inline]
     pub fn kernel(&self, target: Target, parameters: &[f64]) -> Kernel {
-        let by_isa =
-            if target.precision == Precision::Relaxed { self.relaxed } else { self.strict };
+        let code = self.code(target.cpu.isa(), target.precision);
         let owner = match &self.source {
             Source::ZeroSized => None,
             Source::FromParameters(make) => Some(make(parameters)),
@@ -106,7 +115,7 @@ impl Loop {
         };
         let functor = owner.as_ref().map_or(ALIGNED_FOR_ANY, |owner| Arc::as_ptr(owner).cast());
         let (inputs, outputs) = (self.inputs, self.outputs);
-        Kernel { code: by_isa[target.cpu.isa() as usize], functor, inputs, outputs, _owner: owner }
+        Kernel { code, functor, inputs, outputs, _owner: owner }
     }
 }
 
