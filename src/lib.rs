@@ -74,3 +74,7 @@ pub use ufunctor_kernels::isa::{Isa, LANES};
 pub use ufunctor_kernels::math::{Math, Precision};
 pub use ufunctor_kernels::ops::floating::LdexpFunctor;
 use ufunctor_kernels::{bail, error};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/writing-a-functor.md")]
+struct WritingAFunctor;
