@@ -10,6 +10,8 @@ mod device;
 mod dtypes;
 mod encodings;
 mod evaluate;
+#[cfg(feature = "safetensors")]
+mod examples;
 mod executor;
 #[cfg(all(feature = "npz", feature = "safetensors"))]
 mod files;
