@@ -209,15 +209,13 @@ fn allocation(data: Data) -> Result<()> {
     let Data { a, b } = data.first(data.large());
     let (x, y) = (Expr::from(a), Expr::from(b));
     let exprs = [("add", &x + &y), ("exp", x.exp()), ("tanh", x.tanh()), ("atan2", x.atan2(&y))];
-    let case = |name| format!("allocation/{name}/{}", a.len());
-    for (name, expr) in &exprs {
-        let mut out = expr.eval()?;
-        report(&case(name), "into existing", time(|| expr.eval_into(&mut out))?);
-        report(&case(name), "cached", time(|| expr.eval())?);
-    }
+    let cached: Vec<_> = exprs.iter().map(|(_, expr)| time(|| expr.eval())).collect();
     ufunctor::set_buffer_cache_limit(0);
-    for (name, expr) in &exprs {
-        report(&case(name), "uncached", time(|| expr.eval())?);
+    for ((name, expr), cached) in exprs.iter().zip(cached) {
+        let (case, mut out) = (format!("allocation/{name}/{}", a.len()), expr.eval()?);
+        report(&case, "uncached", time(|| expr.eval())?);
+        report(&case, "cached", cached?);
+        report(&case, "into existing", time(|| expr.eval_into(&mut out))?);
     }
     Ok(())
 }

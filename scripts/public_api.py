@@ -18,7 +18,9 @@ AUTO_TRAITS = re.compile(r" (Send|Sync) for ")
 
 
 def plain(markup: str) -> str:
-    text = html.unescape(re.sub(r"<summary.*?</summary>|<[^>]+>", "", markup.replace("<div", " <div")))
+    text = html.unescape(
+        re.sub(r"<summary.*?</summary>|<[^>]+>", "", markup.replace("<div", " <div"))
+    )
     return re.sub(r"(?<=\() |,? (?=\))", "", " ".join(text.split())).rstrip(", ⓘ")
 
 
