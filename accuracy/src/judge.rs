@@ -55,7 +55,8 @@ impl<'a> Case<'a> {
         let has_nan = self.truths.iter().any(Float::is_nan) || operands().any(f64::is_nan);
         let is_open = rules.is_inexact_complex && has_nan;
         let scale = self.scale();
-        if scale > rules.greatest_scale {
+        let magnification = self.magnification();
+        if scale > rules.greatest_scale || magnification.is_infinite() {
             return 0.0;
         }
         let parts = results.iter().zip(&self.truths).zip(&self.subject.result_types);
@@ -71,18 +72,23 @@ impl<'a> Case<'a> {
             }
             ulps(result, truth, &scale, Format::of(dtype))
         };
-        parts.map(error).fold(0.0, f64::max) / self.magnification()
+        parts.map(error).fold(0.0, f64::max) / magnification
     }
 
     /// How many times its bound a complex power may err. The bound of `z ** w` is at least
-    /// `4 + |w| (1 + |ln z|)`, of which the second term is in ULP of float64.
+    /// `4 + |w| (1 + |ln z|)`, of which the second term is in ULP of float64. It is infinite once
+    /// that leaves no digit.
     fn magnification(&self) -> f64 {
         let ([z, w], true) = (self.operands, self.subject.rules.is_complex_power) else {
             return 1.0;
         };
         let [z, w] = [z, w].map(|[re, im]| Complex::new(re.to_f64(), im.to_f64()));
         let term = w.norm() * (1.0 + z.ln().norm());
-        let ulps = 4.0 + libm::ldexp(term, Format::of(self.subject.dtype).digits - 53);
+        let format = Format::of(self.subject.dtype);
+        let ulps = 4.0 + libm::ldexp(term, format.digits - 53);
+        if ulps * format.eps > 1.0 {
+            return f64::INFINITY;
+        }
         (ulps / self.subject.bound(Precision::Strict)).max(1.0)
     }
 

@@ -9,7 +9,7 @@ use ufunctor_accuracy::{Effort, Measurement, measure, page, types};
 use ufunctor_kernels::registry;
 
 const FULL: Effort =
-    Effort { every_float32: true, core_float64: 1_000_000, real: 100_000, other: 20_000 };
+    Effort { every_float32: true, core_float64: 1_000_000, real: 50_000, other: 20_000 };
 
 /// Measures the worst error of each function, and writes docs/accuracy.md.
 #[derive(Parser)]

@@ -83,8 +83,9 @@ functor! {
         (is_near & m.isfinite(b)) | (a == b) | ((equal_nan != 0.0) & m.isnan(a) & m.isnan(b))
     }
     [complexes] |m, a: T, b: T| -> bool {
-        let (distance, size) = (m.hypot(a.re - b.re, a.im - b.im), m.hypot(b.re, b.im));
-        let is_near = is_within(distance, size, rtol, atol);
+        // Half the magnitude, because the whole may overflow.
+        let half_size = m.hypot(0.5 * b.re, 0.5 * b.im);
+        let is_near = is_within(m.hypot(a.re - b.re, a.im - b.im), half_size, 2.0 * rtol, atol);
         (is_near & IsfiniteFunctor {}.call(m, b))
             | EqualFunctor {}.call(m, (a, b))
             | ((equal_nan != 0.0) & IsnanFunctor {}.call(m, a) & IsnanFunctor {}.call(m, b))
