@@ -137,6 +137,12 @@ impl Buffer {
         Self(Owner::Foreign { _owner: Box::new(owner) })
     }
 
+    /// The start of a buffer that was allocated here or taken from a vector.
+    #[inline]
+    pub fn pointer(&self) -> *mut u8 {
+        self.heap_pointer().expect("the buffer is not foreign")
+    }
+
     /// The start of the block, unless the memory is foreign.
     #[inline]
     pub fn heap_pointer(&self) -> Option<*mut u8> {

@@ -115,7 +115,7 @@ impl<T: Element, D: Dimension> From<ndarray::Array<T, D>> for Array {
         let raw = raw_of(array.as_ptr(), array.shape(), array.strides());
         let (vec, first) = array.into_raw_vec_and_offset();
         let buffer = Buffer::from_vec(vec);
-        let start = buffer.heap_pointer().expect("it was a vector");
+        let start = buffer.pointer();
         let pointer = start.wrapping_add(first.unwrap_or(0) * size_of::<T>());
         Self { raw: Raw { pointer, ..raw }, storage: Owned(Arc::new(buffer)) }
     }

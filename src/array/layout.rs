@@ -9,8 +9,10 @@ use crate::{Result, bail, error};
 /// The most axes that an array can have.
 pub(crate) const MAX_AXES: usize = 64;
 
+const INLINE_AXES: usize = 4;
+
 /// One value per axis.
-pub(crate) type Dims<T = usize> = SmallVec<[T; 4]>;
+pub(crate) type Dims<T = usize> = SmallVec<[T; INLINE_AXES]>;
 
 /// Where each element lies, relative to the first. Strides are in bytes.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
@@ -22,8 +24,21 @@ pub(crate) struct Layout {
 impl Clone for Layout {
     #[inline]
     fn clone(&self) -> Self {
-        Self { shape: Dims::from_slice(&self.shape), strides: Dims::from_slice(&self.strides) }
+        Self { shape: dims(&self.shape), strides: dims(&self.strides) }
     }
+}
+
+/// A copy of `values`. A few go through registers, since a call to `memcpy` and the stalls after it
+/// would be a good part of a small operation's time.
+#[inline(always)]
+pub(crate) fn dims<T: Copy + Default>(values: &[T]) -> Dims<T> {
+    if values.len() > INLINE_AXES {
+        return Dims::from_slice(values);
+    }
+    Dims::from_buf_and_len(
+        std::array::from_fn(|axis| values.get(axis).copied().unwrap_or_default()),
+        values.len(),
+    )
 }
 
 /// Shows a shape as NumPy does: `(3, 4)`, `(5,)`.
@@ -115,12 +130,16 @@ impl Layout {
     /// The row-major layout.
     #[inline]
     pub fn c_order(shape: &[usize], size: usize) -> Self {
+        if let &[len] = shape {
+            return Self { shape: dims(&[len]), strides: dims(&[size as isize]) };
+        }
         Self::dense(shape, 0..shape.len(), size)
     }
 
     /// One element repeated over `shape`.
+    #[inline]
     pub fn uniform(shape: &[usize]) -> Self {
-        Self { shape: Dims::from_slice(shape), strides: smallvec![0; shape.len()] }
+        Self { shape: dims(shape), strides: smallvec![0; shape.len()] }
     }
 
     #[inline]

@@ -114,7 +114,7 @@ impl Raw {
         let size = self.dtype.size();
         let len = checked_len(&self.layout.shape, size)?;
         let buffer = Buffer::uninitialised(self.dtype, len)?;
-        let to = buffer.heap_pointer().expect("it was just allocated");
+        let to = buffer.pointer();
         let elements = Strided::new(&self.layout, order.iter().copied(), size);
         let layout = Layout::dense(&self.layout.shape, order.iter().copied(), size);
         // SAFETY: the copy fills the new buffer with all elements, in the order of `layout`.
@@ -200,7 +200,7 @@ impl Array {
     /// If the shape is past a limit, or memory runs out.
     pub fn zeros(shape: &[usize], dtype: DType) -> Result<Self> {
         let buffer = Buffer::zeroed(dtype, checked_len(shape, dtype.size())?)?;
-        let pointer = buffer.heap_pointer().expect("it was just allocated");
+        let pointer = buffer.pointer();
         // SAFETY: the buffer has this many elements, and zero bits are valid in every type.
         Ok(unsafe {
             Self::from_buffer(

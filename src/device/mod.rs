@@ -1,6 +1,7 @@
 //! Where and how operations run: threads, instruction set, precision and fp64 support.
 
 mod crew;
+mod gate;
 mod query;
 
 use std::cell::RefCell;
@@ -14,7 +15,8 @@ use ufunctor_kernels::isa::Detected;
 use ufunctor_kernels::loops::Target;
 use ufunctor_kernels::registry::Settings;
 
-pub(crate) use self::crew::{Crew, LINGER, Task};
+pub(crate) use self::crew::{Crew, LINGER};
+pub(crate) use self::gate::{Gate, Ticket};
 pub use self::query::Aspect;
 use crate::{Isa, Precision, Result, bail};
 

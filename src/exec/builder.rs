@@ -1,7 +1,6 @@
 //! Building typed values. Elementwise steps and views stay lazy, so that they fuse.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use ufunctor_kernels::element::Constant;
 use ufunctor_kernels::loops::{Kernel, Target};
@@ -29,9 +28,9 @@ pub(crate) struct Builder {
     pub(super) stages: Vec<Stage>,
     /// The temporaries that the next stage allocates.
     pub(super) unallocated: SmallVec<[usize; 2]>,
-    leaves: HashMap<Place, usize>,
-    casts: HashMap<(Wire, DType, DType), Wire>,
-    hoisted: HashMap<Wire, Wire>,
+    leaves: FxHashMap<Place, usize>,
+    casts: FxHashMap<(Wire, DType, DType), Wire>,
+    hoisted: FxHashMap<Wire, Wire>,
     hoisting_room: usize,
 }
 
@@ -47,9 +46,9 @@ impl Builder {
             slots: inputs.iter().chain(outputs).map(slot).collect(),
             stages: Vec::new(),
             unallocated: SmallVec::new(),
-            leaves: HashMap::new(),
-            casts: HashMap::new(),
-            hoisted: HashMap::new(),
+            leaves: FxHashMap::default(),
+            casts: FxHashMap::default(),
+            hoisted: FxHashMap::default(),
             hoisting_room: HOISTED_BYTES,
         }
     }
@@ -258,7 +257,7 @@ impl Builder {
             wire = if self.is_heavy(value) {
                 None
             } else {
-                self.push_view(value.wire, &pushed, &mut HashMap::new())?
+                self.push_view(value.wire, &pushed, &mut FxHashMap::default())?
             };
             if wire.is_none() {
                 let is_reshape = matches!(reindex, Reindex::Reshape(_));
@@ -267,7 +266,7 @@ impl Builder {
                 } else {
                     self.materialise(value)?
                 };
-                wire = self.push_view(stored.wire, &pushed, &mut HashMap::new())?;
+                wire = self.push_view(stored.wire, &pushed, &mut FxHashMap::default())?;
             }
         }
         Ok(Value {
@@ -282,7 +281,7 @@ impl Builder {
         &mut self,
         wire: Wire,
         view: &Pushed,
-        done: &mut HashMap<usize, usize>,
+        done: &mut FxHashMap<usize, usize>,
     ) -> Result<Option<Wire>> {
         if let Some(&node) = done.get(&wire.node) {
             return Ok(Some(Wire { node, ..wire }));

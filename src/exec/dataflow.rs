@@ -1,7 +1,6 @@
 //! Typed values that have not been computed yet.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Constant;
 use ufunctor_kernels::loops::Kernel;
@@ -117,7 +116,7 @@ impl Node {
 /// The nodes that `roots` depend on, each after its operands, with all that the first root needs
 /// before any other.
 pub(super) fn reachable(nodes: &[Node], roots: impl IntoIterator<Item = Wire>) -> Vec<usize> {
-    let (mut seen, mut found) = (HashSet::new(), Vec::new());
+    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
     for root in roots {
         let (first, mut pending) = (found.len(), vec![root.node]);
         while let Some(node) = pending.pop() {

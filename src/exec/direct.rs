@@ -92,7 +92,14 @@ fn resolve_without_casts(
             Feed::Constant(constant) => {
                 let block = splats.as_mut_ptr().cast::<[u128; LANES]>().wrapping_add(index).cast();
                 // SAFETY: each input has a block of room for the largest elements.
-                unsafe { copy::splat(constant.bytes().as_ptr(), block, constant.bytes().len()) };
+                unsafe {
+                    copy::splat(
+                        settings.target.cpu,
+                        constant.bytes().as_ptr(),
+                        block,
+                        constant.bytes().len(),
+                    )
+                };
                 Cursor::repeated(block)
             }
         };
@@ -112,7 +119,7 @@ unsafe fn run_into_new(
 ) -> Result<Array> {
     let (len, inputs) = (shape.iter().product(), kernel.inputs().len());
     let buffer = Arc::new(Buffer::uninitialised(dtype, len)?);
-    let pointer = buffer.heap_pointer().expect("it was just allocated");
+    let pointer = buffer.pointer();
     cursors.0[inputs] = Cursor::contiguous(pointer);
     let effort = len * Cost::of(op) as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
     // SAFETY: the caller's promise, and the output has room for `len` elements.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use ufunctor_kernels::functor::{MAX_INPUTS, MAX_OUTPUTS};
 use ufunctor_kernels::isa::LANES;
 use ufunctor_kernels::isa::memory;
 use ufunctor_kernels::loops::copy::{self, Grid};
@@ -98,21 +98,23 @@ impl Elementwise {
     #[inline]
     unsafe fn run_one_loop(&self, memory: Memory) -> Failure {
         let (program, step) = (&self.program, &self.program.steps[0]);
-        let mut cursors = SmallVec::<[Cursor; 12]>::new();
-        for &slot in step.inputs() {
-            cursors.push(match program.homes[slot as usize] {
+        let operands = step.inputs().len() + step.outputs().len();
+        let mut cursors = [Cursor::NULL; MAX_INPUTS + MAX_OUTPUTS];
+        for (cursor, &slot) in cursors.iter_mut().zip(&step.slots[..operands]) {
+            let slot = slot as usize;
+            let stored = || {
+                &self.stores[program.results.iter().take_while(|&&result| result != slot).count()]
+                    .stream
+            };
+            *cursor = match program.homes[slot] {
                 Home::Constant(offset) => program.constant(offset),
-                Home::Scratch(_) => {
-                    Cursor::contiguous(program.loads[slot as usize].base(memory.buffers))
-                }
-            });
-        }
-        for &slot in step.outputs() {
-            let store = program.results.iter().position(|&result| result == slot as usize)?;
-            cursors.push(Cursor::contiguous(self.stores[store].stream.base(memory.buffers)));
+                Home::Scratch(_) => Cursor::contiguous(
+                    program.loads.get(slot).unwrap_or_else(stored).base(memory.buffers),
+                ),
+            };
         }
         // SAFETY: every operand is a constant, or has `len` consecutive elements.
-        unsafe { step.kernel.run_padded(&cursors, self.len) }
+        unsafe { step.kernel.run_padded(&cursors[..operands], self.len) }
     }
 
     unsafe fn run_blocks(&self, memory: Memory, device: &Device, effort: usize) -> Failure {

@@ -28,7 +28,7 @@ pub(crate) fn filled<T: Element + bytemuck::Pod>(
 ) -> Result<Array> {
     let len = checked_len(shape, size_of::<T>())?;
     let buffer = Buffer::initialised(T::DTYPE, len)?;
-    let pointer = buffer.heap_pointer().expect("it was just allocated");
+    let pointer = buffer.pointer();
     // SAFETY: the buffer is aligned and initialised, and any bits are a valid `T`.
     fill(unsafe { std::slice::from_raw_parts_mut(pointer.cast(), len) })?;
     // SAFETY: as above.

@@ -1,7 +1,6 @@
 //! Merging neighbouring arithmetic steps, whose time goes to loads and stores.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use ufunctor_kernels::loops::Target;
 use ufunctor_kernels::registry::merged::{self, Arithmetic};
 
@@ -17,13 +16,13 @@ pub(super) fn merge_arithmetic(
     if calls.len() < 2 {
         return calls;
     }
-    let mut uses = HashMap::<usize, usize>::new();
+    let mut uses = FxHashMap::<usize, usize>::default();
     for wire in calls.iter().flat_map(|(_, call)| call.operands.iter().copied()).chain(kept) {
         *uses.entry(wire.node).or_default() += 1;
     }
     let mut done: Vec<Option<(usize, Call)>> = Vec::new();
     // The steps that could still be folded, by node: what each is, and its place in `done`.
-    let mut foldable = HashMap::<usize, (Arithmetic, usize)>::new();
+    let mut foldable = FxHashMap::<usize, (Arithmetic, usize)>::default();
     for (node, mut call) in calls {
         if let Some(outer) = Arithmetic::of(&call.kernel, target) {
             let dtype = call.kernel.inputs()[0];

@@ -9,6 +9,7 @@ mod direct;
 mod elementwise;
 #[cfg(feature = "random")]
 mod fill;
+mod job;
 mod merge;
 mod order;
 mod plan;

@@ -28,6 +28,22 @@ pub(super) enum Pass {
     Reduction(Reduction),
 }
 
+impl Pass {
+    /// # Safety
+    /// `memory` must keep its promise for this pass.
+    #[inline]
+    unsafe fn run(&self, memory: Memory, device: &Device) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let failure = unsafe {
+            match self {
+                Pass::Elementwise(pass) => pass.run(memory, device),
+                Pass::Reduction(pass) => pass.run(memory, device),
+            }
+        };
+        failure.map_or(Ok(()), |message| bail!(Value, "{message}"))
+    }
+}
+
 pub(super) struct Stage {
     /// The temporaries that are first written here.
     pub allocates: SmallVec<[usize; 2]>,
@@ -69,6 +85,36 @@ impl Plan {
         self.run_into(inputs, &mut [], device)
     }
 
+    /// Computes the first result. A plan of one pass over its inputs takes a short way.
+    #[inline]
+    pub fn run_one(&self, inputs: &[&Raw], device: &Device) -> Result<Array> {
+        let mut buffers = [std::ptr::null_mut(); 8];
+        let (
+            [Stage { pass: Some(pass), .. }],
+            [Handed { dtype, layout, .. }],
+            [Slot::Temporary(own, len)],
+            true,
+        ) = (
+            &self.stages[..],
+            &self.results[..],
+            &self.slots[self.inputs..],
+            inputs.len() < buffers.len(),
+        )
+        else {
+            return Ok(self.run(inputs, device)?.swap_remove(0));
+        };
+        assert!(self.fits(inputs, device.settings()));
+        let buffer = Arc::new(Buffer::uninitialised(*own, *len)?);
+        let result = buffer.pointer();
+        buffers.iter_mut().zip(inputs).for_each(|(pointer, input)| *pointer = input.pointer());
+        buffers[inputs.len()] = result;
+        // SAFETY: the inputs were checked, and the pass fills the one temporary, which is the result.
+        unsafe {
+            pass.run(Memory { buffers: &buffers, cpu: self.settings.target.cpu }, device)?;
+            Ok(Array::from_buffer(buffer, result, *dtype, layout.clone()))
+        }
+    }
+
     /// Writes the outputs, and computes the results.
     ///
     /// # Panics
@@ -107,21 +153,14 @@ impl Plan {
                     unreachable!("it is a temporary")
                 };
                 let buffer = Buffer::uninitialised(dtype, len)?;
-                buffers[index] = buffer.heap_pointer().expect("it was just allocated");
+                buffers[index] = buffer.pointer();
                 live.push((index, Arc::new(buffer)));
             }
             let memory = Memory { buffers: &buffers, cpu: self.settings.target.cpu };
-            // SAFETY: the operands were checked above, only outputs and temporaries are written,
-            // and the temporaries that this pass uses are live.
-            let failure = unsafe {
-                match &stage.pass {
-                    Some(Pass::Elementwise(pass)) => pass.run(memory, device),
-                    Some(Pass::Reduction(pass)) => pass.run(memory, device),
-                    None => None,
-                }
-            };
-            if let Some(message) = failure {
-                bail!(Value, "{message}");
+            if let Some(pass) = &stage.pass {
+                // SAFETY: the operands were checked above, only outputs and temporaries are
+                // written, and the temporaries that this pass uses are live.
+                unsafe { pass.run(memory, device)? };
             }
             stage.frees.iter().for_each(|&index| drop(take(&mut live, index)));
         }

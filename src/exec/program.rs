@@ -1,7 +1,8 @@
 //! Block programs: the steps of a pass, and where each value lives while a block is computed.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use ufunctor_kernels::functor::{MAX_INPUTS, MAX_OUTPUTS};
 use ufunctor_kernels::isa::LANES;
 use ufunctor_kernels::isa::memory::LINE;
@@ -12,8 +13,12 @@ use super::merge::merge_arithmetic;
 use super::scratch::{Line, lines};
 use super::stream::{Pattern, Stream, Walk};
 
-/// The bytes of a block of the widest type. A few of these must fit in the first-level cache.
-const BLOCK_BYTES: usize = 2048;
+/// The bytes that the blocks of all operands should take together, to stay in the first-level cache,
+/// and the range of one block's.
+const WORKING_BYTES: usize = 24 << 10;
+const BLOCK_BYTES: Range<usize> = 2048..4096;
+/// From this length on blocks are halved, which keeps more streams from memory in flight.
+const LEN_BEYOND_CACHE: usize = 1 << 21;
 /// The scratch that a program may take, which makes the blocks of a huge one shorter.
 const SCRATCH_BYTES: usize = 256 << 10;
 
@@ -73,7 +78,7 @@ impl Program {
         let calls = merge_arithmetic(calls, needed(), target);
         let firsts =
             loads.iter().map(|load| load.0).chain(constants.iter().map(|constant| constant.0));
-        let mut slots: HashMap<Wire, usize> =
+        let mut slots: FxHashMap<Wire, usize> =
             firsts.map(|node| Wire { node, output: 0 }).zip(0..).collect();
         let first_computed = slots.len();
         let mut sizes = Vec::new();
@@ -104,8 +109,11 @@ impl Program {
         let periods = loads.iter().map(|load| {
             if let Pattern::Periodic(period) = load.pattern { period * load.size() } else { 0 }
         });
-        let block_bytes = BLOCK_BYTES.min(SCRATCH_BYTES / (loads.len() + register_count).max(1));
-        let block = (block_bytes / widest / LANES).max(1) * LANES;
+        let blocks = (loads.len() + register_count).max(1);
+        let in_cache = (WORKING_BYTES / blocks).clamp(BLOCK_BYTES.start, BLOCK_BYTES.end);
+        let block_bytes =
+            (in_cache >> usize::from(walk.len() >= LEN_BEYOND_CACHE)).min(SCRATCH_BYTES / blocks);
+        let block = 1 << (block_bytes / widest).max(LANES).ilog2();
         let mut scratch_bytes = 0;
         let mut reserve = |bytes: usize| {
             let offset = scratch_bytes;
@@ -125,6 +133,7 @@ impl Program {
             // SAFETY: each constant has room for a block of the largest elements.
             unsafe {
                 copy::splat(
+                    target.cpu,
                     element.as_ptr(),
                     splats.as_mut_ptr().cast::<u8>().add(offset),
                     element.len(),

@@ -18,13 +18,14 @@ use crate::Device;
 use crate::array::layout::Dims;
 
 /// The bytes of elements in a leaf along a row.
-const LEAF_BYTES: usize = 8192;
+const LEAF_BYTES: usize = 16 << 10;
 /// The rows in a leaf down the columns.
 const LEAF_ROWS: usize = 32;
 /// The bytes of accumulators that are worked on together.
 const TILE_BYTES: usize = 16 << 10;
 /// With fewer tiles than this, the reduced axes are split between tasks too.
 const TASKS: usize = 64;
+const LEAST_SEGMENT: usize = 128;
 const MOST_PARTIAL_BYTES: usize = 512 << 10;
 
 /// How a reduction walks its operand.
@@ -126,7 +127,8 @@ impl Reduction {
         };
         let most_segments =
             (TASKS / results.div_ceil(tile)).min(MOST_PARTIAL_BYTES / reducer.state_size / results);
-        let least_leaves = (2 * row_leaf).div_ceil(leaf * tile);
+        // Partial states pass between cores, so each segment must have far more elements.
+        let least_leaves = row_leaf.div_ceil(leaf * tile).max(LEAST_SEGMENT.div_ceil(leaf));
         let leaves = reduced.div_ceil(leaf).div_ceil(most_segments.max(1)).max(least_leaves);
         let segment =
             if is_scan { reduced } else { leaves.next_power_of_two().saturating_mul(leaf) };

@@ -1,7 +1,6 @@
 //! Turning values into passes: where a value has to exist in memory, a stage computes it.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use ufunctor_kernels::isa::memory::can_stream;
 use ufunctor_kernels::loops::Reducer;
@@ -56,7 +55,7 @@ impl Builder {
 
     /// Gives each value a step of its own, which is what a program can store.
     fn as_roots(&mut self, values: &[Value]) -> Vec<Wire> {
-        let mut taken = HashSet::new();
+        let mut taken = FxHashSet::default();
         let root = |value: &Value| {
             let is_own = matches!(self.nodes[value.wire.node], Node::Step { .. })
                 && taken.insert(value.wire);
@@ -174,7 +173,7 @@ impl Builder {
 
     /// Ends the plan with new arrays for `roots`. Those of one shape come from one pass.
     pub fn finish(mut self, mut roots: Vec<Value>) -> Result<Plan> {
-        let mut taken = HashSet::new();
+        let mut taken = FxHashSet::default();
         let is_pending =
             |&index: &usize| self.handed(&roots[index]).is_none_or(|own| !taken.insert(own.buffer));
         let pending: Vec<usize> = (0..roots.len()).filter(is_pending).collect();

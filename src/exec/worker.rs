@@ -230,7 +230,7 @@ impl Loaded {
             let found = match (load.pattern, self.panel) {
                 (_, Some(panel)) => panel.wrapping_add(start * size),
                 (Pattern::Contiguous, _) => self.base.wrapping_add(start * size),
-                (Pattern::Uniform, _) => return self.splat(self.base, size),
+                (Pattern::Uniform, _) => return self.splat(cpu, self.base, size),
                 (Pattern::Periodic(period), _) => {
                     if self.cached.is_null() {
                         self.lay_out_period(load, cpu, period, block);
@@ -240,7 +240,7 @@ impl Loaded {
                 (Pattern::Counted, _) => self.count(load, start, len),
                 (Pattern::Rows, _) => match (elements.locate(start), elements.axes[0].1) {
                     ((offset, in_row), 0) if in_row >= len => {
-                        return self.splat(self.base.wrapping_offset(offset), size);
+                        return self.splat(cpu, self.base.wrapping_offset(offset), size);
                     }
                     ((offset, in_row), stride) if in_row >= len && stride == size as isize => {
                         self.base.wrapping_offset(offset)
@@ -259,7 +259,7 @@ impl Loaded {
             let (whole, mut last) = (len - len % LANES, [0_u128; LANES]);
             let (last, rest) = (last.as_mut_ptr().cast(), found.add(whole * size));
             self.cached = std::ptr::null_mut();
-            copy::splat(rest, last, size);
+            copy::splat(cpu, rest, last, size);
             last.copy_from_nonoverlapping(rest, (len - whole) * size);
             self.home.copy_from(found, whole * size);
             self.home.add(whole * size).copy_from_nonoverlapping(last, LANES * size);
@@ -268,10 +268,10 @@ impl Loaded {
     }
 
     #[inline(always)]
-    unsafe fn splat(&mut self, element: *mut u8, size: usize) -> Cursor {
+    unsafe fn splat(&mut self, cpu: Detected, element: *mut u8, size: usize) -> Cursor {
         if std::mem::replace(&mut self.cached, element) != element {
             // SAFETY: the element exists, and `home` has room for a block.
-            unsafe { copy::splat(element, self.home, size) };
+            unsafe { copy::splat(cpu, element, self.home, size) };
         }
         Cursor::repeated(self.home)
     }

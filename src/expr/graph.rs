@@ -1,10 +1,10 @@
 //! Expressions as a flat list of nodes without types or shapes. Lazy expressions and formulas both
 //! become one.
 
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Scalar;
 
@@ -153,7 +153,7 @@ pub(crate) struct Node {
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
     nodes: Vec<(Node, Option<Range<usize>>)>,
-    ids: HashMap<Node, NodeId>,
+    ids: FxHashMap<Node, NodeId>,
 }
 
 impl Graph {

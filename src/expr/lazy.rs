@@ -1,10 +1,10 @@
 //! Lazy expressions, and how they become a graph.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Scalar;
 
@@ -218,7 +218,7 @@ impl<'a> Flattened<'a> {
     /// Old values may be those of the update with the number `update` only.
     pub fn new(exprs: &'a [Expr], update: Option<u64>) -> Result<Self> {
         let (mut graph, mut inputs) = (Graph::default(), Vec::new());
-        let (mut ids, mut input_ids) = (HashMap::new(), HashMap::new());
+        let (mut ids, mut input_ids) = (FxHashMap::default(), FxHashMap::default());
         let mut pending: Vec<&Link> = exprs.iter().rev().map(|expr| &*expr.link).collect();
         while let Some(&link) = pending.last() {
             let known = pending.len();

@@ -43,16 +43,17 @@ macro_rules! by_size {
     }};
 }
 
-/// Fills a block of [`LANES`] elements with the one at `element`.
+/// Fills a block of [`LANES`] elements with the one at `element`. Its stores are as wide as the
+/// loads of the loop that follows, which would otherwise wait for them to reach the cache.
 ///
 /// # Safety
 /// `element` must be readable and `block` writable, for elements of `size` bytes.
 #[inline]
-pub unsafe fn splat(element: *const u8, block: *mut u8, size: usize) {
+pub unsafe fn splat(cpu: Detected, element: *const u8, block: *mut u8, size: usize) {
     // SAFETY: the caller's promise.
-    by_size!(size, T => unsafe {
+    by_size!(size, T => cpu.run(#[inline(always)] move |_| unsafe {
         block.cast::<[T; LANES]>().write_unaligned([element.cast::<T>().read_unaligned(); LANES]);
-    })
+    }))
 }
 
 /// Copies the elements of `from`, row by row, to consecutive places.

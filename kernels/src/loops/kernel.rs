@@ -115,7 +115,7 @@ impl Loop {
         };
         let functor = owner.as_ref().map_or(ALIGNED_FOR_ANY, |owner| Arc::as_ptr(owner).cast());
         let (inputs, outputs) = (self.inputs, self.outputs);
-        Kernel { code, functor, inputs, outputs, _owner: owner }
+        Kernel { code, cpu: target.cpu, functor, inputs, outputs, _owner: owner }
     }
 }
 
@@ -126,6 +126,7 @@ const ALIGNED_FOR_ANY: *const () = std::ptr::without_provenance(1 << 29);
 #[derive(Clone)]
 pub struct Kernel {
     code: LoopFn,
+    cpu: Detected,
     functor: *const (),
     inputs: &'static [DType],
     outputs: &'static [DType],
@@ -211,7 +212,7 @@ impl Kernel {
             for (operand, (input, dtype)) in inputs.iter().zip(self.inputs).enumerate() {
                 let from = input.skip(start * dtype.size()).pointer;
                 let (block, size) = (blocks.add(operand).cast(), dtype.size());
-                splat(from, block, size);
+                splat(self.cpu, from, block, size);
                 block.copy_from_nonoverlapping(from, len * size);
             }
             let failure = self.run(padded.as_ptr().cast(), IN_ORDER.as_ptr(), LANES);

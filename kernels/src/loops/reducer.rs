@@ -44,7 +44,7 @@ impl Reducer {
                 };
                 cpu.run(
                     #[inline(always)]
-                    |_| reduce::along_rows::<T, R>(states, elements, first),
+                    |_| reduce::along_rows::<T, R>(states, elements, len, first),
                 );
             },
             down_columns: |cpu, states, len, pointers, first, is_first| {

@@ -145,9 +145,9 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
     #[inline(always)]
     fn fold(run: &[T], first: usize) -> Candidate<T> {
         let mut start = 0;
-        if run.len() > 2 * WAYS {
+        if run.len() > WAYS {
             let best = Extreme::<MAX>::fold(run, 0);
-            for group in run.as_chunks::<{ 2 * WAYS }>().0 {
+            for group in run.as_chunks::<WAYS>().0 {
                 let mut has_best = false;
                 for &x in group {
                     has_best |= (x == best) | x.is_nan();
@@ -158,11 +158,7 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
                 start += group.len();
             }
         }
-        let group = &run[start..run.len().min(start + 2 * WAYS)];
-        fold_in_order::<T, Self>(
-            Self::lift(group[0], first + start),
-            &group[1..],
-            first + start + 1,
-        )
+        let group = &run[start..run.len().min(start + WAYS)];
+        fold_in_order::<T, Self>(group, first + start)
     }
 }

@@ -10,9 +10,23 @@ pub use arithmetic::{Product, Sum};
 pub use extreme::{Extreme, IgnoringNan, Position};
 
 use crate::element::{DType, Element};
+use crate::isa::block_boundary;
 
 /// The accumulators that a run is spread over.
-const WAYS: usize = 16;
+const WAYS: usize = 32;
+
+/// Sets the first `$count` ways at once. They stay in memory between such steps, because LLVM
+/// vectorises from stores reliably, but often leaves values that a loop carries in registers scalar.
+macro_rules! assign {
+    ($ways:ident[$way:ident in ..$count:expr] = $value:expr) => {{
+        let mut next = [$ways[0]; $count];
+        for $way in 0..$count {
+            next[$way] = $value;
+        }
+        $ways[..$count].copy_from_slice(&next);
+        std::hint::black_box(&mut $ways);
+    }};
+}
 
 /// A reduction of elements `T`. It is never given an empty run, so it needs no identity.
 pub trait Reduce<T: Element>: 'static {
@@ -41,73 +55,71 @@ pub trait Reduce<T: Element>: 'static {
     fn fold(run: &[T], first: usize) -> Self::Accumulator {
         let _ = first;
         let (groups, rest) = run.as_chunks::<WAYS>();
-        let Some((start, groups)) = groups.split_first() else {
-            return fold_in_order::<T, Self>(Self::lift(rest[0], 0), &rest[1..], 0);
-        };
-        let mut ways = [Self::lift(start[0], 0); WAYS];
-        for way in 0..WAYS {
-            ways[way] = Self::lift(start[way], 0);
-        }
         let (fours, singles) = groups.as_chunks::<4>();
-        for [a, b, c, d] in fours {
-            crate::isa::block_boundary();
-            for way in 0..WAYS {
-                let four = Self::lift_four([a[way], b[way], c[way], d[way]], [0; 4]);
-                ways[way] = Self::merge(ways[way], four);
+        macro_rules! four {
+            ($four:expr, $way:ident) => {
+                Self::lift_four(
+                    [$four[0][$way], $four[1][$way], $four[2][$way], $four[3][$way]],
+                    [0; 4],
+                )
+            };
+        }
+        let mut ways = [Self::lift(run[0], 0); WAYS];
+        let (fours, singles) = match (fours, singles) {
+            ([four, fours @ ..], _) => {
+                assign!(ways[way in ..WAYS] = four!(four, way));
+                (fours, singles)
             }
+            ([], [group, singles @ ..]) => {
+                assign!(ways[way in ..WAYS] = Self::lift(group[way], 0));
+                (fours, singles)
+            }
+            ([], []) => return fold_in_order::<T, Self>(rest, 0),
+        };
+        for four in fours {
+            assign!(ways[way in ..WAYS] = Self::merge(ways[way], four!(four, way)));
         }
         for group in singles {
-            crate::isa::block_boundary();
-            for way in 0..WAYS {
-                ways[way] = Self::merge(ways[way], Self::lift(group[way], 0));
-            }
+            assign!(ways[way in ..WAYS] = Self::merge(ways[way], Self::lift(group[way], 0)));
         }
-        let total = merge_ways::<T, Self>(&mut ways);
-        if rest.is_empty() {
-            return total;
-        }
-        Self::merge(total, fold_in_order::<T, Self>(Self::lift(rest[0], 0), &rest[1..], 0))
+        assign!(ways[way in ..16] = Self::merge(ways[way], ways[way + 16]));
+        assign!(ways[way in ..8] = Self::merge(ways[way], ways[way + 8]));
+        assign!(ways[way in ..4] = Self::merge(ways[way], ways[way + 4]));
+        let total = Self::merge(Self::merge(ways[0], ways[2]), Self::merge(ways[1], ways[3]));
+        if rest.is_empty() { total } else { Self::merge(total, fold_in_order::<T, Self>(rest, 0)) }
     }
 }
 
-/// Joins the ways as a tree. `black_box` keeps this from disturbing the loops before it, which
-/// LLVM would otherwise vectorise only as wide as the last step here.
+/// The state after a short run, joined from left to right in fours.
 #[inline(always)]
-fn merge_ways<T: Element, R: Reduce<T> + ?Sized>(
-    ways: &mut [R::Accumulator; WAYS],
-) -> R::Accumulator {
-    let ways = std::hint::black_box(ways);
-    for width in [8, 4, 2, 1] {
-        for way in 0..width {
-            ways[way] = R::merge(ways[way], ways[way + width]);
-        }
+fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(run: &[T], first: usize) -> R::Accumulator {
+    let (mut state, mut position) = (R::lift(run[0], first), first + 1);
+    let (fours, singles) = run[1..].as_chunks::<4>();
+    for &four in fours {
+        block_boundary();
+        state = R::merge(
+            state,
+            R::lift_four(four, [position, position + 1, position + 2, position + 3]),
+        );
+        position += 4;
     }
-    ways[0]
-}
-
-#[inline(always)]
-fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(
-    mut state: R::Accumulator,
-    run: &[T],
-    first: usize,
-) -> R::Accumulator {
-    for (offset, &x) in run.iter().enumerate() {
-        crate::isa::block_boundary();
-        state = R::merge(state, R::lift(x, first + offset));
+    for (offset, &x) in singles.iter().enumerate() {
+        state = R::merge(state, R::lift(x, position + offset));
     }
     state
 }
 
-/// Reduces each run of `elements` to one accumulator.
+/// Reduces each run of `len` elements to one accumulator.
 #[inline(always)]
 pub(crate) fn along_rows<T: Element, R: Reduce<T>>(
     states: &mut [R::Accumulator],
     elements: &[T],
+    len: usize,
     first: usize,
 ) {
-    let len = elements.len() / states.len();
-    for (state, run) in states.iter_mut().zip(elements.chunks_exact(len)) {
-        *state = R::fold(run, first);
+    for (row, state) in states.iter_mut().enumerate() {
+        block_boundary();
+        *state = R::fold(&elements[row * len..][..len], first);
     }
 }
 

@@ -106,7 +106,7 @@ impl Formula {
             if compiled.results != 1 {
                 bail!(Formula, "the formula has {} results; call eval_all", compiled.results);
             }
-            Ok(compiled.plan.run(arrays, device)?.pop().expect("there is one result"))
+            compiled.plan.run_one(arrays, device)
         })
     }
 
@@ -135,7 +135,9 @@ impl Formula {
         inputs: &Inputs,
         work: impl FnOnce(&Compiled, &[&Raw], &Device) -> Result<R>,
     ) -> Result<R> {
-        let arrays: SmallVec<[&Raw; 16]> = inputs.iter().map(|(_, array)| array.raw()).collect();
+        // Collecting would be an outlined call, which shows on small arrays.
+        let mut arrays = SmallVec::<[&Raw; 8]>::new();
+        inputs.iter().for_each(|(_, array)| arrays.push(array.raw()));
         Device::with_current(|device| {
             let settings = device.settings();
             let last = self.last().clone();
