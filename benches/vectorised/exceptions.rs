@@ -70,17 +70,7 @@ pub const EXCEPTIONS: &[Exception] = &[
     // The rest could be vectorised.
     Exception {
         functions: &["astype"],
-        types: &["uint8 -> complex_uint8"],
-        isas: &[Avx2],
-        reason: "LLVM interleaves the zeros by scalar stores",
-    },
-    Exception {
-        functions: &["astype"],
-        types: &[
-            "uint16 -> complex_uint16",
-            "uint32 -> complex_uint32",
-            "uint64 -> complex_uint64",
-        ],
+        types: &["uint64 -> complex_uint64"],
         isas: X86,
         reason: "LLVM interleaves the zeros by scalar stores",
     },

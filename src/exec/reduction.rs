@@ -121,7 +121,7 @@ impl Reduction {
             }
             Direction::Rows | Direction::InterleavedRows => {
                 let group = (row_leaf / reduced).clamp(1, results);
-                let tile = (results / TASKS).min(8 * LANES).max(1).next_multiple_of(group);
+                let tile = (results / TASKS).clamp(1, 8 * LANES).next_multiple_of(group);
                 (row_leaf, tile.min(results), group)
             }
         };

@@ -218,15 +218,15 @@ impl Builder {
         }
         // A value may read old elements only at its own position, in the pass that overwrites them.
         let mut mask = mask.map(|mask| mask.wire);
-        for index in 0..values.len() {
+        for value in &mut values {
             let is_stale = |read: &Place| {
                 to.iter().any(|written| {
                     written.source == read.source
-                        && (written != read || written.layout.shape != values[index].shape)
+                        && (written != read || written.layout.shape != value.shape)
                 })
             };
-            if places(&self.nodes, [values[index].wire]).any(is_stale) {
-                values[index] = self.materialise_masked(&values[index], mask.take())?;
+            if places(&self.nodes, [value.wire]).any(is_stale) {
+                *value = self.materialise_masked(value, mask.take())?;
             }
         }
         for group in by_shape((0..values.len()).collect(), &values) {

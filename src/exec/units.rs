@@ -48,6 +48,6 @@ impl Units {
     pub fn positions(self, units: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let bound = |units: usize| (self.head + units * self.unit).min(self.len);
         let head = (units.start == 0 && self.head > 0).then_some(0..self.head);
-        head.into_iter().chain([bound(units.start)..bound(units.end)])
+        head.into_iter().chain(Some(bound(units.start)..bound(units.end)))
     }
 }

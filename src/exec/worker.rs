@@ -180,11 +180,8 @@ impl<'a> Worker<'a> {
         for done in (0..len).step_by(program.block) {
             self.direct(program.results[0], Some(buffer.wrapping_add(done * size)));
             // SAFETY: the caller's promise, and this is at most a block.
-            if let Some(message) =
-                unsafe { self.compute(start + done, program.block.min(len - done)) }
-            {
-                return Err(message);
-            }
+            let failure = unsafe { self.compute(start + done, program.block.min(len - done)) };
+            failure.map_or(Ok(()), Err)?;
         }
         Ok(buffer)
     }

@@ -125,7 +125,7 @@ fn a_functor_has_up_to_eight_inputs_and_four_outputs() {
 
 #[test]
 fn a_closure_may_borrow_and_mix_types() {
-    let table = vec![10.0_f32, 20.0, 30.0, 40.0];
+    let table = [10.0_f32, 20.0, 30.0, 40.0];
     let (codes, gains) = (array![[0_u8, 3], [2, 1]], array![1.0_f32, 0.25]);
     let y = map!((&codes, &gains), |m, (code, gain)| table[usize::from(code) & 3] * m.sqrt(gain))
         .unwrap();

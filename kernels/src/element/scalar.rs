@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    Complex, DType, F8E4M3, F8E5M2, I4, Kind, NarrowFloat, U4, bf16, f16, kind_of, round_to_odd,
+    Complex, DType, F8E4M3, F8E5M2, I4, Kind, NarrowFloat, Real, U4, bf16, f16, kind_of,
+    round_to_odd,
 };
 use crate::bail;
 use crate::error::Result;
@@ -87,9 +88,9 @@ scalar_from! {
     i8, i16, i32, i64, u8, u16, u32, u64 => |value| Scalar::Int(value.into());
     isize, usize => |value| Scalar::Int(value as i128);
     I4, U4 => |value| Scalar::Int(value.get().into());
-    f32, f64 => |value| Scalar::Float(value.into());
+    f32, f64 => |value| Scalar::Float(value.to_f64());
     f16, bf16, F8E4M3, F8E5M2 => |value| Scalar::Float(value.widen().into());
-    Complex<f32>, Complex<f64> => |z| Scalar::Complex(Complex::new(z.re.into(), z.im.into()));
+    Complex<f32>, Complex<f64> => |z| Scalar::Complex(Complex::new(z.re.to_f64(), z.im.to_f64()));
 }
 
 /// One element of a known type, as the bytes that it has in an array.

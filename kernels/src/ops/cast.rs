@@ -111,5 +111,5 @@ functor! {
 functor! {
     /// The bits of a real number, followed by those of a zero imaginary part.
     ToComplexFunctor;
-    [unsigned] |_, x: T| -> Complex<T> { Complex::new(x, 0) }
+    [u64] |_, x: T| -> Complex<T> { Complex::new(x, 0) }
 }

@@ -1,7 +1,7 @@
 //! Sums and products. Floats accumulate in float64, and integers wrap at 64 bits.
 
 use super::Reduce;
-use crate::element::{Complex, DType, Element};
+use crate::element::{Complex, DType, Element, Real};
 use crate::functor::Functor;
 use crate::math::Math;
 use crate::ops::arithmetic::{AddFunctor, MultiplyFunctor};
@@ -44,14 +44,15 @@ macro_rules! accumulate {
 // The last field says whether four elements are joined before widening. For float sums that costs
 // two roundings, fewer than a pairwise sum makes, and saves most of the conversions.
 accumulate! { Sum by AddFunctor:
-    i8, i16, i32, i64, u8, u16, u32 => i64, |x| i64::from(x), false;
-    f32, f64 => f64, |x| f64::from(x), true;
-    Complex<f32>, Complex<f64> => Complex<f64>, |z| Complex::new(z.re.into(), z.im.into()), true;
+    i8, i16, i32, u8, u16, u32 => i64, |x| x.into(), false;
+    i64 => i64, |x| x, false;
+    f32, f64 => f64, |x| x.to_f64(), true;
+    Complex<f32>, Complex<f64> => Complex<f64>, |z| Complex::new(z.re.to_f64(), z.im.to_f64()), true;
     Complex<i64> => Complex<i64>, |z| z, false;
 }
 accumulate! { Product by MultiplyFunctor:
     i64 => i64, |x| x, false;
-    f32, f64 => f64, |x| f64::from(x), false;
+    f32, f64 => f64, |x| x.to_f64(), false;
     Complex<i64> => Complex<i64>, |z| z, false;
 }
 

@@ -27,7 +27,7 @@ static DIRECT: &[&[Loop]] = direct! {
     [f64, f16, bf16, F8E4M3, F8E5M2] => [f32];
 };
 static TO_ODD: &[&[Loop]] = loops![ToOddFunctor: T for f64, i64, u64];
-static TO_COMPLEX: &[&[Loop]] = loops![ToComplexFunctor: T for unsigned];
+static TO_COMPLEX: &[&[Loop]] = loops![ToComplexFunctor: T for u64];
 
 /// Every loop that casts use.
 pub fn loops() -> impl Iterator<Item = &'static Loop> {
@@ -56,7 +56,9 @@ pub fn route(from: DType, to: DType) -> Result<SmallVec<[CastStep; 4]>> {
     route.on_parts = false;
     match (from.is_complex(), to.is_complex()) {
         (true, false) => route.real(DType::Uint16, DType::Bool),
-        (false, true) => _ = route.push(TO_COMPLEX, bits_of(to.component()), None),
+        // Extending the bits with zeros appends an imaginary part of zero.
+        (false, true) if to.size() <= 8 => route.real(bits_of(to.component()), bits_of(to)),
+        (false, true) => _ = route.push(TO_COMPLEX, DType::Uint64, None),
         _ => {}
     }
     Ok(route.steps)
