@@ -22,6 +22,7 @@ unsafe impl Send for Allocation {}
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
+    #[inline(always)]
     fn new(layout: Layout, zeroed: bool) -> Option<Self> {
         let pointer = if layout.size() == 0 {
             std::ptr::without_provenance_mut(layout.align())
@@ -89,7 +90,7 @@ enum Contents {
 impl Buffer {
     /// Room for `len` elements, which must all be written before the buffer is read. The bytes
     /// must have passed `checked_len`.
-    #[inline]
+    #[inline(always)]
     pub fn uninitialised(dtype: DType, len: usize) -> Result<Self> {
         Self::allocate(dtype, len, Contents::Anything)
     }
@@ -104,7 +105,7 @@ impl Buffer {
         Self::allocate(dtype, len, Contents::Zeros)
     }
 
-    #[inline]
+    #[inline(always)]
     fn allocate(dtype: DType, len: usize, contents: Contents) -> Result<Self> {
         let zeroed = contents != Contents::Anything;
         let bytes = len.saturating_mul(dtype.size());

@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use ndarray::{ArrayRef, Axis, Dimension, ShapeBuilder, StrideShape};
 
-use super::layout::{Layout, Tuple, checked_len};
+use super::layout::{Layout, Tuple, checked_len, dims, dims_from_fn};
 use super::{Array, ArrayBase, ArrayView, ArrayViewMut, Borrowed, Buffer, Exclusive, Owned, Raw};
 use crate::{Element, Error, Result, bail, error};
 
-#[inline]
+#[inline(always)]
 fn raw_of<T: Element>(first: *const T, shape: &[usize], strides: &[isize]) -> Raw {
     // ndarray lets an axis that is never stepped along have any stride.
     let is_empty = shape.contains(&0);
-    let mut layout = Layout::uniform(shape);
-    for ((bytes, &len), stride) in layout.strides.iter_mut().zip(shape).zip(strides) {
-        *bytes = if len > 1 && !is_empty { stride * size_of::<T>() as isize } else { 0 };
-    }
+    let bytes = |axis: usize| {
+        if shape[axis] > 1 && !is_empty { strides[axis] * size_of::<T>() as isize } else { 0 }
+    };
+    let layout = Layout { shape: dims(shape), strides: dims_from_fn(shape.len(), bytes) };
     Raw { pointer: first.cast_mut().cast(), dtype: T::DTYPE, layout }
 }
 

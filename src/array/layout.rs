@@ -28,17 +28,22 @@ impl Clone for Layout {
     }
 }
 
-/// A copy of `values`. A few go through registers, since a call to `memcpy` and the stalls after it
-/// would be a good part of a small operation's time.
+/// A value for each axis. A few go through registers, since a call to `memcpy` and the stalls after
+/// it would be a good part of a small operation's time.
 #[inline(always)]
-pub(crate) fn dims<T: Copy + Default>(values: &[T]) -> Dims<T> {
-    if values.len() > INLINE_AXES {
-        return Dims::from_slice(values);
+pub(crate) fn dims_from_fn<T: Default>(ndim: usize, of_axis: impl Fn(usize) -> T) -> Dims<T> {
+    if ndim > INLINE_AXES {
+        return Dims::from_vec((0..ndim).map(of_axis).collect());
     }
     Dims::from_buf_and_len(
-        std::array::from_fn(|axis| values.get(axis).copied().unwrap_or_default()),
-        values.len(),
+        std::array::from_fn(|axis| if axis < ndim { of_axis(axis) } else { T::default() }),
+        ndim,
     )
+}
+
+#[inline(always)]
+pub(crate) fn dims<T: Copy + Default>(values: &[T]) -> Dims<T> {
+    dims_from_fn(values.len(), |axis| values[axis])
 }
 
 /// Shows a shape as NumPy does: `(3, 4)`, `(5,)`.
@@ -128,7 +133,7 @@ impl Layout {
     }
 
     /// The row-major layout.
-    #[inline]
+    #[inline(always)]
     pub fn c_order(shape: &[usize], size: usize) -> Self {
         if let &[len] = shape {
             return Self { shape: dims(&[len]), strides: dims(&[size as isize]) };
@@ -139,7 +144,7 @@ impl Layout {
     /// One element repeated over `shape`.
     #[inline]
     pub fn uniform(shape: &[usize]) -> Self {
-        Self { shape: dims(shape), strides: smallvec![0; shape.len()] }
+        Self { shape: dims(shape), strides: dims_from_fn(shape.len(), |_| 0) }
     }
 
     #[inline]

@@ -36,6 +36,13 @@ pub(crate) enum Plain<'a> {
 }
 
 impl<'a> Plain<'a> {
+    pub fn into_operand(self) -> Operand<'a> {
+        Operand(match self {
+            Plain::Array(raw) => Kind::Borrowed(raw),
+            Plain::Scalar(scalar) => Kind::Held(Held::Scalar(*scalar)),
+        })
+    }
+
     #[inline]
     pub fn raw(&self) -> Option<&'a Raw> {
         if let Plain::Array(raw) = self { Some(raw) } else { None }

@@ -13,6 +13,9 @@ use crate::{Result, error};
 /// How long a worker watches for another task before it goes back to rayon, and then to sleep.
 pub(crate) const LINGER: Duration = Duration::from_micros(60);
 
+/// How much of that it spends without offering its core to other threads.
+const EAGER: Duration = Duration::from_micros(5);
+
 /// The workers of a device. There is one fewer than its threads, because the caller works too.
 #[derive(Debug)]
 pub(crate) struct Crew {
@@ -84,10 +87,13 @@ impl Crew {
 impl Board {
     fn serve(&self, join: fn(&Gate, Ticket) -> Option<Ticket>) {
         let (mut seen, mut idle_since) = (Ticket::NONE, Instant::now());
-        while idle_since.elapsed() < LINGER {
+        loop {
             match join(&self.gate, seen) {
                 Some(ticket) => (seen, idle_since) = (ticket, Instant::now()),
-                None => std::hint::spin_loop(),
+                None if idle_since.elapsed() < EAGER => std::hint::spin_loop(),
+                // The caller may be waiting for this very core.
+                None if idle_since.elapsed() < LINGER => std::thread::yield_now(),
+                None => break,
             }
         }
         self.on_duty.fetch_sub(1, Relaxed);

@@ -65,17 +65,20 @@ impl Gate {
 
     /// Ends the caller's offer, and waits until the threads inside have left.
     pub fn close(&self, ticket: Ticket) {
-        const SPINS: u32 = 4000;
+        const SPINS: u32 = 200;
+        const YIELDS: u32 = 1000;
         const LONGEST_NAP: u32 = 1000;
         let mut state = self.state.fetch_and(!(TAKEN | OPEN), AcqRel);
         let mut waits = 0_u32;
         // A later offer can only have begun once they had.
         while state & INSIDE != 0 && Ticket::of(state) == ticket {
-            match waits.checked_sub(SPINS) {
-                None => std::hint::spin_loop(),
-                Some(naps) => std::thread::sleep(
-                    Duration::from_micros(naps.min(LONGEST_NAP).into()) + Duration::from_micros(10),
-                ),
+            match waits {
+                ..SPINS => std::hint::spin_loop(),
+                // The helper may be waiting for this very core.
+                SPINS..YIELDS => std::thread::yield_now(),
+                _ => {
+                    std::thread::sleep(Duration::from_micros((waits / 32).min(LONGEST_NAP).into()))
+                }
             }
             (waits, state) = (waits.saturating_add(1), self.state.load(Acquire));
         }

@@ -110,7 +110,7 @@ impl Device {
     }
 
     /// Like [`current`](Self::current), without touching the default device's reference count.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_current<R>(work: impl FnOnce(&Device) -> R) -> R {
         let installed = INSTALLED.try_with(|device| device.borrow().clone()).ok().flatten();
         work(installed.as_ref().unwrap_or_else(|| &DEFAULT))

@@ -8,7 +8,7 @@ use ufunctor_kernels::element::promotion::OperandType;
 use ufunctor_kernels::functor::MAX_INPUTS;
 use ufunctor_kernels::isa::LANES;
 use ufunctor_kernels::loops::{Cursor, Failure, Kernel, copy};
-use ufunctor_kernels::registry::{Feed, Op, Request, Settings};
+use ufunctor_kernels::registry::{Feed, Op, Request};
 
 use super::builder::Builder;
 use super::dataflow::{Cost, Value};
@@ -26,121 +26,146 @@ struct Cursors([Cursor; MAX_INPUTS + 1]);
 // SAFETY: threads write only the output elements of the units that they claimed.
 unsafe impl Sync for Cursors {}
 
-/// A splatted block for each input that is a literal.
-type Splats = MaybeUninit<[[u128; LANES]; MAX_INPUTS]>;
+/// A call that may run directly, and the general way to run it.
+struct Call<'a> {
+    op: &'static Op,
+    operands: &'a [Plain<'a>],
+    parameters: &'a [f64],
+    device: &'a Device,
+    with_plan: WithPlan,
+}
 
-/// Runs an operation with one result, or gives `None` if the call needs a plan.
-#[inline]
+type WithPlan = fn(&'static Op, &[Plain], &[f64]) -> Result<Array>;
+
+/// Runs an operation with one result, or leaves that to `with_plan` if it needs a plan.
 pub(crate) fn call_directly(
-    op: &Op,
+    op: &'static Op,
     operands: &[Plain],
     parameters: &[f64],
-    device: &Device,
-) -> Option<Result<Array>> {
-    let settings = device.settings();
-    let shape = &*operands.iter().find_map(Plain::raw)?.layout().shape;
-    let (mut types, mut cursors) = ([DType::Bool; MAX_INPUTS], Cursors([Cursor::NULL; _]));
-    let mut has_literal = false;
-    for (index, operand) in operands.iter().enumerate() {
-        match operand.raw() {
-            Some(raw) if is_same(&raw.layout().shape, shape) && raw.is_c_order() => {
-                (*types.get_mut(index)?, cursors.0[index]) =
-                    (raw.dtype(), Cursor::contiguous(raw.pointer()));
-            }
-            Some(_) => return None,
-            None => has_literal = true,
-        }
-    }
-    let mut splats = Splats::uninit();
-    let exact = if has_literal || !settings.fp64.0 {
-        None
-    } else {
-        op.exact_loop(&types[..operands.len()])
-    };
-    let (kernel, dtype) = match exact {
-        Some(exact) => (exact.kernel(settings.target, parameters), exact.outputs()[0]),
-        None => {
-            resolve_without_casts(op, operands, parameters, settings, &mut cursors, &mut splats)?
-        }
-    };
-    let len: usize = shape.iter().product();
-    let bytes = kernel.inputs().iter().fold(dtype.size(), |sum, input| sum + input.size());
-    if kernel.outputs().len() > 1 || len.saturating_mul(bytes) >= BYTES_WORTH_STREAMING {
-        return None;
-    }
-    // SAFETY: each input has `len` consecutive elements of the kernel's type, or is a splat.
-    Some(unsafe { run_into_new(op, &kernel, &mut cursors, shape, dtype, device) })
-}
-
-/// The kernel of a call whose arrays and result need no cast, and the type of that result.
-fn resolve_without_casts(
-    op: &Op,
-    operands: &[Plain],
-    parameters: &[f64],
-    settings: Settings,
-    cursors: &mut Cursors,
-    splats: &mut Splats,
-) -> Option<(Kernel, DType)> {
-    let types: SmallVec<[OperandType; 3]> = operands.iter().map(Plain::operand_type).collect();
-    let resolution =
-        op.resolve(Request { operands: &types, parameters, dtype: None }, settings).ok()?;
-    for (index, feed) in resolution.feeds.iter().enumerate() {
-        cursors.0[index] = match feed {
-            Feed::Operand(operand, dtype) => Cursor::contiguous(
-                operands[*operand].raw().filter(|raw| raw.dtype() == *dtype)?.pointer(),
-            ),
-            Feed::Constant(constant) => {
-                let block = splats.as_mut_ptr().cast::<[u128; LANES]>().wrapping_add(index).cast();
-                // SAFETY: each input has a block of room for the largest elements.
-                unsafe {
-                    copy::splat(
-                        settings.target.cpu,
-                        constant.bytes().as_ptr(),
-                        block,
-                        constant.bytes().len(),
-                    )
-                };
-                Cursor::repeated(block)
-            }
-        };
-    }
-    let (computed, result) = resolution.outputs[0];
-    (computed == result).then_some((resolution.kernel, result))
-}
-
-#[inline]
-unsafe fn run_into_new(
-    op: &Op,
-    kernel: &Kernel,
-    cursors: &mut Cursors,
-    shape: &[usize],
-    dtype: DType,
-    device: &Device,
+    with_plan: WithPlan,
 ) -> Result<Array> {
-    let (len, inputs) = (shape.iter().product(), kernel.inputs().len());
-    let buffer = Arc::new(Buffer::uninitialised(dtype, len)?);
-    let pointer = buffer.pointer();
-    cursors.0[inputs] = Cursor::contiguous(pointer);
-    let effort = len * Cost::of(op) as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
-    // SAFETY: the caller's promise, and the output has room for `len` elements.
-    let failure = unsafe {
-        if is_too_small_to_share(effort) && len < Units::LEN_WORTH_ALIGNING {
-            kernel.run_padded(&cursors.0[..=inputs], len)
-        } else {
-            run_shared(
-                kernel,
-                cursors,
-                Units::new(len, None).aligned_to(pointer, dtype.size()),
-                effort,
-                device,
+    Device::with_current(
+        #[inline(always)]
+        |device| Call { op, operands, parameters, device, with_plan }.run(),
+    )
+}
+
+impl Call<'_> {
+    fn run_with_plan(&self) -> Result<Array> {
+        (self.with_plan)(self.op, self.operands, self.parameters)
+    }
+
+    #[inline(always)]
+    fn run(&self) -> Result<Array> {
+        let Some(first) = self.operands.iter().find_map(Plain::raw) else {
+            return self.run_with_plan();
+        };
+        let (settings, shape) = (self.device.settings(), &*first.layout().shape);
+        let (mut types, mut cursors) = ([DType::Bool; MAX_INPUTS], Cursors([Cursor::NULL; _]));
+        let mut needs_resolving = !settings.fp64.0;
+        for (operand, (dtype, cursor)) in
+            self.operands.iter().zip(types.iter_mut().zip(&mut cursors.0))
+        {
+            match operand.raw() {
+                Some(raw) if is_same(&raw.layout().shape, shape) && raw.is_c_order() => {
+                    (*dtype, *cursor) = (raw.dtype(), Cursor::contiguous(raw.pointer()));
+                }
+                Some(_) => return self.run_with_plan(),
+                None => needs_resolving = true,
+            }
+        }
+        let Some(exact) =
+            self.op.exact_loop(&types[..self.operands.len()]).filter(|_| !needs_resolving)
+        else {
+            return self.run_resolved(shape);
+        };
+        // SAFETY: each input has the elements of `shape`, consecutive and of the loop's type.
+        unsafe {
+            self.run_kernel(
+                &exact.kernel(settings.target, self.parameters),
+                &mut cursors,
+                shape,
+                exact.outputs()[0],
             )
         }
-    };
-    if let Some(message) = failure {
-        bail!(Value, "{message}");
     }
-    // SAFETY: the kernel has filled the buffer, in row-major order.
-    Ok(unsafe { Array::from_buffer(buffer, pointer, dtype, Layout::c_order(shape, dtype.size())) })
+
+    /// Goes on with literals or a table, if no array needs a cast. All have this shape, row-major.
+    #[inline(never)]
+    fn run_resolved(&self, shape: &[usize]) -> Result<Array> {
+        let settings = self.device.settings();
+        let types: SmallVec<[OperandType; 3]> =
+            self.operands.iter().map(Plain::operand_type).collect();
+        let resolution = self.op.resolve(
+            Request { operands: &types, parameters: self.parameters, dtype: None },
+            settings,
+        )?;
+        let mut splats = [MaybeUninit::<[u128; LANES]>::uninit(); MAX_INPUTS];
+        let mut cursors = Cursors([Cursor::NULL; _]);
+        for (feed, (cursor, block)) in
+            resolution.feeds.iter().zip(cursors.0.iter_mut().zip(&mut splats))
+        {
+            *cursor = match feed {
+                Feed::Operand(operand, dtype) => match self.operands[*operand].raw() {
+                    Some(raw) if raw.dtype() == *dtype => Cursor::contiguous(raw.pointer()),
+                    _ => return self.run_with_plan(),
+                },
+                Feed::Constant(constant) => {
+                    let (element, block) = (constant.bytes(), block.as_mut_ptr().cast());
+                    // SAFETY: the block has room for the largest elements.
+                    unsafe {
+                        copy::splat(settings.target.cpu, element.as_ptr(), block, element.len())
+                    };
+                    Cursor::repeated(block)
+                }
+            };
+        }
+        let (computed, result) = resolution.outputs[0];
+        if computed != result {
+            return self.run_with_plan();
+        }
+        // SAFETY: each input is a splat, or has the elements of `shape` in the type that is fed.
+        unsafe { self.run_kernel(&resolution.kernel, &mut cursors, shape, result) }
+    }
+
+    #[inline(always)]
+    unsafe fn run_kernel(
+        &self,
+        kernel: &Kernel,
+        cursors: &mut Cursors,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Array> {
+        let (len, inputs) = (shape.iter().product::<usize>(), kernel.inputs().len());
+        let bytes = kernel.inputs().iter().fold(dtype.size(), |sum, input| sum + input.size());
+        if kernel.outputs().len() > 1
+            || len == 0
+            || len.saturating_mul(bytes) >= BYTES_WORTH_STREAMING
+        {
+            return self.run_with_plan();
+        }
+        let buffer = Arc::new(Buffer::uninitialised(dtype, len)?);
+        let pointer = buffer.pointer();
+        cursors.0[inputs] = Cursor::contiguous(pointer);
+        let effort =
+            len * Cost::of(self.op) as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
+        // SAFETY: the caller's promise, and the output has room for `len` elements.
+        let failure = unsafe {
+            if is_too_small_to_share(effort) && len < Units::LEN_WORTH_ALIGNING {
+                kernel.run_padded(&cursors.0[..=inputs], len)
+            } else {
+                let units = Units::new(len, None).aligned_to(pointer, dtype.size());
+                run_shared(kernel, cursors, units, effort, self.device)
+            }
+        };
+        if let Some(message) = failure {
+            bail!(Value, "{message}");
+        }
+        // SAFETY: the kernel has filled the buffer, in row-major order.
+        Ok(unsafe {
+            Array::from_buffer(buffer, pointer, dtype, Layout::c_order(shape, dtype.size()))
+        })
+    }
 }
 
 unsafe fn run_shared(

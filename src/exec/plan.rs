@@ -79,6 +79,13 @@ impl Plan {
             && inputs.iter().zip(&self.slots).all(|(raw, slot)| slot.is(raw))
     }
 
+    /// Whether the plan was compiled for outputs of these types and layouts.
+    #[inline]
+    pub fn fits_outputs<'a>(&self, outputs: impl ExactSizeIterator<Item = &'a Raw>) -> bool {
+        outputs.len() == self.outputs
+            && outputs.zip(&self.slots[self.inputs..]).all(|(raw, slot)| slot.is(raw))
+    }
+
     /// Computes the results.
     #[inline]
     pub fn run(&self, inputs: &[&Raw], device: &Device) -> Result<SmallVec<[Array; 1]>> {
@@ -126,11 +133,7 @@ impl Plan {
         outputs: &mut [ArrayViewMut],
         device: &Device,
     ) -> Result<SmallVec<[Array; 1]>> {
-        let fits_outputs = outputs.len() == self.outputs
-            && outputs
-                .iter()
-                .zip(&self.slots[self.inputs..])
-                .all(|(output, slot)| slot.is(output.raw()));
+        let fits_outputs = self.fits_outputs(outputs.iter().map(ArrayViewMut::raw));
         assert!(self.fits(inputs, device.settings()) && fits_outputs);
 
         let mut buffers = SmallVec::<[*mut u8; 8]>::new();

@@ -3,9 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use smallvec::SmallVec;
+use ufunctor_kernels::registry::Settings;
 
 use super::lazy::{Flattened, Term};
+use super::recent::Outline;
 use super::{Expr, lower};
+use crate::array::Raw;
+use crate::exec::Plan;
 use crate::{Array, ArrayViewMut, Device, Output, Result};
 
 impl<'a> Expr<'a> {
@@ -14,7 +18,9 @@ impl<'a> Expr<'a> {
     /// # Errors
     /// If shapes, axes or types do not fit, a functor fails, or memory runs out.
     pub fn eval(&self) -> Result<Array> {
-        Ok(evaluate(std::slice::from_ref(self))?.remove(0))
+        with_plan(std::slice::from_ref(self), None, &mut [], |plan, inputs, _, device| {
+            plan.run_one(inputs, device)
+        })
     }
 
     /// Writes the result to `output`, broadcast to its shape and cast to its type under NumPy's
@@ -24,7 +30,7 @@ impl<'a> Expr<'a> {
     /// As for [`eval`](Self::eval), or if the result does not fit the output. Nothing has been
     /// written then, unless a functor failed.
     pub fn eval_into<'o>(&self, output: impl Output<'o>) -> Result<()> {
-        evaluate_into(std::slice::from_ref(self), false, &mut [output.into_view_mut()?], None)
+        evaluate_into(std::slice::from_ref(self), &mut [output.into_view_mut()?], None)
     }
 
     /// Like [`eval_into`](Self::eval_into), but leaves the output as it is where `mask` is false.
@@ -37,7 +43,7 @@ impl<'a> Expr<'a> {
         output: impl Output<'o>,
         mask: impl Into<Expr<'a>>,
     ) -> Result<()> {
-        evaluate_into(&[self.clone(), mask.into()], true, &mut [output.into_view_mut()?], None)
+        evaluate_into(&[self.clone(), mask.into()], &mut [output.into_view_mut()?], None)
     }
 }
 
@@ -81,31 +87,56 @@ pub fn update<'o, 'e, O: Outputs<'o>>(
     static UPDATES: AtomicU64 = AtomicU64::new(0);
     let update = UPDATES.fetch_add(1, Ordering::Relaxed);
     let old = O::exprs(|output| Expr::new(Term::Old { update, output }, []));
-    evaluate_into(&O::flatten(new_values(old)), false, &mut outputs.into_views()?, Some(update))
+    evaluate_into(&O::flatten(new_values(old)), &mut outputs.into_views()?, Some(update))
 }
 
 pub(crate) fn evaluate(exprs: &[Expr]) -> Result<SmallVec<[Array; 1]>> {
-    let Flattened { graph, roots, inputs } = Flattened::new(exprs, None)?;
-    Device::with_current(|device| {
-        lower::compile(&graph, &roots, &inputs, device.settings())?.run(&inputs, device)
+    with_plan(exprs, None, &mut [], |plan, inputs, _, device| plan.run(inputs, device))
+}
+
+/// An expression beyond those for the outputs is the mask.
+fn evaluate_into(exprs: &[Expr], outputs: &mut [ArrayViewMut], update: Option<u64>) -> Result<()> {
+    with_plan(exprs, update, outputs, |plan, inputs, outputs, device| {
+        plan.run_into(inputs, outputs, device).map(drop)
     })
 }
 
-/// With `has_mask`, the last expression is the mask.
-fn evaluate_into(
+/// Gives `run` a plan that writes `outputs`, or that makes new arrays if there are none.
+#[inline]
+fn with_plan<'o, R>(
     exprs: &[Expr],
-    has_mask: bool,
-    outputs: &mut [ArrayViewMut],
     update: Option<u64>,
-) -> Result<()> {
-    let Flattened { graph, mut roots, inputs } = Flattened::new(exprs, update)?;
-    let mask = roots.pop_if(|_| has_mask);
+    outputs: &mut [ArrayViewMut<'o>],
+    run: impl FnOnce(&Plan, &[&Raw], &mut [ArrayViewMut<'o>], &Device) -> Result<R>,
+) -> Result<R> {
     Device::with_current(|device| {
-        let targets: SmallVec<[_; 4]> = outputs.iter().map(ArrayViewMut::raw).collect();
-        let plan = lower::compile_into(&graph, &roots, mask, &inputs, &targets, device.settings())?;
+        let settings = device.settings();
+        let targets: SmallVec<[&Raw; 4]> = outputs.iter().map(ArrayViewMut::raw).collect();
+        let mut outline = Outline::new();
+        if outline.trace(exprs, update).is_some() {
+            let plan = outline.plan(&targets, settings, || {
+                compile(&Flattened::new(exprs, update)?, &targets, settings)
+            })?;
+            drop(targets);
+            return run(&plan, &outline.inputs, outputs, device);
+        }
+        let flattened = Flattened::new(exprs, update)?;
+        let plan = compile(&flattened, &targets, settings)?;
         drop(targets);
-        plan.run_into(&inputs, outputs, device).map(drop)
+        run(&plan, &flattened.inputs, outputs, device)
     })
+}
+
+fn compile(
+    Flattened { graph, roots, inputs }: &Flattened,
+    outputs: &[&Raw],
+    settings: Settings,
+) -> Result<Plan> {
+    if outputs.is_empty() {
+        return lower::compile(graph, roots, inputs, settings);
+    }
+    let (roots, mask) = roots.split_at(outputs.len());
+    lower::compile_into(graph, roots, mask.first().copied(), inputs, outputs, settings)
 }
 
 /// What [`update`] changes: an [`Output`], or a tuple of up to 8.

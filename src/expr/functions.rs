@@ -6,29 +6,22 @@ use ufunctor_kernels::registry::{self, Op};
 
 use super::graph::{Action, Number, Statistic};
 use super::{Axes, Expr, Operation, eval_all};
+use crate::array::Plain;
 use crate::exec::call_directly;
 use crate::{Array, DType, Device, Operand, Result};
 
-#[inline]
+#[inline(always)]
 fn call<const N: usize>(
     op: &'static Op,
-    operands: [Operand; N],
+    operands: [&Operand; N],
     parameters: &[f64],
 ) -> Result<Array> {
-    let plain = operands.each_ref().map(Operand::plain);
-    match Device::with_current(|device| call_directly(op, &plain, parameters, device)) {
-        Some(result) => result,
-        None => call_with_plan(op, operands, parameters),
-    }
+    call_directly(op, &operands.map(Operand::plain), parameters, call_with_plan)
 }
 
-#[inline(never)]
-fn call_with_plan<const N: usize>(
-    op: &'static Op,
-    operands: [Operand; N],
-    parameters: &[f64],
-) -> Result<Array> {
-    Expr::call(Operation::from_static(op), operands.map(Expr::from), parameters).eval()
+fn call_with_plan(op: &'static Op, operands: &[Plain], parameters: &[f64]) -> Result<Array> {
+    let operands = operands.iter().map(|&operand| Expr::from(operand.into_operand()));
+    Expr::call(Operation::from_static(op), operands, parameters).eval()
 }
 
 /// Defines the function and the method of one registry line.
@@ -66,7 +59,7 @@ macro_rules! function {
     (@type $One:ty, $pair:literal) => { [$One; $pair] };
     (@lazy $call:expr) => { $call };
     (@lazy $call:expr, $pair:literal) => { $call.results() };
-    (@eager $op:expr, $operands:ident, $parameters:ident) => { call($op, $operands, $parameters) };
+    (@eager $op:expr, $operands:ident, $parameters:ident) => { call($op, $operands.each_ref(), $parameters) };
     (@eager $op:expr, $operands:ident, $parameters:ident, $pair:literal) => {
         eval_all(Expr::call(Operation::from_static($op), $operands.map(Expr::from), $parameters).results())
     };

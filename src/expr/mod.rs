@@ -11,6 +11,7 @@ pub(crate) mod lower;
 mod operation;
 mod operators;
 mod pending;
+mod recent;
 mod user;
 
 pub use axes::Axes;

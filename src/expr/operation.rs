@@ -28,6 +28,10 @@ impl Operation {
         Self(Source::Builtin(op))
     }
 
+    pub(crate) fn is_builtin(&self) -> bool {
+        matches!(self.0, Source::Builtin(_))
+    }
+
     pub(crate) fn op(&self) -> &Op {
         match &self.0 {
             Source::Builtin(op) => op,
