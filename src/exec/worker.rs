@@ -116,7 +116,11 @@ impl<'a> Worker<'a> {
             // SAFETY: inputs were fetched or computed before this step, and registers that are
             // live together are apart, except for the in-place case that kernels allow.
             let failure = unsafe {
-                step.kernel.run(cursors, step.slots.as_ptr(), padded << usize::from(step.on_parts))
+                if step.on_parts {
+                    self.run_on_parts(step, padded)
+                } else {
+                    step.kernel.run(cursors, step.slots.as_ptr(), padded)
+                }
             };
             if failure.is_some() {
                 let Some((mask, _)) = program.mask.filter(|&(_, after)| index >= after) else {
@@ -129,6 +133,20 @@ impl<'a> Worker<'a> {
             }
         }
         None
+    }
+
+    /// Runs a step of one input and one output on both parts of `len` complex elements.
+    unsafe fn run_on_parts(&self, step: &Step, len: usize) -> Failure {
+        let [input, output] = [0, 1].map(|operand| self.cursors[step.slots[operand] as usize]);
+        // A splat's parts alternate, but a kernel takes a repeated input to be all equal.
+        let piece = if input.is_repeated() { LANES } else { len };
+        (0..len).step_by(piece).find_map(|done| {
+            let output = output.skip(2 * done * step.kernel.outputs()[0].size());
+            // SAFETY: the input has `piece` elements, and the output has room for `len`.
+            unsafe {
+                step.kernel.run_padded(&[Cursor::contiguous(input.pointer), output], 2 * piece)
+            }
+        })
     }
 
     /// Runs `step` again on each element that the mask selects, to see whether one of those fails.
