@@ -275,7 +275,11 @@ impl Lowering<'_> {
         dtype: DType,
     ) -> Result<Value> {
         let (count, wide) = (over.count() as f64, widest(over.value.dtype()));
-        let mean = self.mean(over, count, wide, |_, mean| Ok(mean))?;
+        // A float32 sum rounds on the way, and the mean's error would add to the variance.
+        let is_float = kind_of(over.value.dtype()) == Kind::Float;
+        let summed =
+            self.builder.cast(over.value, if is_float { wide } else { over.value.dtype() })?;
+        let mean = self.mean(over.of(&summed), count, wide, |_, mean| Ok(mean))?;
         let deviation = self.apply(&exact::subtract, [over.value.into(), Lowered::Strong(mean)])?;
         let mut square = |part| {
             let part = if wide.is_complex() {
