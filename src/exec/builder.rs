@@ -160,10 +160,10 @@ impl Builder {
             return Ok(operand.wire);
         };
         let own = Value { shape: shape.clone(), ..operand.clone() };
-        if len < 16 * own.len().max(1024) {
-            return Ok(own.wire);
-        } else if let Some(&hoisted) = self.hoisted.get(&own.wire) {
+        if let Some(&hoisted) = self.hoisted.get(&own.wire) {
             return Ok(hoisted);
+        } else if len / 16 < own.len().max(1024) {
+            return Ok(own.wire);
         }
         let Some(room) = self.hoisting_room.checked_sub(own.len().saturating_mul(own.dtype.size()))
         else {

@@ -58,9 +58,7 @@ impl Stream {
             _ if place.source == Source::Offsets => Pattern::Counted,
             [(_, 0)] => Pattern::Uniform,
             [(_, stride)] if stride == size as isize => Pattern::Contiguous,
-            [.., (repeats, 0)]
-                if walk.len() / repeats.max(1) * size <= LONGEST_PERIOD && repeats >= 8 =>
-            {
+            [.., (repeats, 0)] if repeats >= 8 && walk.len() / repeats <= LONGEST_PERIOD / size => {
                 Pattern::Periodic(walk.len() / repeats)
             }
             _ => Pattern::Rows,

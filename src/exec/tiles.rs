@@ -41,7 +41,7 @@ impl Tiles {
         // A small matrix wants tiles that stay in the first-level cache, and a large one wants long
         // runs of memory in both directions.
         let (column_bytes, row_bytes) =
-            if len * size <= 1 << 20 { (LINE, 1024) } else { (8 * LINE, 2048) };
+            if len <= (1 << 20) / size { (LINE, 1024) } else { (8 * LINE, 2048) };
         let tile_rows = (column_bytes / size).clamp(SQUARE, 512).min(rows);
         let tile_columns = (row_bytes / size).min(columns);
         let (mut panels, mut panel_bytes) = (Vec::new(), 0);

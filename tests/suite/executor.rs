@@ -304,6 +304,8 @@ fn impossible_sizes_are_errors() {
     assert_eq!(ufunctor::add(&column, column.t()).unwrap_err().kind(), ErrorKind::Size);
     assert_eq!(Array::zeros(&[usize::MAX, 2], DType::Bool).unwrap_err().kind(), ErrorKind::Size);
     assert_eq!(Array::zeros(&[1; 65], DType::Bool).unwrap_err().kind(), ErrorKind::Size);
+    let empty = ndarray::Array2::<f64>::zeros((0, 1 << 62));
+    assert_eq!(ufunctor::sqrt(&empty).unwrap_err().kind(), ErrorKind::Size);
     let mut shape = [1; 64];
     (shape[3], shape[40]) = (2, 3);
     assert_eq!(
@@ -325,4 +327,34 @@ fn a_very_long_expression_needs_no_deep_recursion() {
 
     let shifted = (0..300).fold(Expr::from(&ones), |x, _| x.flip(0) - x.min(..) + x.max(..));
     assert_eq!(shifted.eval().unwrap().to_vec::<i64>().unwrap(), ones);
+}
+
+#[test]
+fn long_recurrences_are_not_computed_again_for_each_pass() {
+    let (start, steps) = ([3_i64, 5, 4], 3000);
+    let raised =
+        (0..steps).fold(Expr::from(&start), |x, _| &x + (&x * 2).max(..) - (&x * 2).min(..));
+    assert_eq!(raised.eval().unwrap().to_vec::<i64>().unwrap(), start.map(|x| x + 4 * steps));
+
+    let ones = vec![1_i8; 1 << 14];
+    let (mut total, mut term) = (Expr::from(&ones), Expr::from(Array::scalar(0_i8)));
+    for _ in 0..steps {
+        term = term + 1;
+        total = total + &term;
+    }
+    let expected = (1 + steps * (steps + 1) / 2) as i8;
+    assert_eq!(total.eval().unwrap().to_vec::<i8>().unwrap(), [expected; 1 << 14]);
+}
+
+#[test]
+fn broadcast_complex_numbers_keep_both_parts_through_a_cast() {
+    let column = array![[Complex::new(1.0_f32, 2.0)], [Complex::new(3.0, -4.0)]];
+    let zeros = ndarray::Array2::<Complex<f64>>::zeros((2, 200));
+    let cases = [column.view(), column.slice(s![..1, ..])];
+    for (device, narrow) in devices().iter().flat_map(|device| cases.map(|case| (device, case))) {
+        let sum = device.install(|| ufunctor::add(&zeros, narrow)).unwrap();
+        let sum: ndarray::Array2<Complex<f64>> = sum.try_into().unwrap();
+        let wide = narrow.mapv(|z| Complex::new(f64::from(z.re), f64::from(z.im)));
+        assert_eq!(sum, wide.broadcast((2, 200)).unwrap(), "{device:?}");
+    }
 }

@@ -1,6 +1,7 @@
 //! Giving a graph its types and shapes, by NumPy's rules, and compiling it to a plan.
 
 mod creation;
+mod demand;
 mod statistics;
 
 use smallvec::{SmallVec, smallvec};
@@ -9,6 +10,7 @@ use ufunctor_kernels::element::{Constant, Scalar};
 use ufunctor_kernels::error::at;
 use ufunctor_kernels::registry::{Feed, Op, Request, Settings, check_same_kind, exact};
 
+use self::demand::{Demand, demands};
 use super::graph::{Action, Graph, Node, NodeId};
 use crate::array::Raw;
 use crate::array::reindex::Reindex;
@@ -101,44 +103,29 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn graph(&mut self, graph: &Graph, roots: &[NodeId]) -> Result<Vec<Lowered>> {
         let nodes = graph.nodes();
-        let mut uses = vec![0_usize; nodes.len()];
-        roots.iter().for_each(|&root| uses[root] += 1);
-        for (id, (node, _)) in nodes.iter().enumerate().rev() {
-            if uses[id] > 0 {
-                node.operands.iter().for_each(|&operand| uses[operand] += 1);
-            }
-        }
         let mut lowered: Vec<Results> = Vec::with_capacity(nodes.len());
-        for (id, (node, span)) in nodes.iter().enumerate() {
-            let results = if uses[id] == 0 {
-                Ok(Results::new())
-            } else {
-                self.keep_shared(node, &uses, &mut lowered).and_then(|()| self.node(node, &lowered))
+        for ((node, span), demand) in nodes.iter().zip(demands(graph, roots)) {
+            let results = match demand {
+                Demand::Unused => Ok(Results::new()),
+                Demand::OnePass(..) => self.node(node, &lowered),
+                Demand::Shared => self.node(node, &lowered).and_then(|all| self.keep_heavy(all)),
             };
             lowered.push(results.map_err(|error| at(error, span.clone()))?);
         }
         Ok(roots.iter().map(|&root| lowered[root][0].clone()).collect())
     }
 
-    /// Stores a heavy operand that this node takes a pass over and others use too. Computing it
-    /// again for each would take time quadratic in the length of the formula.
-    fn keep_shared(&mut self, node: &Node, uses: &[usize], lowered: &mut [Results]) -> Result<()> {
-        let takes_pass = matches!(
-            node.action,
-            Action::Reduce { .. }
-                | Action::Scan { .. }
-                | Action::View(_)
-                | Action::Concat { .. }
-                | Action::Stack { .. }
-        );
-        for &operand in node.operands.iter().filter(|&&operand| takes_pass && uses[operand] > 1) {
-            if let Lowered::Strong(value) = &mut lowered[operand][0]
+    /// Stores the heavy ones among results that several passes use. Computing them again for each
+    /// would take time quadratic in the length of the formula.
+    fn keep_heavy(&mut self, mut results: Results) -> Result<Results> {
+        for result in &mut results {
+            if let Lowered::Strong(value) = result
                 && self.builder.is_heavy(value)
             {
                 *value = self.builder.materialise(value)?;
             }
         }
-        Ok(())
+        Ok(results)
     }
 
     fn node(&mut self, node: &Node, lowered: &[Results]) -> Result<Results> {
