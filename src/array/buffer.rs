@@ -92,6 +92,14 @@ impl Buffer {
     /// must have passed `checked_len`.
     #[inline(always)]
     pub fn uninitialised(dtype: DType, len: usize) -> Result<Self> {
+        // Small blocks go a short way, which keeps them in registers.
+        let bytes = len.saturating_mul(dtype.size());
+        if bytes < cache::LEAST_BYTES
+            && let Ok(layout) = Layout::from_size_align(bytes, dtype.component().size())
+            && let Some(block) = Allocation::new(layout, false)
+        {
+            return Ok(Self(Owner::Heap { block: ManuallyDrop::new(block), len: bytes }));
+        }
         Self::allocate(dtype, len, Contents::Anything)
     }
 
@@ -105,7 +113,7 @@ impl Buffer {
         Self::allocate(dtype, len, Contents::Zeros)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn allocate(dtype: DType, len: usize, contents: Contents) -> Result<Self> {
         let zeroed = contents != Contents::Anything;
         let bytes = len.saturating_mul(dtype.size());

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::buffer::Allocation;
 
 /// Smaller blocks are recycled well by the system allocator.
-const LEAST_BYTES: usize = 128 << 10;
+pub(super) const LEAST_BYTES: usize = 128 << 10;
 const MOST_BLOCKS: usize = 16;
 const DEFAULT_LIMIT: usize = 512 << 20;
 

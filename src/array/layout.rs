@@ -31,14 +31,18 @@ impl Clone for Layout {
 /// A value for each axis. A few go through registers, since a call to `memcpy` and the stalls after
 /// it would be a good part of a small operation's time.
 #[inline(always)]
-pub(crate) fn dims_from_fn<T: Default>(ndim: usize, of_axis: impl Fn(usize) -> T) -> Dims<T> {
+pub(crate) fn dims_from_fn<T: Copy + Default>(
+    ndim: usize,
+    of_axis: impl Fn(usize) -> T,
+) -> Dims<T> {
     if ndim > INLINE_AXES {
         return Dims::from_vec((0..ndim).map(of_axis).collect());
     }
-    Dims::from_buf_and_len(
-        std::array::from_fn(|axis| if axis < ndim { of_axis(axis) } else { T::default() }),
-        ndim,
-    )
+    let mut values = [T::default(); INLINE_AXES];
+    for (axis, value) in values.iter_mut().enumerate() {
+        *value = if axis < ndim { of_axis(axis) } else { T::default() };
+    }
+    Dims::from_buf_and_len(values, ndim)
 }
 
 #[inline(always)]
@@ -135,10 +139,10 @@ impl Layout {
     /// The row-major layout.
     #[inline(always)]
     pub fn c_order(shape: &[usize], size: usize) -> Self {
-        if let &[len] = shape {
-            return Self { shape: dims(&[len]), strides: dims(&[size as isize]) };
-        }
-        Self::dense(shape, 0..shape.len(), size)
+        let stride = |axis: usize| {
+            shape[axis + 1..].iter().fold(size, |stride, len| stride * len.max(&1)) as isize
+        };
+        Self { shape: dims(shape), strides: dims_from_fn(shape.len(), stride) }
     }
 
     /// One element repeated over `shape`.

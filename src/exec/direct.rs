@@ -26,6 +26,9 @@ struct Cursors([Cursor; MAX_INPUTS + 1]);
 // SAFETY: threads write only the output elements of the units that they claimed.
 unsafe impl Sync for Cursors {}
 
+/// No built-in function is worth sharing or streaming below this length, so nothing is estimated.
+const SHORT: usize = 1000;
+
 /// A call that may run directly, and the general way to run it.
 struct Call<'a> {
     op: &'static Op,
@@ -38,9 +41,11 @@ struct Call<'a> {
 type WithPlan = fn(&'static Op, &[Plain], &[f64]) -> Result<Array>;
 
 /// Runs an operation with one result, or leaves that to `with_plan` if it needs a plan.
-pub(crate) fn call_directly(
+/// It is compiled for each number of operands, which unrolls its loops.
+#[inline(never)]
+pub(crate) fn call_directly<const N: usize>(
     op: &'static Op,
-    operands: &[Plain],
+    operands: &[Plain; N],
     parameters: &[f64],
     with_plan: WithPlan,
 ) -> Result<Array> {
@@ -137,10 +142,10 @@ impl Call<'_> {
         dtype: DType,
     ) -> Result<Array> {
         let (len, inputs) = (shape.iter().product::<usize>(), kernel.inputs().len());
-        let bytes = kernel.inputs().iter().fold(dtype.size(), |sum, input| sum + input.size());
+        let is_short = (1..SHORT).contains(&len);
+        let bytes = || kernel.inputs().iter().fold(dtype.size(), |sum, input| sum + input.size());
         if kernel.outputs().len() > 1
-            || len == 0
-            || len.saturating_mul(bytes) >= BYTES_WORTH_STREAMING
+            || !is_short && (len == 0 || len.saturating_mul(bytes()) >= BYTES_WORTH_STREAMING)
         {
             return self.run_with_plan();
         }
@@ -148,14 +153,14 @@ impl Call<'_> {
         let pointer = buffer.pointer();
         cursors.0[inputs] = Cursor::contiguous(pointer);
         let effort =
-            len * Cost::of(self.op) as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
+            || len * Cost::of(self.op) as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
         // SAFETY: the caller's promise, and the output has room for `len` elements.
         let failure = unsafe {
-            if is_too_small_to_share(effort) && len < Units::LEN_WORTH_ALIGNING {
+            if is_short || is_too_small_to_share(effort()) && len < Units::LEN_WORTH_ALIGNING {
                 kernel.run_padded(&cursors.0[..=inputs], len)
             } else {
                 let units = Units::new(len, None).aligned_to(pointer, dtype.size());
-                run_shared(kernel, cursors, units, effort, self.device)
+                run_shared(kernel, cursors, units, effort(), self.device)
             }
         };
         if let Some(message) = failure {

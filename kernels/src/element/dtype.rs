@@ -127,7 +127,17 @@ impl DType {
     /// The bytes that an element takes in an array, where a 4-bit value takes a whole byte.
     #[inline]
     pub const fn size(self) -> usize {
-        (self.row().component_bits as usize).div_ceil(8) << self.is_complex() as usize
+        // A table of its own, since small calls ask many times.
+        const SIZES: [u8; DType::ALL.len()] = {
+            let (mut sizes, mut index) = ([0; _], 0);
+            while index < sizes.len() {
+                sizes[index] =
+                    ROWS[index].component_bits.div_ceil(8) << DType::ALL[index].is_complex() as u8;
+                index += 1;
+            }
+            sizes
+        };
+        SIZES[self as usize] as usize
     }
 
     /// The bits that an element takes as raw bytes, where 4-bit values are packed.

@@ -199,27 +199,28 @@ impl Kernel {
     /// Computes fewer than a block of elements, from `start` on.
     unsafe fn run_tail(&self, cursors: &[Cursor], start: usize, len: usize) -> Failure {
         const OPERANDS: usize = MAX_INPUTS + MAX_OUTPUTS;
-        let mut blocks = MaybeUninit::<[[u128; LANES]; OPERANDS]>::uninit();
-        let blocks = blocks.as_mut_ptr().cast::<[u128; LANES]>();
-        let mut padded = [MaybeUninit::<Cursor>::uninit(); OPERANDS];
-        let (inputs, outputs) = cursors.split_at(self.inputs.len());
-        // SAFETY: each operand has a block of room for the largest element. The cursors cover
-        // `start + len` elements, and every cursor that the loop looks up is written first.
+        let mut blocks = [MaybeUninit::<[u128; LANES]>::uninit(); OPERANDS];
+        let mut padded = [Cursor::NULL; OPERANDS];
+        let (inputs, blocks) = (self.inputs.len(), blocks.as_mut_ptr());
+        // SAFETY: each operand has a cursor that covers `start + len` elements, and a block of room
+        // for the largest element.
         unsafe {
-            for (operand, cursor) in padded.iter_mut().enumerate().take(cursors.len()) {
-                cursor.write(Cursor::contiguous(blocks.add(operand).cast()));
+            let operand = |index: usize, dtype: &DType| {
+                let place = cursors.get_unchecked(index).skip(start * dtype.size()).pointer;
+                (place, blocks.add(index).cast::<u8>(), dtype.size())
+            };
+            for (index, dtype) in self.inputs.iter().enumerate() {
+                let (place, block, size) = operand(index, dtype);
+                splat(self.cpu, place, block, size);
+                block.copy_from_nonoverlapping(place, len * size);
             }
-            for (operand, (input, dtype)) in inputs.iter().zip(self.inputs).enumerate() {
-                let from = input.skip(start * dtype.size()).pointer;
-                let (block, size) = (blocks.add(operand).cast(), dtype.size());
-                splat(self.cpu, from, block, size);
-                block.copy_from_nonoverlapping(from, len * size);
+            for (index, cursor) in padded.iter_mut().enumerate() {
+                cursor.pointer = blocks.add(index).cast();
             }
-            let failure = self.run(padded.as_ptr().cast(), IN_ORDER.as_ptr(), LANES);
-            for (index, (output, dtype)) in outputs.iter().zip(self.outputs).enumerate() {
-                let (from, to) =
-                    (blocks.add(inputs.len() + index), output.skip(start * dtype.size()));
-                to.pointer.copy_from_nonoverlapping(from.cast(), len * dtype.size());
+            let failure = self.run(padded.as_ptr(), IN_ORDER.as_ptr(), LANES);
+            for (index, dtype) in self.outputs.iter().enumerate() {
+                let (place, block, size) = operand(inputs + index, dtype);
+                place.copy_from_nonoverlapping(block, len * size);
             }
             failure
         }

@@ -64,6 +64,13 @@ impl Math {
         Self { defers_rare: false, ..Self::vector(precision, Detected::BASELINE) }
     }
 
+    /// The context for a part of a function that the relaxed tier would make too coarse. That part
+    /// must have no rare lanes.
+    #[inline(always)]
+    pub(crate) fn strict() -> Self {
+        Self::complete(Precision::Strict)
+    }
+
     /// A context that only notes rare lanes, which the loop then computes again.
     #[inline(always)]
     pub(crate) fn vector(precision: Precision, cpu: Detected) -> Self {

@@ -10,16 +10,10 @@
 //!
 //! `xlogy` and `xlog1py` round a logarithm that is under 1 ULP once more, so stay under 2.5.
 
+use super::Math;
 use super::generic::{at_least, at_most};
 use super::polynomial::fma;
-use super::{Math, Precision};
 use crate::element::Real;
-
-/// The relaxed logarithms are too coarse to be multiplied, and save under a fifth of the time.
-#[inline(always)]
-fn strict() -> Math {
-    Math::complete(Precision::Strict)
-}
 
 /// `x * logarithm`, or zero if `x` is zero and `y` is a number.
 #[inline(always)]
@@ -34,21 +28,21 @@ impl Math {
         // Adding zero turns -0 into +0.
         let a = at_most(x + T::ZERO, T::ONE - x);
         if self.rare((a > T::ZERO) & (a < T::MIN_POSITIVE)) {
-            return strict().log(x);
+            return Math::strict().log(x);
         }
-        self.copysign(strict().log1p(fma(a, T::lit(-2.0), T::ONE) / a), x - T::lit(0.5))
+        self.copysign(Math::strict().log1p(fma(a, T::lit(-2.0), T::ONE) / a), x - T::lit(0.5))
     }
 
     /// `x ln y`, or zero if `x` is zero and `y` is not NaN.
     #[inline(always)]
     pub fn xlogy<T: Real>(&self, x: T, y: T) -> T {
-        weighted(self, x, y, strict().log(y))
+        weighted(self, x, y, Math::strict().log(y))
     }
 
     /// `x ln(1 + y)`, or zero if `x` is zero and `y` is not NaN.
     #[inline(always)]
     pub fn xlog1py<T: Real>(&self, x: T, y: T) -> T {
-        weighted(self, x, y, strict().log1p(y))
+        weighted(self, x, y, Math::strict().log1p(y))
     }
 
     /// `-x ln x`, which is zero at zero and -∞ for a negative `x`.

@@ -15,7 +15,7 @@
 //!   (0.9087451750490534, -0.4690993981893058).
 
 use super::log::{log_magnitude, or_special};
-use super::{size, strict, swap};
+use super::{size, swap};
 use crate::element::{Complex, Real};
 use crate::math::exp::ln_2;
 use crate::math::generic::{at_least, pick};
@@ -53,13 +53,13 @@ fn leg_and_height<T: Real>(m: &Math, z: Complex<T>) -> (T, T) {
     let past_x = fma(sum, half, at_least(T::ONE - x, T::ZERO));
     let leg = m.sqrt(past_x * fma(T::lit(2.0), x, past_x));
     let minor_axis = m.sqrt(fma(past_one, past_one, past_one + past_one));
-    (leg, log1p::ordinary(&strict(), past_one + minor_axis))
+    (leg, log1p::ordinary(&Math::strict(), past_one + minor_axis))
 }
 
 /// The same for a `y` whose square would underflow.
 #[cold]
 fn next_to_real_axis<T: Real>(x: T, y: T) -> (T, T) {
-    let m = strict();
+    let m = Math::strict();
     let root = m.sqrt(m.abs(fma(x, x, -T::ONE)));
     match x {
         _ if x < T::ONE => (root, y / root),

@@ -10,7 +10,7 @@
 
 use std::f64::consts::{FRAC_PI_2, LN_2};
 
-use super::{size, strict, swap};
+use super::{size, swap};
 use crate::element::{Complex, Real};
 use crate::math::generic::pick;
 use crate::math::polynomial::fma;
@@ -36,9 +36,9 @@ fn atanh<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     let gap = two_sum(T::ONE, -x);
     let distance = fma(gap.hi, gap.hi, fma(y, y, (gap.hi + gap.hi) * gap.lo));
     let re = if m.rare(distance < T::ONE / (limit * limit)) {
-        (T::lit(LN_2) - strict().log(y)) * half
+        (T::lit(LN_2) - Math::strict().log(y)) * half
     } else {
-        log1p::ordinary(&strict(), T::lit(4.0) * x / distance) * T::lit(0.25)
+        log1p::ordinary(&Math::strict(), T::lit(4.0) * x / distance) * T::lit(0.25)
     };
     let im = m.atan2(z.im + z.im, fma(-y, y, fma(-x, x, T::ONE))) * half;
     Complex::new(m.copysign(re, z.re), im)

@@ -11,7 +11,6 @@
 //! - `expm1`: complex64 1.93 ULP at (0.89519066, 0.8616718); complex128 1.91 ULP at
 //!   (0.3097578641326219, 0.737160231577381).
 
-use super::strict;
 use crate::element::{Complex, Real};
 use crate::math::generic::{at_least, at_most};
 use crate::math::polynomial::fma;
@@ -39,7 +38,7 @@ pub(super) struct Growth<T> {
 impl<T: Real> Growth<T> {
     /// `exp(x) 2^shift`.
     pub fn of(x: Wide<T>, shift: i32) -> Self {
-        let m = &strict();
+        let m = &Math::strict();
         let limit = real::saturation::<T>() * T::lit(2.0);
         let lo = if m.abs(x.hi) < limit { x.lo } else { T::ZERO };
         let (mantissa, n) = real::exp_wide(Wide { hi: at_least(at_most(x.hi, limit), -limit), lo });
@@ -49,7 +48,7 @@ impl<T: Real> Growth<T> {
 
     /// `2^x`.
     fn binary(x: T) -> Self {
-        let m = &strict();
+        let m = &Math::strict();
         let inside = at_least(at_most(x, T::lit(4096.0)), T::lit(-4096.0));
         let n = m.rint(inside);
         let mantissa = binary::ordinary(m, inside - n);
@@ -60,7 +59,7 @@ impl<T: Real> Growth<T> {
     /// The product with the point on the unit circle that has this sine and cosine, which are NaN
     /// for an angle that is not finite.
     pub fn turned(self, sine: T, cosine: T) -> Complex<T> {
-        let m = &strict();
+        let m = &Math::strict();
         let times = |factor: T| {
             let (fraction, n) = m.frexp(factor);
             if factor == T::ZERO {
@@ -83,7 +82,7 @@ fn exp<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     if m.rare(!real::is_ordinary(m, z.re).passes()) {
         return Growth::of(Wide { hi: z.re, lo: T::ZERO }, 0).turned(sine, cosine);
     }
-    let length = real::ordinary(&strict(), z.re);
+    let length = real::ordinary(&Math::strict(), z.re);
     Complex::new(length * cosine, length * sine)
 }
 
@@ -93,7 +92,7 @@ fn exp2<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     if m.rare(!binary::is_ordinary(m, z.re).passes()) {
         return Growth::binary(z.re).turned(sine, cosine);
     }
-    let length = binary::ordinary(&strict(), z.re);
+    let length = binary::ordinary(&Math::strict(), z.re);
     Complex::new(length * cosine, length * sine)
 }
 
@@ -106,5 +105,5 @@ fn expm1<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     // Near 1 the cosine's low word holds what its high word has lost.
     let (_, cosine) = Reduced::radians(m, z.im).sincos_wide();
     let versine = (T::ONE - cosine.hi) - cosine.lo;
-    Complex::new(fma(strict().expm1(z.re), cosine.hi, -versine), power.im)
+    Complex::new(fma(Math::strict().expm1(z.re), cosine.hi, -versine), power.im)
 }

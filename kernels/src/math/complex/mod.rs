@@ -3,7 +3,7 @@
 //! Errors are in ULP of the result's magnitude unless a file says otherwise, and are the same in
 //! both tiers. Zeros stay on the vector path; infinities, NaNs and extreme magnitudes are rare.
 
-use super::{Math, Precision};
+use super::Math;
 use crate::element::{Complex, Real};
 use crate::math::generic::{at_least, pick};
 
@@ -35,12 +35,6 @@ mod tanh;
 #[inline(always)]
 fn swap<T>(z: Complex<T>) -> Complex<T> {
     Complex::new(z.im, z.re)
-}
-
-/// The context for real functions that have a relaxed form, and no rare lanes.
-#[inline(always)]
-fn strict() -> Math {
-    Math::complete(Precision::Strict)
 }
 
 /// `|re| + |im|`: the magnitude within a factor of √2, unless that overflows.

@@ -11,7 +11,7 @@
 //!   (3.8954378036472685, -0.5279334473670129).
 
 use super::exp::Growth;
-use super::{strict, swap};
+use super::swap;
 use crate::element::{Complex, Real};
 use crate::math::Math;
 use crate::math::exp::is_ordinary;
@@ -40,7 +40,7 @@ fn both<T: Real>(m: &Math, z: Complex<T>) -> (Complex<T>, Complex<T>) {
     if m.rare(m.isnan(sine)) && z.re == T::ZERO {
         return (Complex::new(z.re, T::NAN), Complex::new(T::NAN, T::ZERO));
     }
-    let (odd, even) = (strict().sinh(z.re), strict().cosh(z.re));
+    let (odd, even) = (Math::strict().sinh(z.re), Math::strict().cosh(z.re));
     (Complex::new(odd * cosine, even * sine), Complex::new(even * cosine, odd * sine))
 }
 
