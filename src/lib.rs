@@ -60,21 +60,42 @@ pub use expr::map_inlined as __map_inlined;
 pub use expr::{
     Axes, Expr, Formula, Operands, Operation, OperationBuilder, Outputs, eval_all, update,
 };
+#[doc(no_inline)]
+pub use half::{bf16, f16};
+#[doc(no_inline)]
+pub use num_complex::Complex;
 #[doc(hidden)]
 pub use queue::parallel_for_inlined as __parallel_for_inlined;
 pub use queue::{Event, Queue};
+pub use ufunctor_kernels::LdexpFunctor;
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
 pub use ufunctor_kernels::element::promotion::Casting;
-pub use ufunctor_kernels::element::{
-    Complex, DType, Element, F8E4M3, F8E5M2, I4, Integer, Real, U4, bf16, f16,
-};
+pub use ufunctor_kernels::element::{DType, Element, F8E4M3, F8E5M2, I4, Integer, Real, U4};
 pub use ufunctor_kernels::error::{Error, ErrorKind, Result};
 pub use ufunctor_kernels::functor::{Elements, Functor};
 pub use ufunctor_kernels::isa::{Isa, LANES};
 pub use ufunctor_kernels::math::{Math, Precision};
-pub use ufunctor_kernels::ops::floating::LdexpFunctor;
 use ufunctor_kernels::{bail, error};
 
+/// Runs the snippets of the manual as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/writing-a-functor.md")]
-struct WritingAFunctor;
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/data-types.md")]
+    struct DataTypes;
+    #[cfg(all(feature = "npy", feature = "safetensors"))]
+    #[doc = include_str!("../docs/files.md")]
+    struct Files;
+    #[doc = include_str!("../docs/functions.md")]
+    struct Functions;
+    #[doc = include_str!("../docs/numpy.md")]
+    struct Numpy;
+    #[cfg(feature = "random")]
+    #[doc = include_str!("../docs/random.md")]
+    struct Random;
+    #[doc = include_str!("../docs/sycl.md")]
+    struct Sycl;
+    #[doc = include_str!("../docs/writing-a-functor.md")]
+    struct WritingAFunctor;
+}

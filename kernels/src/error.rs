@@ -31,6 +31,13 @@ pub enum ErrorKind {
 }
 
 /// Why a call failed. Its message names the values at fault.
+///
+/// ```
+/// # use ufunctor_kernels::{element::DType, error::ErrorKind};
+/// let error = "float128".parse::<DType>().unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Type);
+/// assert!(error.to_string().contains("float128"));
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 

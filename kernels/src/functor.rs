@@ -16,6 +16,22 @@ pub const MAX_OUTPUTS: usize = 4;
 ///
 /// Mark `call`, and every function that it calls, `#[inline(always)]`, or let the `functor!` macro
 /// do so. A call that is not inlined keeps the loop off the vector unit, at 5 to 50 times the cost.
+///
+/// ```
+/// # use ufunctor_kernels::{element::Real, functor::Functor, math::Math};
+/// struct Distance;
+///
+/// impl<T: Real> Functor<(T, T)> for Distance {
+///     type Out = T;
+///
+///     #[inline(always)]
+///     fn call(&self, m: &Math, (a, b): (T, T)) -> T {
+///         m.abs(a - b)
+///     }
+/// }
+///
+/// assert_eq!(Distance.call(&Math::default(), (1.0, 3.5)), 2.5);
+/// ```
 pub trait Functor<I: Elements>: Send + Sync {
     /// One element, or a tuple of up to 4.
     type Out: Elements;

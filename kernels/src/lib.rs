@@ -19,7 +19,10 @@ pub mod reduce;
 #[allow(unsafe_code)]
 pub mod loops;
 
+// Hidden, or the reference of `ufunctor` would list every built-in under `Functor`.
+#[doc(hidden)]
 pub mod ops;
+pub use ops::floating::LdexpFunctor;
 
 #[cfg(feature = "random")]
 pub mod generators;

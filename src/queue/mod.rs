@@ -16,10 +16,6 @@ use self::submission::{Job, Submission, Submissions};
 use crate::expr::pending_operands;
 use crate::{Device, Error, Expr, Result, eval_all};
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/sycl.md")]
-struct Guide;
-
 /// Runs work on a [`Device`] in the background. Submitting returns an [`Event`] at once.
 ///
 /// A submission owns its data: an [`Array`](crate::Array) is shared by cloning, which copies no

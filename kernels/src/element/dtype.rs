@@ -33,6 +33,13 @@ macro_rules! dtypes {
         /// The run-time tag of an element type: one for each of CUDA's `cudaDataType`s, and bool.
         ///
         /// It parses from its own name (`bfloat16`), CUDA's (`CUDA_R_16BF`) or Rust's (`bf16`).
+        ///
+        /// ```
+        /// # use ufunctor_kernels::{element::{DType, Element}, error::Error};
+        /// let dtype: DType = "CUDA_R_32F".parse()?;
+        /// assert_eq!((dtype, dtype.size(), dtype.name()), (f32::DTYPE, 4, "float32"));
+        /// # Ok::<(), Error>(())
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum DType {

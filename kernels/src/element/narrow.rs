@@ -8,6 +8,7 @@ use half::{bf16, f16};
 use super::Element;
 
 /// A float that computes as float32 and is rounded afterwards.
+#[doc(hidden)]
 pub trait NarrowFloat: Element {
     /// The same value as float32.
     fn widen(self) -> f32;

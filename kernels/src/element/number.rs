@@ -10,7 +10,17 @@ use crate::isa::Truncate;
 /// `f32` or `f64`. Narrower floats reach a functor as `f32`, and its result is rounded back.
 ///
 /// It has the operators and little else, because the standard library's `sin` and its kin would
-/// turn a vector loop scalar. Use those of `Math`. The trait is sealed.
+/// turn a vector loop scalar. Use those of [`Math`](crate::math::Math). The trait is sealed.
+///
+/// ```
+/// # use ufunctor_kernels::{element::Real, math::Math};
+/// #[inline(always)]
+/// fn gaussian<T: Real>(m: &Math, x: T) -> T {
+///     m.exp(T::lit(-0.5) * x * x)
+/// }
+///
+/// assert_eq!(gaussian(&Math::default(), 0.0_f32), 1.0);
+/// ```
 pub trait Real:
     Element
     + PartialOrd

@@ -32,6 +32,7 @@ pub struct Sampler {
 }
 
 /// A type that random values come in.
+#[doc(hidden)]
 pub trait Sample: Element {
     /// Makes each of `values` from the next one or two `words`.
     fn convert(sampler: &Sampler, words: &[u32], values: &mut [Self]);

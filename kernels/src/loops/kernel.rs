@@ -31,6 +31,7 @@ pub struct Target {
 }
 
 /// A built-in functor, which is made from the values of its operation's parameters.
+#[doc(hidden)]
 pub trait FromParameters: Send + Sync + 'static {
     /// `values` has one value for each parameter of the registry line, in order.
     fn from_parameters(values: &[f64]) -> Self;

@@ -41,6 +41,15 @@ impl FromStr for Precision {
 ///
 /// A loop passes one to its functor, set to the device's precision. `Math::default()` is strict,
 /// and computes the same bits one value at a time, which suits tests of a functor.
+///
+/// Methods have the names of the array functions. Those for complex numbers have C's, such as `cexp`.
+///
+/// ```
+/// # use ufunctor_kernels::math::Math;
+/// let m = Math::default();
+/// assert_eq!(m.hypot(3.0_f32, 4.0), 5.0);
+/// assert_eq!(m.ldexp(m.exp(0.0), 3), 8.0);
+/// ```
 #[derive(Debug)]
 pub struct Math {
     // The first three are constants in each loop, so tests of them fold away.
