@@ -231,6 +231,14 @@ impl<'a, T: Element, D: Dimension> TryFrom<ArrayView<'a>> for ndarray::ArrayView
     }
 }
 
+impl<'a, T: Element, S, D: Dimension> TryFrom<&'a ArrayBase<S>> for ndarray::ArrayView<'a, T, D> {
+    type Error = Error;
+
+    fn try_from(array: &'a ArrayBase<S>) -> Result<Self> {
+        array.view().try_into()
+    }
+}
+
 impl<'a, T: Element, D: Dimension> TryFrom<ArrayViewMut<'a>> for ndarray::ArrayViewMut<'a, T, D> {
     type Error = Error;
 

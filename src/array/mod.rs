@@ -29,6 +29,22 @@ use crate::{DType, Result, bail};
 
 /// An array whose element type is a run-time [`DType`]. Use it through [`Array`], [`ArrayView`] and
 /// [`ArrayViewMut`], which differ in who owns the elements.
+///
+/// Code that is generic over `S` takes all three, and needs no bound to read them. `S: Clone` leaves
+/// out mutable views, and gives the methods that make views. To take ndarray's arrays as well, ask
+/// for `impl Into<ArrayView<'a>>` or `impl Into<Operand<'a>>`.
+///
+/// ```
+/// use ufunctor::{Array, ArrayBase, Result};
+///
+/// fn norm<S>(a: &ArrayBase<S>) -> Result<f64> {
+///     a.lazy().square().sum(..).sqrt().eval()?.item()
+/// }
+///
+/// let mut a = Array::from([3.0, 4.0]);
+/// assert_eq!([norm(&a)?, norm(&a.view())?, norm(&a.view_mut()?)?], [5.0; 3]);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct ArrayBase<S> {
     raw: Raw,

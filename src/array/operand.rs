@@ -9,12 +9,23 @@ use crate::{Complex, Element, F8E4M3, F8E5M2, I4, Result, U4, bf16, f16};
 /// An input of a function. All of these convert to one, and none is copied:
 ///
 /// - a reference to any array or view of this crate or of ndarray, or such a view itself;
-/// - an [`Array`];
+/// - an [`Array`] or an ndarray array;
 /// - a reference to a slice, a `Vec` or a fixed-size array;
 /// - a scalar, which is weak as a Python number is: `multiply(&float32_array, 2.0)` is float32.
 ///   [`Array::scalar`] makes one that keeps its type.
+///
+/// An [`Expr`](crate::Expr) is not one: call its method of the same name.
+///
+/// ```
+/// let a = ndarray::array![[1_u8, 2], [3, 4]];
+/// let raised = ufunctor::maximum(a.t(), &[2_u8, 0])?;
+/// assert_eq!(ufunctor::add(raised, 1)?.to_vec::<u8>()?, [3, 4, 3, 5]);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+#[derive(Clone)]
 pub struct Operand<'a>(Kind<'a>);
 
+#[derive(Clone)]
 enum Kind<'a> {
     Borrowed(&'a Raw),
     Held(Held),
@@ -22,6 +33,7 @@ enum Kind<'a> {
 
 /// An operand without its lifetime, so that what holds it can be dropped after the borrow ends.
 /// The holder must carry the lifetime, and use the operand only within it.
+#[derive(Clone)]
 pub(crate) enum Held {
     Array(Array),
     View(Raw),
@@ -107,6 +119,12 @@ impl From<Array> for Operand<'_> {
     }
 }
 
+impl<T: Element, D: ndarray::Dimension> From<ndarray::Array<T, D>> for Operand<'_> {
+    fn from(array: ndarray::Array<T, D>) -> Self {
+        Array::from(array).into()
+    }
+}
+
 macro_rules! views {
     ($([$($generics:tt)*] $type:ty;)+) => {$(
         impl<'a, $($generics)*> From<$type> for Operand<'a> {
@@ -142,7 +160,8 @@ scalars!(bool, I4, U4, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 scalars!(F8E4M3, F8E5M2, f16, bf16, f32, f64, Complex<f32>, Complex<f64>);
 
 /// Existing memory that a result can be written to: a mutable reference to an [`Array`], an ndarray
-/// array, a slice or a `Vec`, or a mutable view of this crate or of ndarray, in any layout.
+/// array, a slice, a `Vec` or a fixed-size array, or a mutable view of this crate or of ndarray, in
+/// any layout.
 ///
 /// The trait is sealed.
 #[diagnostic::on_unimplemented(
@@ -175,6 +194,7 @@ outputs! {
     [] ArrayViewMut<'a> => |view| Ok(view);
     [] &'a mut ArrayViewMut<'_> => |view| Ok(view.view_mut());
     [T: Element] &'a mut [T] => |slice| Ok(slice.into());
+    [T: Element, const N: usize] &'a mut [T; N] => |array| Ok(array.as_mut_slice().into());
     [T: Element] &'a mut Vec<T> => |vec| Ok(vec.as_mut_slice().into());
     [T: Element, D: ndarray::Dimension] ndarray::ArrayViewMut<'a, T, D> => |view| Ok(view.into());
     [T: Element, D: ndarray::Dimension] &'a mut ndarray::ArrayRef<T, D> => |array| Ok(array.view_mut().into());

@@ -89,6 +89,7 @@ with_views!(shared_views);
 
 impl<S: Clone> ArrayBase<S> {
     /// The axes in reverse order.
+    #[must_use]
     pub fn t(&self) -> Self {
         self.clone().transposed()
     }
@@ -99,6 +100,7 @@ impl<S: Clone> ArrayBase<S> {
     }
 
     /// The real parts.
+    #[must_use]
     pub fn real(&self) -> Self {
         self.clone().real_part()
     }
@@ -141,11 +143,13 @@ pub(crate) fn check_reinterpretable(from: DType, to: DType) -> Result<()> {
 
 impl ArrayViewMut<'_> {
     /// The axes in reverse order.
+    #[must_use]
     pub fn t(self) -> Self {
         self.transposed()
     }
 
     /// The real parts.
+    #[must_use]
     pub fn real(self) -> Self {
         self.real_part()
     }

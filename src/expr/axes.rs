@@ -4,7 +4,18 @@ use std::ops::RangeFull;
 
 /// The axes to reduce over: `..` for all, one such as `0` or `-1`, or several such as `[0, 2]`.
 ///
-/// They vanish from the result, unless they are wrapped in [`Axes::keep`].
+/// They vanish from the result, unless they are wrapped in [`Axes::keep`]. An axis that is a
+/// `usize` goes in ndarray's `Axis`.
+///
+/// ```
+/// use ufunctor::{Axes, sum};
+///
+/// let a = ndarray::Array3::<f32>::ones((2, 3, 4));
+/// assert_eq!(sum(&a, ..)?.item::<f32>()?, 24.0);
+/// assert_eq!(sum(&a, [0, -1])?.shape(), [3]);
+/// assert_eq!(sum(&a, Axes::keep(ndarray::Axis(1)))?.shape(), [2, 1, 4]);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Axes {
     pub(super) axes: Option<Vec<isize>>,

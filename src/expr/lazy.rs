@@ -20,6 +20,9 @@ use crate::{ArrayBase, DType, Operand, Result, bail};
 /// Start from [`lazy`](ArrayBase::lazy), or from any [`Operand`] with `Expr::from`. Clones are
 /// cheap, and a part that is used twice is computed once per pass.
 ///
+/// Operators have NumPy's meaning, and are lazy with an expression on either side. A scalar on the
+/// left must be `f64` or `i64`, which a bare literal becomes; on the right it may have any type.
+///
 /// ```
 /// use ufunctor::{Axes, Expr};
 ///
@@ -27,6 +30,7 @@ use crate::{ArrayBase, DType, Operand, Result, bail};
 /// let x = Expr::from(&a);
 /// let shares: ndarray::Array2<f32> = (&x / x.sum(Axes::keep(1))).eval()?.try_into()?;
 /// assert_eq!(shares, ndarray::array![[0.25, 0.75], [0.25, 0.75]]);
+/// assert_eq!((&a - (1.0 - x)).max(..).eval()?.item::<f32>()?, 11.0);
 /// # Ok::<(), ufunctor::Error>(())
 /// ```
 #[derive(Clone)]

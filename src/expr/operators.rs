@@ -5,9 +5,11 @@
 
 use std::ops;
 
+use ndarray::{ArrayRef, Data, Dimension};
+
 use super::functions as f;
 use super::{Expr, update};
-use crate::{Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Result};
+use crate::{Array, ArrayBase, ArrayView, ArrayViewMut, Element, Operand, Result};
 
 #[track_caller]
 #[inline]
@@ -27,14 +29,28 @@ macro_rules! binary {
             [S] f64, &ArrayBase<S>; [] f64, ArrayView<'_>; [] f64, Array;
             [S] i64, &ArrayBase<S>; [] i64, ArrayView<'_>; [] i64, Array;
         );
+        binary!(@ndarray $Trait $method $function
+            [T: Element, S: Data<Elem = T>, D: Dimension] &'a ndarray::ArrayBase<S, D, T>;
+            [T: Element, D: Dimension] &'a ArrayRef<T, D>;
+        );
         binary!(@lazy $Trait $method $function
             [R: Into<Expr<'a>>] Expr<'a>, R;
             [R: Into<Expr<'a>>] &Expr<'a>, R;
             [S] &'a ArrayBase<S>, Expr<'a>; [S] &'a ArrayBase<S>, &Expr<'a>;
+            [] Array, Expr<'a>; [] Array, &Expr<'a>;
+            [] ArrayView<'a>, Expr<'a>; [] ArrayView<'a>, &Expr<'a>;
             [] f64, Expr<'a>; [] f64, &Expr<'a>;
             [] i64, Expr<'a>; [] i64, &Expr<'a>;
         );
         binary!(@assign $Assign $assign $function Array, ArrayViewMut<'_>);
+    )+};
+    (@ndarray $Trait:ident $method:ident $function:ident $([$($generics:tt)*] $Left:ty;)+) => {$(
+        binary!(@eager $Trait $method $function
+            ['a, R, $($generics)*] $Left, &ArrayBase<R>; ['a, $($generics)*] $Left, Array;
+        );
+        binary!(@lazy $Trait $method $function
+            [$($generics)*] $Left, Expr<'a>; [$($generics)*] $Left, &Expr<'a>;
+        );
     )+};
     (@eager $Trait:ident $method:ident $function:ident $([$($generics:tt)*] $Left:ty, $Right:ty;)+) => {$(
         impl<$($generics)*> ops::$Trait<$Right> for $Left {

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use ndarray::Dimension;
+use ndarray::{DimMax, Dimension};
 
 use crate::exec::{Builder, map_borrowed};
 use crate::{ArrayView, Device, Element, Elements, Functor, Math, Result};
@@ -51,6 +51,13 @@ macro_rules! functor {
         }
         $crate::__functor! { @operation $Type, $name, ($($Input),+), [$($T [$($Each),+])?] }
     };
+    ($($other:tt)*) => {
+        ::core::compile_error!(
+            "expected `impl Type { fn name(&self, m: &Math, x: f32, ...) -> Out { ... } }`, with one \
+             function and no `pub` or `mut`; a generic one lists its types, as in \
+             `fn name<T: Real in [f32, f64]>`"
+        );
+    };
 }
 
 #[doc(hidden)]
@@ -91,31 +98,35 @@ macro_rules! __functor {
 
 /// Runs a closure over ndarray arrays of known element types, vectorised and in parallel.
 ///
-/// The first argument is a reference to an array, or a tuple of up to 8, which are broadcast. The
-/// closure gets a [`Math`] and their elements. The result is an `ndarray::Array` with the first
-/// input's number of axes, inside a [`Result`].
+/// The first argument is a view or a reference to an array, or a tuple of up to 8, which are
+/// broadcast. The closure has two arguments: a [`Math`], and the element or tuple of elements. The
+/// result is an `ndarray::Array` with as many axes as the input that has most, inside a [`Result`].
 ///
 /// ```
 /// let (a, b) = (ndarray::array![[0.0_f32], [1.0]], ndarray::array![2.0_f32, 3.0]);
 /// let y = ufunctor::map!((&a, &b), |m, (a, b)| m.exp(a) * b)?;
 /// assert_eq!(y.row(0), b);
+///
+/// let z: ndarray::Array2<f32> = ufunctor::map!((y.row(0), &a), |_, (y, a)| y + a)?;
+/// assert_eq!(z, ndarray::array![[2.0, 3.0], [3.0, 4.0]]);
 /// # Ok::<(), ufunctor::Error>(())
 /// ```
 #[macro_export]
 macro_rules! map {
-    ($inputs:expr, |$m:pat_param, $elements:pat_param| $body:expr $(,)?) => {
+    ($inputs:expr, $($closure:tt)+) => {
         $crate::__map_inlined(
             $inputs,
             #[inline(always)]
-            |$m, $elements| $body,
+            $($closure)+
         )
     };
 }
 
-/// References to ndarray arrays: one, or a tuple.
+/// Borrowed ndarray arrays: one, or a tuple.
 #[diagnostic::on_unimplemented(
     message = "`map!` cannot run over `{Self}`",
-    note = "pass a reference to an ndarray array or view, or a tuple of up to 8"
+    note = "pass an ndarray view, a reference to an ndarray array, or a tuple of up to 8",
+    note = "`ndarray::aview1` views a slice, and `.view().try_into()` a `ufunctor::Array`"
 )]
 pub trait TypedInputs<'a> {
     type Elements: Elements;
@@ -124,37 +135,55 @@ pub trait TypedInputs<'a> {
     fn views(self) -> Vec<ArrayView<'a>>;
 }
 
-impl<'a, T: Element, S: ndarray::Data<Elem = T>, D: Dimension> TypedInputs<'a>
-    for &'a ndarray::ArrayBase<S, D, T>
-{
-    type Elements = T;
-    type Dim = D;
+macro_rules! single {
+    ($([$($generics:tt)*] $type:ty;)+) => {$(
+        impl<'a, T: Element, D: Dimension, $($generics)*> TypedInputs<'a> for $type {
+            type Elements = T;
+            type Dim = D;
 
-    fn views(self) -> Vec<ArrayView<'a>> {
-        vec![self.into()]
-    }
+            fn views(self) -> Vec<ArrayView<'a>> {
+                vec![self.into()]
+            }
+        }
+    )+};
 }
 
-impl<'a, T: Element, D: Dimension> TypedInputs<'a> for &'a ndarray::ArrayRef<T, D> {
-    type Elements = T;
-    type Dim = D;
+single! {
+    [S: ndarray::Data<Elem = T>] &'a ndarray::ArrayBase<S, D, T>;
+    [] &'a ndarray::ArrayRef<T, D>;
+    [] ndarray::ArrayView<'a, T, D>;
+}
 
-    fn views(self) -> Vec<ArrayView<'a>> {
-        vec![self.into()]
-    }
+/// A list of dimension types, as `(A, (B, (C,)))`.
+pub trait Dimensions {
+    /// The one that they broadcast to.
+    type Max: Dimension;
+}
+
+impl<D: Dimension> Dimensions for (D,) {
+    type Max = D;
+}
+
+impl<D: DimMax<Rest::Max>, Rest: Dimensions> Dimensions for (D, Rest) {
+    type Max = D::Output;
 }
 
 macro_rules! tuple {
     ($($T:ident $index:tt),+) => {
-        impl<'a, $($T: TypedInputs<'a, Elements: Element>),+> TypedInputs<'a> for ($($T,)+) {
+        impl<'a, $($T: TypedInputs<'a, Elements: Element>),+> TypedInputs<'a> for ($($T,)+)
+        where
+            tuple!(@dimensions $($T)+): Dimensions,
+        {
             type Elements = ($($T::Elements,)+);
-            type Dim = A::Dim;
+            type Dim = <tuple!(@dimensions $($T)+) as Dimensions>::Max;
 
             fn views(self) -> Vec<ArrayView<'a>> {
                 [$(self.$index.views()),+].concat()
             }
         }
     };
+    (@dimensions $T:ident) => { ($T::Dim,) };
+    (@dimensions $T:ident $($Rest:ident)+) => { ($T::Dim, tuple!(@dimensions $($Rest)+)) };
 }
 ufunctor_kernels::with_tuples!(tuple);
 
