@@ -12,38 +12,45 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PAGES = Path(os.environ.get("CARGO_TARGET_DIR", "target")) / "doc" / "ufunctor"
+LINK = re.compile(r'<li><a href="([^"]*\.html)">([^<]*)</a></li>')
+REEXPORT = re.compile(r'id="reexport\.(\w+)"><code>(.*?)</code>')
 DECLARATION = re.compile(r'<pre class="rust item-decl">(.*?)</pre>', re.DOTALL)
 MEMBER = re.compile(r'<section id="[^"]*" class="([^"]*)".*?code-header">(.*?)</h[34]>', re.DOTALL)
-AUTO_TRAITS = re.compile(r" (Send|Sync) for ")
+# The compiler adds these by itself, and which of them rustdoc shows depends on its version.
+INCIDENTAL = re.compile(r"\b(StructuralPartialEq|Freeze|\w*Unpin|\w*UnwindSafe) for ")
 
 
 def plain(markup: str) -> str:
     text = html.unescape(
         re.sub(r"<summary.*?</summary>|<[^>]+>", "", markup.replace("<div", " <div"))
     )
-    return re.sub(r"(?<=\() |,? (?=\))", "", " ".join(text.split())).rstrip(", ⓘ")
-
-
-def members(section: str) -> Iterator[str]:
-    """Implementations, and the members of inherent ones."""
-    return (plain(header) for kinds, header in MEMBER.findall(section) if "trait-impl" not in kinds)
+    text = " ".join(re.sub(r"//.*", "", text).split())
+    return re.sub(r"(?<=\() |,? (?=\))", "", text).rstrip(", ⓘ")
 
 
 def items(page: Path) -> Iterator[str]:
-    text = page.read_text().partition('<h2 id="blanket-implementations"')[0]
-    own, _, automatic = text.partition('<h2 id="synthetic-implementations"')
-    yield from map(plain, DECLARATION.findall(own))
-    # An alias's page repeats the members of its type.
-    if not page.name.startswith("type."):
-        yield from members(own)
-        yield from filter(AUTO_TRAITS.search, members(automatic))
+    """The declaration, each implementation, and the members that those do not imply."""
+    text = page.read_text(encoding="utf-8").partition('<h2 id="blanket-implementations"')[0]
+    yield plain(DECLARATION.findall(text)[0])
+    block = None
+    for kinds, markup in MEMBER.findall(text):
+        header = plain(markup)
+        if "impl" in kinds.split():
+            block = header
+            if not INCIDENTAL.search(header):
+                yield header
+        elif block and ("trait-impl" not in kinds or "associatedtype" in kinds):
+            yield f"{block} {{ {header} }}"
 
 
 def main() -> None:
-    for page in sorted(PAGES.rglob("*.*.html")):
-        path = "::".join([*page.relative_to(PAGES).parts[:-1], page.name.split(".")[1]])
-        for item in sorted(set(items(page))):
-            print(f"{path}: {item}")
+    index, everything = (
+        (PAGES / n).read_text(encoding="utf-8") for n in ("index.html", "all.html")
+    )
+    lines = {(name, plain(markup)) for name, markup in REEXPORT.findall(index)}
+    lines |= {(name, item) for to, name in LINK.findall(everything) for item in items(PAGES / to)}
+    for name, item in sorted(lines):
+        print(f"{name}: {item}")
 
 
 if __name__ == "__main__":
