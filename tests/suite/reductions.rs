@@ -159,8 +159,8 @@ fn nan_and_the_sign_of_zero_count_wherever_they_are() {
                 assert_eq!(item(skipping(&holed, ..)), 2.0);
             }
             assert_eq!(item(ufunctor::nansum(&holed, ..)), 2.0 * (len - 1) as f32);
-            assert!(item(ufunctor::min(&with(0.0, -0.0), ..)).is_sign_negative());
-            assert!(item(ufunctor::max(&with(-0.0, 0.0), ..)).is_sign_positive());
+            assert!(item(ufunctor::min(with(0.0, -0.0), ..)).is_sign_negative());
+            assert!(item(ufunctor::max(with(-0.0, 0.0), ..)).is_sign_positive());
         }
     }
     assert!(item(ufunctor::nanmax(&[f32::NAN; 3], ..)).is_nan());
