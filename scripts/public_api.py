@@ -15,7 +15,9 @@ PAGES = Path(os.environ.get("CARGO_TARGET_DIR", "target")) / "doc" / "ufunctor"
 LINK = re.compile(r'<li><a href="([^"]*\.html)">([^<]*)</a></li>')
 REEXPORT = re.compile(r'id="reexport\.(\w+)"><code>(.*?)</code>')
 DECLARATION = re.compile(r'<pre class="rust item-decl">(.*?)</pre>', re.DOTALL)
-MEMBER = re.compile(r'<section id="[^"]*" class="([^"]*)".*?code-header">(.*?)</h[34]>', re.DOTALL)
+MEMBER = re.compile(
+    r'<section id="[^"]*" class="([^"]*)"(?:(?!<section).)*?code-header">(.*?)</h[34]>', re.DOTALL
+)
 # The compiler adds these by itself, and which of them rustdoc shows depends on its version.
 INCIDENTAL = re.compile(r"\b(StructuralPartialEq|Freeze|\w*Unpin|\w*UnwindSafe) for ")
 
