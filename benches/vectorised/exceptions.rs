@@ -55,7 +55,6 @@ pub const EXCEPTIONS: &[Exception] = &[
             "float64 -> int64",
             "float64 -> uint64",
             "int64 -> float32",
-            "int64 -> float64",
             "uint64 -> float32",
         ],
         isas: &[Avx2],
@@ -82,7 +81,7 @@ pub const EXCEPTIONS: &[Exception] = &[
     },
     Exception {
         functions: &["conj"],
-        types: &["complex64", "complex128"],
+        types: &["complex128"],
         isas: X86,
         reason: "LLVM moves the parts one by one",
     },

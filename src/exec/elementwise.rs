@@ -20,8 +20,12 @@ use crate::Device;
 
 /// A pass that moves this much would only push its own results out of the caches.
 pub(super) const BYTES_WORTH_STREAMING: usize = 28 << 20;
-/// Shorter rows are gathered several to a block.
-const SHORTEST_DIRECT_ROW: usize = 96;
+
+/// Whether a block per row beats gathering several rows to a block. The end of a row that is not
+/// whole lanes costs a block of its own.
+fn is_worth_blocks(row: usize) -> bool {
+    row >= if row.is_multiple_of(LANES) { 96 } else { 600 }
+}
 
 struct Store {
     stream: Stream,
@@ -59,7 +63,7 @@ impl Elementwise {
             .iter()
             .chain(&streams)
             .filter_map(Stream::direct_row)
-            .filter(|&row| row >= SHORTEST_DIRECT_ROW)
+            .filter(|&row| is_worth_blocks(row))
             .min();
         let store = |(stream, &slot): (Stream, &usize)| {
             let is_read = program.loads.iter().any(|load| load.source == stream.source);
@@ -241,6 +245,8 @@ impl Elementwise {
                         )
                     };
                 }
+                let (rows, columns) =
+                    if tiles.is_one_run { (1, rows * columns) } else { (rows, columns) };
                 (0..rows).find_map(|row| {
                     let start = corner + row * tiles.columns;
                     for panel in &tiles.panels {

@@ -11,6 +11,8 @@ pub(super) struct Tiles {
     pub columns: usize,
     tile_rows: usize,
     tile_columns: usize,
+    /// Whether a tile's rows follow one another, in the walk and in the panels.
+    pub is_one_run: bool,
     pub count: usize,
     pub panels: Vec<Panel>,
     pub panel_bytes: usize,
@@ -25,6 +27,7 @@ pub(super) struct Panel {
 
 impl Tiles {
     const MOST_PANEL_BYTES: usize = 512 << 10;
+    const LONGEST_JOINED_ROW: usize = 512;
 
     pub fn new(loads: &[Stream], len: usize) -> Option<Self> {
         let matrix = |load: &Stream| match load.elements.axes[..] {
@@ -43,11 +46,14 @@ impl Tiles {
         let (column_bytes, row_bytes) =
             if len <= (1 << 20) / size { (LINE, 1024) } else { (8 * LINE, 2048) };
         let tile_rows = (column_bytes / size).clamp(SQUARE, 512).min(rows);
-        let tile_columns = (row_bytes / size).min(columns);
+        // Short rows with a tail would each need padding, so they are taken whole and run together.
+        let is_one_run = !columns.is_multiple_of(LANES) && columns <= Self::LONGEST_JOINED_ROW;
+        let tile_columns = if is_one_run { columns } else { (row_bytes / size).min(columns) };
         let (mut panels, mut panel_bytes) = (Vec::new(), 0);
         for (index, load) in loads.iter().enumerate() {
             // The extra line keeps the rows from competing for the same cache sets.
-            let pitch = (tile_columns * load.size()).next_multiple_of(LINE) | LINE;
+            let row = tile_columns * load.size();
+            let pitch = if is_one_run { row } else { row.next_multiple_of(LINE) | LINE };
             let is_transposed = matrix(load) == Some((rows, columns))
                 && load.elements.axes[1].1 == load.size() as isize;
             if is_transposed && panel_bytes + tile_rows * pitch <= Self::MOST_PANEL_BYTES {
@@ -57,7 +63,16 @@ impl Tiles {
         }
         let count =
             len / (rows * columns) * rows.div_ceil(tile_rows) * columns.div_ceil(tile_columns);
-        Some(Self { rows, columns, tile_rows, tile_columns, count, panels, panel_bytes })
+        Some(Self {
+            rows,
+            columns,
+            tile_rows,
+            tile_columns,
+            is_one_run,
+            count,
+            panels,
+            panel_bytes,
+        })
     }
 
     /// The position of a tile's first element, and its rows and columns.

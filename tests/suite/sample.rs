@@ -16,8 +16,10 @@ pub fn devices() -> Vec<Device> {
 
 /// A shape of at most `most` elements, with lengths around those at which the executor changes course.
 pub fn shape(rng: &mut SmallRng, most: usize) -> Vec<usize> {
-    const LENGTHS: [usize; 22] =
-        [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 31, 32, 33, 64, 96, 100, 129, 513, 2049, 9001];
+    const LENGTHS: [usize; 24] = [
+        1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 31, 32, 33, 64, 96, 100, 128, 129, 513, 611, 2049,
+        9001,
+    ];
     loop {
         let length = |rng: &mut SmallRng| {
             if rng.random_ratio(1, 60) { 0 } else { *LENGTHS.choose(rng).unwrap() }

@@ -75,8 +75,10 @@ macro_rules! extremes {
         }
 
         #[inline(always)]
-        fn $maximum(m: &Math, a: $float, b: $float) -> $float {
-            -$minimum(m, -a, -b)
+        fn $maximum(_: &Math, a: $float, b: $float) -> $float {
+            let (first, second) = (if a > b { a } else { b }, if b > a { b } else { a });
+            let all_ones_if_nan = if a.is_nan() | b.is_nan() { !0 } else { 0 };
+            $float::from_bits(first.to_bits() & second.to_bits() | all_ones_if_nan)
         }
     )+};
 }
