@@ -15,7 +15,8 @@ fuzz_target!(|bytes: &[u8]| {
         let path = FOLDER.path().join("input").with_extension(extension);
         std::fs::write(&path, bytes).unwrap();
         // SAFETY: the file is rewritten only once these readers and their arrays are gone.
-        for mut reader in [Reader::open(&path), unsafe { Reader::map(&path) }].into_iter().flatten() {
+        for mut reader in [Reader::open(&path), unsafe { Reader::map(&path) }].into_iter().flatten()
+        {
             let mut arrays = vec![reader.only()];
             arrays.extend(reader.keys().iter().map(|key| reader.get(key)));
             for array in arrays.into_iter().flatten() {

@@ -28,8 +28,9 @@ fuzz_target!(|text: &str| {
         formula.check(&inputs)?;
         // A short formula can ask for days of honest work, so those that name sizes are only compiled.
         let makes_arrays = ["arange", "linspace", "zeros", "ones", "full", "broadcast"];
-        let has_large_number = text.as_bytes().windows(3).any(|run| run.iter().all(u8::is_ascii_digit))
-            || ["**", "<<", "0x", "e1", "e2", "e3", "*"].iter().any(|way| text.contains(way));
+        let has_large_number =
+            text.as_bytes().windows(3).any(|run| run.iter().all(u8::is_ascii_digit))
+                || ["**", "<<", "0x", "e1", "e2", "e3", "*"].iter().any(|way| text.contains(way));
         if has_large_number && makes_arrays.iter().any(|name| text.contains(name)) {
             return Ok(Vec::new());
         }
