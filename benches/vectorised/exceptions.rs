@@ -55,6 +55,7 @@ pub const EXCEPTIONS: &[Exception] = &[
             "float64 -> int64",
             "float64 -> uint64",
             "int64 -> float32",
+            "int64 -> float64",
             "uint64 -> float32",
         ],
         isas: &[Avx2],
@@ -81,7 +82,7 @@ pub const EXCEPTIONS: &[Exception] = &[
     },
     Exception {
         functions: &["conj"],
-        types: &["complex128"],
+        types: &["complex64", "complex128"],
         isas: X86,
         reason: "LLVM moves the parts one by one",
     },

@@ -40,9 +40,7 @@ macro_rules! casts {
 }
 
 casts! {
-    [i8, i16, i32, i64, u8, u16, u32, u64] => [u8, u16, u32, u64, f32] |x| x as _;
-    [i8, i16, i32, u8, u16, u32, u64] => [f64] |x| x as _;
-    [i64] => [f64] |x| by_halves(x);
+    [i8, i16, i32, i64, u8, u16, u32, u64] => [u8, u16, u32, u64, f32, f64] |x| x as _;
     [u8, u16, u32, u64] => [bool] |x| x != 0;
     [f32, f64] => [bool] |x| x != 0.0;
     [f32, f64] => [i8, i16, i32, i64, u8, u16, u32, u64] |x| x.truncate();
@@ -53,19 +51,6 @@ casts! {
     [u8] => [U4] |x| U4::wrapping_new(x);
     [f32, f64] => [I4] |x| I4::wrapping_new(Truncate::<i32>::truncate(x).clamp(-8, 7) as i8);
     [f32, f64] => [U4] |x| U4::wrapping_new(Truncate::<i32>::truncate(x).clamp(0, 15) as u8);
-}
-
-/// `x as f64` in a form that AVX2 has. Each half is placed in the fraction of a float whose last
-/// place is that half's, and only their sum rounds.
-#[inline(always)]
-fn by_halves(x: i64) -> f64 {
-    const LOW: f64 = (1_u64 << 52) as f64;
-    const HIGH: f64 = (1_u128 << 84) as f64;
-    const BIAS: u64 = 1 << 63;
-    let biased = x as u64 ^ BIAS;
-    let high = f64::from_bits(HIGH.to_bits() | biased >> 32);
-    let low = f64::from_bits(LOW.to_bits() | biased & u64::from(u32::MAX));
-    (high - (HIGH + BIAS as f64 + LOW)) + low
 }
 
 impl Functor<f32> for CastFunctor<f16> {

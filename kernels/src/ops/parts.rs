@@ -28,9 +28,7 @@ functor! {
 functor! {
     /// The complex conjugate.
     ConjFunctor;
-    // As one word, since LLVM would otherwise move the parts one by one.
-    [f32] |_, z: Complex<T>| -> Complex<T> { bytemuck::cast(bytemuck::cast::<_, u64>(z) ^ 1 << 63) }
-    [f64] |_, z: Complex<T>| -> Complex<T> { Complex::new(z.re, -z.im) }
+    [complexes] |_, z: T| -> T { Complex::new(z.re, -z.im) }
     [complex_integers] |_, z: T| -> T { Complex::new(z.re, z.im.wrapping_neg()) }
 }
 
