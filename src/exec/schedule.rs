@@ -81,24 +81,37 @@ impl Builder {
     }
 
     /// Computes values of one shape in one pass, laid out in `order`.
-    fn store_new(&mut self, values: &[Value], order: &[usize]) -> Result<Vec<Value>> {
+    fn store_new(
+        &mut self,
+        values: &[Value],
+        order: &[usize],
+        mask: Option<Wire>,
+    ) -> Result<Vec<Value>> {
         let to: Vec<Place> = values
             .iter()
             .map(|value| self.temporary(value.dtype, &value.shape, order))
             .collect::<Result<_>>()?;
-        self.store(values, &to, None);
+        self.store(values, &to, mask);
         Ok(values.iter().zip(to).map(|(value, place)| self.leaf(value.dtype, place)).collect())
     }
 
     /// Computes a value now, laid out as its operands are.
     pub fn materialise(&mut self, value: &Value) -> Result<Value> {
+        self.materialise_masked(value, None)
+    }
+
+    fn materialise_masked(&mut self, value: &Value, mask: Option<Wire>) -> Result<Value> {
         let values = std::slice::from_ref(value);
-        Ok(self.store_new(values, &self.order_of(values))?.remove(0))
+        Ok(self.store_new(values, &self.order_of(values), mask)?.remove(0))
     }
 
     pub(super) fn materialise_row_major(&mut self, value: &Value) -> Result<Value> {
         Ok(self
-            .store_new(std::slice::from_ref(value), &(0..value.shape.len()).collect::<Dims>())?
+            .store_new(
+                std::slice::from_ref(value),
+                &(0..value.shape.len()).collect::<Dims>(),
+                None,
+            )?
             .remove(0))
     }
 
@@ -180,7 +193,7 @@ impl Builder {
         for group in by_shape(pending, &roots) {
             let values: Vec<Value> = group.iter().map(|&index| roots[index].clone()).collect();
             for (index, stored) in
-                group.into_iter().zip(self.store_new(&values, &self.order_of(&values))?)
+                group.into_iter().zip(self.store_new(&values, &self.order_of(&values), None)?)
             {
                 roots[index] = stored;
             }
@@ -235,13 +248,6 @@ impl Builder {
             self.store(&values, &to, mask);
         }
         Ok(self.into_plan(Vec::new()))
-    }
-
-    fn materialise_masked(&mut self, value: &Value, mask: Option<Wire>) -> Result<Value> {
-        let values = std::slice::from_ref(value);
-        let to = self.temporary(value.dtype, &value.shape, &self.order_of(values))?;
-        self.store(values, std::slice::from_ref(&to), mask);
-        Ok(self.leaf(value.dtype, to))
     }
 
     fn into_plan(mut self, results: Vec<Handed>) -> Plan {
