@@ -1,7 +1,7 @@
 //! The one error type of both crates.
 
-use std::fmt;
 use std::ops::Range;
+use std::{fmt, io};
 
 /// The result of every fallible call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -46,6 +46,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     span: Option<Range<usize>>,
+    io_kind: Option<io::ErrorKind>,
 }
 
 impl Error {
@@ -57,6 +58,11 @@ impl Error {
     /// The bytes of the formula that are at fault, if the error is in a formula.
     pub fn span(&self) -> Option<Range<usize>> {
         self.0.span.clone()
+    }
+
+    /// Why the operating system refused, such as `NotFound`, if the kind is [`ErrorKind::Io`].
+    pub fn io_kind(&self) -> Option<io::ErrorKind> {
+        self.0.io_kind
     }
 }
 
@@ -77,7 +83,22 @@ impl std::error::Error for Error {}
 /// Makes an error; [`error!`](crate::error!) is the short form.
 #[cold]
 pub fn new(kind: ErrorKind, message: String) -> Error {
-    Error(Box::new(Details { kind, message, span: None }))
+    Error(Box::new(Details { kind, message, span: None, io_kind: None }))
+}
+
+/// Makes an error of the operating system's refusal.
+#[cold]
+pub fn refused(cause: &io::Error) -> Error {
+    let mut error = new(ErrorKind::Io, cause.to_string());
+    error.0.io_kind = Some(cause.kind());
+    error
+}
+
+/// Puts `context` and a colon before the message.
+#[cold]
+pub fn within(context: impl fmt::Display, mut error: Error) -> Error {
+    error.0.message = format!("{context}: {}", error.0.message);
+    error
 }
 
 /// Points `error` at a place in a formula, unless it has a place already.

@@ -46,11 +46,11 @@ fn io_error(cause: std::io::Error) -> Error {
         InvalidData | InvalidInput if cause.raw_os_error().is_none() => {
             error!(Format, "it is damaged: {cause}")
         }
-        _ => error!(Io, "{cause}"),
+        _ => error::refused(&cause),
     }
 }
 
 /// Says in an error what could not be done to which file.
 fn failed_to(action: &str, path: &Path, cause: Error) -> Error {
-    error::new(cause.kind(), format!("cannot {action} {}: {cause}", path.display()))
+    error::within(format_args!("cannot {action} {}", path.display()), cause)
 }

@@ -146,7 +146,7 @@ fn read_index(source: &Source, format: Format) -> Result<Option<Box<dyn Archive>
 
 fn read_raw(source: &Source, dtype: DType) -> Result<Array> {
     let (bytes, size) = (source.len(), dtype.size());
-    let (bits, element_bits) = (u128::from(bytes) * 8, dtype.bits() as u128);
+    let (bits, element_bits) = (u128::from(bytes) * 8, u128::from(dtype.bits()));
     if !bits.is_multiple_of(element_bits) {
         bail!(
             Format,

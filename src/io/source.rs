@@ -1,7 +1,7 @@
 //! An open file, whose bytes become arrays by reading or by mapping.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use memmap2::Mmap;
 
 use super::io_error;
 use crate::array::is_packed;
-use crate::{Array, DType, Result, bail};
+use crate::{Array, DType, Result};
 
 #[derive(Debug)]
 pub(super) struct Source {
@@ -35,7 +35,12 @@ impl Source {
         let file = spool_if_pipe(file).map_err(io_error)?;
         let metadata = file.metadata().map_err(io_error)?;
         if !metadata.is_file() {
-            bail!(Io, "it is {}", if metadata.is_dir() { "a directory" } else { "a device" });
+            let (kind, message) = if metadata.is_dir() {
+                (ErrorKind::IsADirectory, "it is a directory")
+            } else {
+                (ErrorKind::Unsupported, "it is a device")
+            };
+            return Err(io_error(std::io::Error::new(kind, message)));
         }
         Ok(Self { file, len: metadata.len(), mapping: None })
     }

@@ -1,10 +1,10 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use atomic_write_file::AtomicWriteFile;
 
 use super::{failed_to, io_error};
 use crate::Result;
@@ -12,36 +12,33 @@ use crate::Result;
 /// What a format writes to.
 pub(super) type Output<'a> = BufWriter<&'a File>;
 
-/// A finished file that waits beside its target under a hidden name. Dropping it deletes it.
+/// A finished file that waits, unseen, to replace its target. Dropping it deletes it.
 /// [`stage`](super::stage) makes one.
 #[derive(Debug)]
 #[must_use = "the file is deleted unless it is committed"]
 pub struct Staged {
     target: PathBuf,
     /// None for a device or a pipe, which cannot be replaced and was written to directly.
-    temporary: Option<TempPath>,
+    temporary: Option<AtomicWriteFile>,
 }
 
 impl Staged {
     pub(super) fn new(path: &Path, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<Self> {
         let target = follow_links(path).map_err(io_error)?;
         // Opening refuses what a plain write would, such as a directory or a read-only file.
-        let permissions = match File::options().write(true).open(path) {
-            Ok(existing) => {
-                let metadata = existing.metadata().map_err(io_error)?;
-                // `/dev/stdout` can lead to a file that has no name to replace.
-                if !metadata.is_file() || !target.exists() {
-                    write_buffered(&existing, write)?;
-                    return Ok(Self { target: path.to_owned(), temporary: None });
-                }
-                Some(metadata.permissions())
+        match File::options().write(true).open(path) {
+            // `/dev/stdout` can lead to a file that has no name to replace.
+            Ok(existing) if !target.is_file() => {
+                write_buffered(&existing, write)?;
+                return Ok(Self { target: path.to_owned(), temporary: None });
             }
-            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-            Err(cause) => return Err(io_error(cause)),
-        };
-        let (file, temporary) = create_beside(&target, permissions).map_err(io_error)?.into_parts();
-        write_buffered(&file, write)?;
-        file.sync_all().map_err(io_error)?;
+            Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(io_error(cause)),
+            _ => {}
+        }
+        let temporary = AtomicWriteFile::open(&target).map_err(io_error)?;
+        write_buffered(temporary.as_file(), write)?;
+        // Some file systems report a full disk only now, which must be before any file is committed.
+        temporary.sync_all().map_err(io_error)?;
         Ok(Self { target, temporary: Some(temporary) })
     }
 
@@ -51,8 +48,7 @@ impl Staged {
     /// If the operating system refuses the renaming.
     pub fn commit(self) -> Result<()> {
         let Some(temporary) = self.temporary else { return Ok(()) };
-        let renamed = temporary.persist(&self.target);
-        renamed.map_err(|refusal| failed_to("write", &self.target, io_error(refusal.error)))
+        temporary.commit().map_err(|cause| failed_to("write", &self.target, io_error(cause)))
     }
 }
 
@@ -73,22 +69,4 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
         path = path.with_file_name(fs::read_link(&path)?);
     }
     Err(io::Error::other("too many levels of symbolic links"))
-}
-
-/// A new file in the folder of `target`, with these permissions or else those of any new file.
-fn create_beside(target: &Path, permissions: Option<Permissions>) -> io::Result<NamedTempFile> {
-    let mut options = File::options();
-    options.write(true).create_new(true);
-    // Nobody may open the successor of a private file, even before its permissions are set.
-    #[cfg(unix)]
-    if permissions.is_some() {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    let folder = target.parent().unwrap_or(target);
-    let file =
-        tempfile::Builder::new().prefix(".ufunctor-").make_in(folder, |path| options.open(path))?;
-    if let Some(permissions) = permissions {
-        file.as_file().set_permissions(permissions)?;
-    }
-    Ok(file)
 }

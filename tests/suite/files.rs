@@ -309,6 +309,7 @@ fn paths_that_are_not_files_are_named() {
         assert_fails(io::load(path), ErrorKind::Io, &[name]);
         assert_fails(io::save(path, &[1]), ErrorKind::Io, &[name]);
     }
+    assert_eq!(io::load(missing).unwrap_err().io_kind(), Some(std::io::ErrorKind::NotFound));
 }
 
 #[test]

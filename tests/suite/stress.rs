@@ -60,6 +60,7 @@ mod cli {
                 "{run:?}"
             );
             assert_eq!(std::fs::read(&output).unwrap(), b"old");
+            assert_eq!(folder.path().read_dir().unwrap().count(), 1, "{limit} left a file behind");
         }
     }
 }

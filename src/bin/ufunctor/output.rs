@@ -1,10 +1,10 @@
 //! Where results go: standard output, or files.
 
 use std::fmt::Display;
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{self, PathBuf};
 
-use ufunctor::{Array, Error, Result, io};
+use ufunctor::{Array, Result, io};
 
 use crate::failure::Failure;
 
@@ -42,13 +42,7 @@ pub fn print_or_save(results: &[Array], paths: &[PathBuf]) -> Result<(), Failure
     let staged = paths.iter().zip(results).map(|(path, result)| io::stage(path, result));
     match staged.collect::<Result<Vec<_>>>() {
         // With more paths, a closed pipe is a failure, since the others go unwritten.
-        Err(error) if paths.len() == 1 && is_closed_pipe(&error) => Ok(()),
+        Err(error) if paths.len() == 1 && error.io_kind() == Some(ErrorKind::BrokenPipe) => Ok(()),
         staged => Ok(staged?.into_iter().try_for_each(io::Staged::commit)?),
     }
-}
-
-/// The library keeps the operating system's cause only as the end of its message.
-fn is_closed_pipe(error: &Error) -> bool {
-    let message = error.to_string();
-    message.rsplit(": ").next().is_some_and(|cause| cause.starts_with("Broken pipe"))
 }
