@@ -25,7 +25,7 @@ pub fn from_bits(dtype: DType, bits: impl Iterator<Item = u32>) -> Result<Array>
 pub fn all(subject: &Subject) -> Result<Vec<Array>> {
     let (count, width) = (1u32 << subject.input_bits(), subject.dtype.bits());
     let operand = |index| from_bits(subject.dtype, (0..count).map(|bits| bits >> (index * width)));
-    (0..subject.op.inputs()).map(operand).collect()
+    (0..subject.op.inputs() as u32).map(operand).collect()
 }
 
 /// Combinations of special values, and then `count` seeded random ones.

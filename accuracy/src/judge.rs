@@ -165,7 +165,7 @@ fn integers_agree(result: Scalar, truth: &Float, dtype: DType) -> bool {
     if dtype == DType::Bool {
         return (result.to_f64() == 0.0) == truth.is_zero();
     }
-    ((to_float(result, 256) - truth) >> dtype.bits() as u32).is_integer()
+    ((to_float(result, 256) - truth) >> dtype.bits()).is_integer()
 }
 
 /// The distance from `result` to `truth`, in ULP of the larger of `truth` and `scale`.

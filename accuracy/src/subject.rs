@@ -67,7 +67,7 @@ impl Subject {
     }
 
     /// The bits of all operands together.
-    pub(crate) fn input_bits(&self) -> usize {
+    pub(crate) fn input_bits(&self) -> u32 {
         self.operand_types.iter().map(|dtype| dtype.bits()).sum()
     }
 

@@ -3,6 +3,9 @@
 //!
 //! Only what `ufunctor` re-exports is stable; the rest may change in any release.
 
+#[cfg(target_endian = "big")]
+compile_error!("ufunctor needs a little-endian CPU");
+
 pub mod error;
 
 #[allow(unsafe_code)]

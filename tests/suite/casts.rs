@@ -34,7 +34,7 @@ fn first_difference(found: &[u8], expected: &[u8], dtype: DType) -> Option<usize
     chunks.filter(|(_, (a, b))| a != b).find_map(|(chunk, (a, b))| {
         let mut parts = a.chunks(real.size()).zip(b.chunks(real.size()));
         let place = parts.position(|(a, b)| a != b && !(is_nan(a) && is_nan(b)))?;
-        Some((chunk * CHUNK + place * real.size()) * 8 / real.bits())
+        Some((chunk * CHUNK + place * real.size()) * 8 / real.bits() as usize)
     })
 }
 

@@ -149,8 +149,8 @@ impl DType {
 
     /// The bits that an element takes as raw bytes, where 4-bit values are packed.
     #[inline]
-    pub const fn bits(self) -> usize {
-        (self.row().component_bits as usize) << self.is_complex() as usize
+    pub const fn bits(self) -> u32 {
+        (self.row().component_bits as u32) << self.is_complex() as u32
     }
 
     /// The type of a complex type's real and imaginary parts. A real type is its own component.

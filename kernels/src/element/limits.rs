@@ -48,7 +48,7 @@ impl DType {
         };
         let eps = 2.0 / (1u64 << mantissa_digits) as f64;
         Some(FloatInfo {
-            bits: self.component().bits() as u32,
+            bits: self.component().bits(),
             mantissa_digits,
             eps,
             max,
@@ -60,7 +60,7 @@ impl DType {
 
     /// The range of an integer type, or of a complex integer's components.
     pub fn iinfo(self) -> Option<IntInfo> {
-        let bits = self.component().bits() as u32;
+        let bits = self.component().bits();
         let min = match kind_of(self) {
             Kind::Signed => -1 << (bits - 1),
             Kind::Unsigned => 0,

@@ -45,7 +45,10 @@ impl Cursor {
 }
 
 /// Memory access for an element or a tuple, which has one cursor per member.
-pub trait Access: Sized {
+///
+/// # Safety
+/// The methods, and those of `Elements`, must describe the type's members truly: loops rely on them.
+pub unsafe trait Access: Sized {
     /// An array with the cursor of each member.
     type Cursors: Copy;
 
@@ -77,7 +80,8 @@ pub trait Access: Sized {
     unsafe fn copy_block(from: Self::Cursors, to: Self::Cursors);
 }
 
-impl<T: Element> Access for T {
+// SAFETY: an element is its only member.
+unsafe impl<T: Element> Access for T {
     type Cursors = [Cursor; 1];
 
     #[inline(always)]
@@ -116,7 +120,8 @@ impl<T: Element> Access for T {
 
 macro_rules! tuple {
     ($($T:ident $index:tt),+) => {
-        impl<$($T: Element),+> Access for ($($T,)+) {
+        // SAFETY: each method visits the members in order.
+        unsafe impl<$($T: Element),+> Access for ($($T,)+) {
             type Cursors = [Cursor; 0 $(+ { let _ = $index; 1 })+];
 
             #[inline(always)]

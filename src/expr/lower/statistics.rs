@@ -232,7 +232,7 @@ impl Lowering<'_> {
     ) -> Result<Value> {
         let own = over.value.dtype();
         // Integers of 64 bits could wrap, and so could more than 2^31 of 32 bits.
-        let could_wrap = own.component().bits() + over.count().max(1).ilog2() as usize >= 63;
+        let could_wrap = own.component().bits() + over.count().max(1).ilog2() >= 63;
         let summed = if could_wrap && kind_of(own) != Kind::Float { widest(own) } else { own };
         self.total(
             over,
