@@ -456,6 +456,25 @@ fn integers_compare_exactly_with_any_literal() {
 }
 
 #[test]
+fn a_complex_power_on_or_beside_an_axis_keeps_its_small_part() {
+    let (z, inf) = (Complex::new, f64::INFINITY);
+    let rows = [
+        [z(-4.0, 0.0), z(0.5, 0.0), z(0.0, 2.0)],
+        [z(-4.0, -0.0), z(0.5, 0.0), z(0.0, -2.0)],
+        [z(0.0, 1.0), z(130.0, 0.0), z(-1.0, 0.0)],
+        [z(-1.5, -0.0), z(3024.0, 0.0), z(inf, 0.0)],
+        [z(0.0, 1.0 / 1024.0), z(-129.0, 0.0), z(0.0, -inf)],
+        [z(-16.0, 16.0), z(258.0, 0.0), z(0.0, -inf)],
+        // The angles are 4096 half turns, less or more 4096e-35.
+        [z(-2.0, 2e-35), z(4096.0, 0.0), z(inf, -inf)],
+        [z(-2.0, -2e-35), z(4096.0, 0.0), z(inf, inf)],
+    ];
+    for dtype in [DType::BComplex32, DType::Complex64, DType::Complex128] {
+        assert_rows("a ** b", dtype, 1, &rows);
+    }
+}
+
+#[test]
 fn complex_arithmetic_neither_overflows_nor_cancels_midway() {
     let z = Complex::new;
     for (dtype, exponent) in [(DType::Complex64, 62), (DType::Complex128, 510)] {

@@ -16,7 +16,7 @@ use crate::math::Math;
 use crate::math::atan::atan2_wide;
 use crate::math::exp::{exp_wide, is_ordinary};
 use crate::math::generic::{has_bit, rounding_shift};
-use crate::math::quadrant::Reduced;
+use crate::math::quadrant::{Reduced, pi};
 use crate::math::wide::{Wide, two_sum};
 
 const ONE: Complex<f64> = Complex::new(1.0, 0.0);
@@ -90,19 +90,25 @@ fn of_zero(re: f64) -> Complex<f64> {
 
 #[inline(always)]
 fn by_logarithm(m: &Math, z: Complex<f64>, w: Complex<f64>) -> Complex<f64> {
-    let (length, angle) = (log_magnitude(m, z, 0.0), atan2_wide(m, z.im, z.re));
+    let (half_turns, tilt) = argument(m, z);
+    let (length, angle) = (log_magnitude(m, z, 0.0), pi::<f64>() * half_turns + tilt);
     let length = two_sum(length.hi, length.lo);
-    let (mut re, mut im) = (length * w.re - angle * w.im, length * w.im + angle * w.re);
+    let exact = Reduced::half_turns(m, half_turns * w.re);
+    let mut re = length * w.re - angle * w.im;
+    let mut im = length * w.im + tilt * w.re + exact.remainder;
     // Without these limits the low words would be too large for a first-order correction.
     if m.rare(!((re.lo.abs() < 1e-5) & (im.lo.abs() < 1e-3) & is_finite(m, z))) {
         let length = or_special(m, z, length.hi);
         let twist = if w.im == 0.0 { 0.0 } else { length * w.im };
         re = Wide { hi: length * w.re - angle.hi * w.im, lo: 0.0 };
-        im = Wide { hi: twist + angle.hi * w.re, lo: 0.0 };
+        im = Wide { hi: twist + tilt.hi * w.re + exact.remainder.hi, lo: 0.0 };
     }
     let mut turn = Reduced::radians(m, im.hi);
+    turn.quadrant += exact.quadrant - rounding_shift::<f64>();
     turn.remainder = two_sum(turn.remainder.hi, turn.remainder.lo + im.lo);
     let (sine, cosine) = turn.sincos();
+    // A part that is exactly zero is +0, whichever quadrant it came from.
+    let (sine, cosine) = (sine + 0.0, cosine + 0.0);
     let power = if m.rare(!is_ordinary(m, re.hi).passes()) {
         Growth::of(re, 0).turned(sine, cosine)
     } else {
@@ -111,4 +117,19 @@ fn by_logarithm(m: &Math, z: Complex<f64>, w: Complex<f64>) -> Complex<f64> {
         Complex::new(length * cosine, length * sine)
     };
     select(size(m, z) == 0.0, of_zero(w.re), power)
+}
+
+/// The argument of `z` as the half turns to its diagonal or else to the nearest axis, and the angle
+/// from there. A power multiplies the first exactly, so a part that should vanish or be tiny does.
+#[inline(always)]
+fn argument(m: &Math, z: Complex<f64>) -> (f64, Wide<f64>) {
+    let (x, y) = (z.re.abs(), z.im.abs());
+    let (is_steep, is_diagonal) = (y > x, y == x);
+    let (across, along) =
+        (select_unpredictable(is_steep, -x, y), select_unpredictable(is_steep, y, x));
+    let tilt = atan2_wide(m, select_unpredictable(is_diagonal, 0.0, across), along);
+    let to_right =
+        select_unpredictable(is_steep, 0.5, select_unpredictable(is_diagonal, 0.25, 0.0));
+    let (side, up) = (m.copysign(1.0, z.re), m.copysign(1.0, z.im));
+    (up * (0.5 + side * (to_right - 0.5)), tilt.scale(side * up))
 }
