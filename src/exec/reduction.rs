@@ -106,8 +106,9 @@ impl Reduction {
         is_scan: bool,
     ) -> Self {
         let Course { direction, results, reduced, .. } = course;
-        let (row_leaf, most) =
-            (LEAF_BYTES / reducer.input.size().max(4), TILE_BYTES / reducer.state_size.max(8));
+        // A scan keeps a state for each element of a leaf.
+        let row_leaf = LEAF_BYTES / reducer.input.size().max(if is_scan { 4 } else { 1 });
+        let most = TILE_BYTES / reducer.state_size.max(8);
         let (leaf, tile, group) = match direction {
             Direction::Columns => {
                 // A scan has only its columns to share between threads.

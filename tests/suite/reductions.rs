@@ -109,6 +109,8 @@ fn narrow_types_accumulate_in_wide_ones() {
         ufunctor::sum(&[bf16::ONE; 1024], ..).unwrap().item::<bf16>().unwrap(),
         bf16::from_f32(1024.0)
     );
+    let many = vec![u16::MAX; 100_000];
+    assert_eq!(ufunctor::sum(&many, ..).unwrap().item::<u64>().unwrap(), 6_553_500_000);
     assert_eq!(ufunctor::sum(&[u64::MAX, 2], ..).unwrap().item::<u64>().unwrap(), 1);
     assert_eq!(
         ufunctor::prod(&[100_i8, -100, 100], ..).unwrap().item::<i64>().unwrap(),
@@ -164,6 +166,24 @@ fn nan_and_the_sign_of_zero_count_wherever_they_are() {
         }
     }
     assert!(item(ufunctor::nanmax(&[f32::NAN; 3], ..)).is_nan());
+}
+
+#[test]
+fn the_first_of_two_extremes_is_found_wherever_it_is() {
+    for (len, device) in
+        [31, 32, 33, 1023, 1025, 1060, 20_000].into_iter().zip(devices().iter().cycle())
+    {
+        for place in [0, 1, len / 2, len - 31, len - 2, len - 1] {
+            let peaks = Array1::from_shape_fn(
+                len,
+                |i| if i == place || i == len - 1 { 9 } else { i % 7 } as u8,
+            );
+            for dtype in [DType::Uint8, DType::Int32, DType::Float32, DType::Complex128] {
+                let found = device.install(|| as_f64(Expr::from(&peaks).astype(dtype).argmax(..)));
+                assert_eq!(found[[]], place as f64, "{len} of {dtype}");
+            }
+        }
+    }
 }
 
 #[test]

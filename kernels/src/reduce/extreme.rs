@@ -115,6 +115,9 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for IgnoringNan<MAX> {
 /// The position of the first NaN, or else of the first least element, or greatest if `MAX`.
 pub struct Position<const MAX: bool>;
 
+/// The elements whose extreme is found before any of them is searched for it.
+const SEARCHED: usize = 1024;
+
 /// The best element so far.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -144,21 +147,26 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
     /// Finding the value first and then its place is faster than carrying positions in each way.
     #[inline(always)]
     fn fold(run: &[T], first: usize) -> Candidate<T> {
-        let mut start = 0;
-        if run.len() > WAYS {
-            let best = Extreme::<MAX>::fold(run, 0);
-            for group in run.as_chunks::<WAYS>().0 {
-                let mut has_best = false;
-                for &x in group {
-                    has_best |= (x == best) | x.is_nan();
-                }
-                if has_best {
-                    break;
-                }
-                start += group.len();
-            }
+        if run.len() < WAYS {
+            return fold_in_order::<T, Self>(run, first);
         }
-        let group = &run[start..run.len().min(start + WAYS)];
-        fold_in_order::<T, Self>(group, first + start)
+        let mut best = Self::lift(run[0], 0);
+        for start in (0..run.len()).step_by(SEARCHED) {
+            let value = Extreme::<MAX>::fold(&run[start..run.len().min(start + SEARCHED)], 0);
+            best = Self::merge(best, Self::lift(value, start));
+        }
+        let mut start = best.position as usize;
+        loop {
+            // The last group overlaps the one before it.
+            start = start.min(run.len() - WAYS);
+            let mut hits = 0_u32;
+            for (way, &x) in run[start..][..WAYS].iter().enumerate() {
+                hits |= u32::from((x == best.value) | x.is_nan()) << way;
+            }
+            if hits != 0 {
+                return Self::lift(best.value, first + start + hits.trailing_zeros() as usize);
+            }
+            start += WAYS;
+        }
     }
 }

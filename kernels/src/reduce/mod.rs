@@ -6,6 +6,8 @@
 mod arithmetic;
 mod extreme;
 
+use std::hint::black_box;
+
 pub use arithmetic::{Product, Sum};
 pub use extreme::{Extreme, IgnoringNan, Position};
 
@@ -15,20 +17,19 @@ use crate::isa::block_boundary;
 /// The accumulators that a run is spread over.
 const WAYS: usize = 32;
 
-/// Sets the first `$count` ways at once. They stay in memory between such steps, because LLVM
-/// vectorises from stores reliably, but often leaves values that a loop carries in registers scalar.
-macro_rules! assign {
-    ($ways:ident[$way:ident in ..$count:expr] = $value:expr) => {{
-        let mut next = [$ways[0]; $count];
+/// An array with `$value` for each way. `array::from_fn` would not be inlined.
+macro_rules! by_way {
+    ($way:ident in ..$count:expr => $value:expr) => {{
+        let $way = 0;
+        let mut ways = [$value; $count];
         for $way in 0..$count {
-            next[$way] = $value;
+            ways[$way] = $value;
         }
-        $ways[..$count].copy_from_slice(&next);
-        std::hint::black_box(&mut $ways);
+        ways
     }};
 }
 
-/// A reduction of elements `T`. It is never given an empty run, so it needs no identity.
+/// A reduction of elements `T`. It is never given an empty run.
 pub trait Reduce<T: Element>: 'static {
     /// The running state. Every bit pattern must be a valid one.
     type Accumulator: Copy;
@@ -38,6 +39,13 @@ pub trait Reduce<T: Element>: 'static {
 
     /// The state after one element, at this position along the reduced axes.
     fn lift(x: T, position: usize) -> Self::Accumulator;
+
+    /// A state that changes nothing when it is merged with that of a run that includes `x`. The
+    /// default suits reducers that pick an element.
+    #[inline(always)]
+    fn neutral(x: T) -> Self::Accumulator {
+        Self::lift(x, 0)
+    }
 
     /// Joins the states of two runs. `earlier` has the lower positions, except within
     /// [`fold`](Self::fold), which a reducer that minds must replace.
@@ -54,40 +62,39 @@ pub trait Reduce<T: Element>: 'static {
     #[inline(always)]
     fn fold(run: &[T], first: usize) -> Self::Accumulator {
         let _ = first;
-        let (groups, rest) = run.as_chunks::<WAYS>();
-        let (fours, singles) = groups.as_chunks::<4>();
-        macro_rules! four {
-            ($four:expr, $way:ident) => {
-                Self::lift_four(
-                    [$four[0][$way], $four[1][$way], $four[2][$way], $four[3][$way]],
-                    [0; 4],
-                )
-            };
-        }
-        let mut ways = [Self::lift(run[0], 0); WAYS];
-        let (fours, singles) = match (fours, singles) {
-            ([four, fours @ ..], _) => {
-                assign!(ways[way in ..WAYS] = four!(four, way));
-                (fours, singles)
-            }
-            ([], [group, singles @ ..]) => {
-                assign!(ways[way in ..WAYS] = Self::lift(group[way], 0));
-                (fours, singles)
-            }
-            ([], []) => return fold_in_order::<T, Self>(rest, 0),
-        };
-        for four in fours {
-            assign!(ways[way in ..WAYS] = Self::merge(ways[way], four!(four, way)));
-        }
-        for group in singles {
-            assign!(ways[way in ..WAYS] = Self::merge(ways[way], Self::lift(group[way], 0)));
-        }
-        assign!(ways[way in ..16] = Self::merge(ways[way], ways[way + 16]));
-        assign!(ways[way in ..8] = Self::merge(ways[way], ways[way + 8]));
-        assign!(ways[way in ..4] = Self::merge(ways[way], ways[way + 4]));
-        let total = Self::merge(Self::merge(ways[0], ways[2]), Self::merge(ways[1], ways[3]));
-        if rest.is_empty() { total } else { Self::merge(total, fold_in_order::<T, Self>(rest, 0)) }
+        fold_in_ways::<T, Self>(run)
     }
+}
+
+/// The state after a run, whose elements are dealt out to [`WAYS`] accumulators.
+#[inline(always)]
+fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::Accumulator {
+    let (groups, rest) = run.as_chunks::<WAYS>();
+    if groups.is_empty() {
+        return fold_in_order::<T, R>(run, 0);
+    }
+    let mut ways = [R::neutral(run[0]); WAYS];
+    let (fours, singles) = groups.as_chunks::<4>();
+    for [a, b, c, d] in fours {
+        block_boundary();
+        ways = by_way!(way in ..WAYS => R::merge(ways[way], R::lift_four([a[way], b[way], c[way], d[way]], [0; 4])));
+    }
+    for group in singles {
+        block_boundary();
+        ways = by_way!(way in ..WAYS => R::merge(ways[way], R::lift(group[way], 0)));
+    }
+    let ways = by_way!(way in ..16 => R::merge(ways[way], ways[way + 16]));
+    let mut ways = by_way!(way in ..8 => R::merge(ways[way], ways[way + 8]));
+    let (eights, rest) = rest.as_chunks::<8>();
+    for eight in eights {
+        block_boundary();
+        ways = by_way!(way in ..8 => R::merge(ways[way], R::lift(eight[way], 0)));
+    }
+    // LLVM vectorises backwards from stores, so without one all of the above would stay scalar.
+    black_box(&mut ways);
+    let ways = by_way!(way in ..4 => R::merge(ways[way], ways[way + 4]));
+    let total = R::merge(R::merge(ways[0], ways[2]), R::merge(ways[1], ways[3]));
+    if rest.is_empty() { total } else { R::merge(total, fold_in_order::<T, R>(rest, 0)) }
 }
 
 /// The state after a short run, joined from left to right in fours.
