@@ -49,15 +49,7 @@ pub const EXCEPTIONS: &[Exception] = &[
     },
     Exception {
         functions: &["astype"],
-        types: &[
-            "float32 -> int64",
-            "float32 -> uint64",
-            "float64 -> int64",
-            "float64 -> uint64",
-            "int64 -> float32",
-            "int64 -> float64",
-            "uint64 -> float32",
-        ],
+        types: &["float32 -> uint64", "float64 -> uint64", "int64 -> float32", "uint64 -> float32"],
         isas: &[Avx2],
         reason: "AVX2 cannot convert between floats and 64-bit integers",
     },
@@ -79,12 +71,6 @@ pub const EXCEPTIONS: &[Exception] = &[
         types: &["float32"],
         isas: X86,
         reason: "LLVM interleaves the zeros by scalar stores",
-    },
-    Exception {
-        functions: &["conj"],
-        types: &["complex64", "complex128"],
-        isas: X86,
-        reason: "LLVM moves the parts one by one",
     },
     Exception {
         functions: &["real", "imag"],

@@ -1,34 +1,32 @@
-//! Complex products on interleaved parts. LLVM would separate the parts first, which on x86-64
+//! Complex arithmetic on interleaved parts. LLVM would separate the parts first, which on x86-64
 //! takes longer than the arithmetic.
 
 use super::{Detected, LANES};
 use crate::element::Complex;
 
-macro_rules! products {
-    ($($name:ident: $float:ty, $vector:ty, |$a:ident, $b:ident| $product:expr;)+) => {$(
-        /// The products as `Math::cmul` gives them, or `None` where LLVM needs no help.
+macro_rules! interleaved {
+    ($($name:ident: $float:ty, $vector:ty, |$($z:ident),+| $result:expr;)+) => {$(
+        /// The bits that the scalar function gives, or `None` where LLVM needs no help.
         #[inline(always)]
         #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
         pub fn $name(
             cpu: Detected,
-            a: &[Complex<$float>; LANES],
-            b: &[Complex<$float>; LANES],
+            $($z: &[Complex<$float>; LANES],)+
         ) -> Option<[Complex<$float>; LANES]> {
             match cpu.isa() {
                 #[cfg(target_arch = "x86_64")]
                 super::Isa::Avx2 | super::Isa::Avx512 => {
                     use std::arch::x86_64::*;
 
-                    let mut products = [Complex::default(); LANES];
+                    let mut results = [Complex::default(); LANES];
                     for i in (0..LANES).step_by(size_of::<$vector>() / size_of::<Complex<$float>>()) {
                         // SAFETY: `cpu` proves AVX and FMA, and each array has a vector from `i` on.
                         unsafe {
-                            let $a = a.as_ptr().add(i).cast::<$vector>().read_unaligned();
-                            let $b = b.as_ptr().add(i).cast::<$vector>().read_unaligned();
-                            products.as_mut_ptr().add(i).cast::<$vector>().write_unaligned($product);
+                            $(let $z = $z.as_ptr().add(i).cast::<$vector>().read_unaligned();)+
+                            results.as_mut_ptr().add(i).cast::<$vector>().write_unaligned($result);
                         }
                     }
-                    Some(products)
+                    Some(results)
                 }
                 _ => None,
             }
@@ -36,7 +34,7 @@ macro_rules! products {
     )+};
 }
 
-products! {
+interleaved! {
     multiply_single: f32, __m256, |a, b| _mm256_fmaddsub_ps(
         _mm256_moveldup_ps(a),
         b,
@@ -47,4 +45,6 @@ products! {
         b,
         _mm256_mul_pd(_mm256_permute_pd::<0b1111>(a), _mm256_permute_pd::<0b0101>(b)),
     );
+    conjugate_single: f32, __m256, |z| _mm256_xor_ps(z, _mm256_setr_ps(0.0, -0.0, 0.0, -0.0, 0.0, -0.0, 0.0, -0.0));
+    conjugate_double: f64, __m256d, |z| _mm256_xor_pd(z, _mm256_setr_pd(0.0, -0.0, 0.0, -0.0));
 }

@@ -126,6 +126,11 @@ pub unsafe fn transpose_square<T: Copy>(
         }
         return;
     }
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<T>() <= 2 {
+        // SAFETY: the caller's promise.
+        return unsafe { transpose_narrow::<T>(from, from_pitch, to, to_pitch) };
+    }
     let _ = cpu;
     // SAFETY: every access lies within the two squares.
     unsafe {
@@ -135,6 +140,52 @@ pub unsafe fn transpose_square<T: Copy>(
                 let element = from.offset(index as isize * from_pitch).cast::<T>().add(column);
                 row.add(index).write_unaligned(element.read_unaligned());
             }
+        }
+    }
+}
+
+/// [`transpose_square`] for elements of one or two bytes. Interleaving each row of the upper half
+/// with one of the lower half, three times over, is a transposition.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn transpose_narrow<T>(from: *const u8, from_pitch: isize, to: *mut u8, to_pitch: isize) {
+    use std::arch::x86_64::*;
+    let row_bytes = SQUARE * size_of::<T>();
+    // SAFETY: SSE2 is part of x86-64, and each copy is one row of a square.
+    unsafe {
+        let mut rows = [_mm_setzero_si128(); SQUARE];
+        for (row, index) in rows.iter_mut().zip(0..) {
+            from.offset(index * from_pitch)
+                .copy_to_nonoverlapping((&raw mut *row).cast(), row_bytes);
+        }
+        if size_of::<T>() == 1 {
+            // Each vector then holds two rows.
+            let mut pairs = [rows[0]; SQUARE / 2];
+            for (index, pair) in pairs.iter_mut().enumerate() {
+                *pair = _mm_unpacklo_epi8(rows[index], rows[index + 4]);
+            }
+            for _ in 0..2 {
+                let [a, b, c, d] = pairs;
+                pairs = [
+                    _mm_unpacklo_epi8(a, c),
+                    _mm_unpackhi_epi8(a, c),
+                    _mm_unpacklo_epi8(b, d),
+                    _mm_unpackhi_epi8(b, d),
+                ];
+            }
+            rows[..SQUARE / 2].copy_from_slice(&pairs);
+        } else {
+            for _ in 0..3 {
+                let old = rows;
+                for index in 0..SQUARE / 2 {
+                    rows[2 * index] = _mm_unpacklo_epi16(old[index], old[index + 4]);
+                    rows[2 * index + 1] = _mm_unpackhi_epi16(old[index], old[index + 4]);
+                }
+            }
+        }
+        for index in 0..SQUARE {
+            let row = rows.as_ptr().cast::<u8>().add(index * row_bytes);
+            row.copy_to_nonoverlapping(to.offset(index as isize * to_pitch), row_bytes);
         }
     }
 }

@@ -19,10 +19,15 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// # Safety
+    /// The element must exist. LLVM needs to know that to load several at once.
     #[inline(always)]
-    fn at<T>(&self, row: usize, column: usize) -> *mut T {
-        let offset = row as isize * self.row_stride + column as isize * self.stride;
-        self.pointer.wrapping_offset(offset).cast()
+    unsafe fn at<T>(&self, row: usize, column: usize) -> *mut T {
+        // SAFETY: the caller's promise, and the row's first element exists too.
+        unsafe {
+            let first = self.pointer.offset((row as isize).unchecked_mul(self.row_stride));
+            first.offset((column as isize).unchecked_mul(self.stride)).cast()
+        }
     }
 }
 
@@ -158,9 +163,11 @@ unsafe fn transpose_as<T: Copy>(cpu: Detected, from: Grid, to: *mut u8, pitch: u
     let (whole_rows, whole_columns) = (from.rows / SQUARE * SQUARE, from.columns / SQUARE * SQUARE);
     for column in (0..whole_columns).step_by(SQUARE) {
         for row in (0..whole_rows).step_by(SQUARE) {
-            let (source, target) = (from.at(row, column), to.at(row, column));
             // SAFETY: the square lies within both grids.
-            unsafe { transpose_square::<T>(cpu, source, from.stride, target, to.row_stride) };
+            unsafe {
+                let (source, target) = (from.at(row, column), to.at(row, column));
+                transpose_square::<T>(cpu, source, from.stride, target, to.row_stride);
+            }
         }
     }
     for row in 0..from.rows {

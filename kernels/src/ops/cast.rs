@@ -6,7 +6,7 @@ use crate::element::{
     Complex, Element, F8E4M3, F8E5M2, I4, NarrowFloat, U4, bf16, f16, round_to_odd,
 };
 use crate::functor::{Functor, map_lanes};
-use crate::isa::{self, LANES, Truncate};
+use crate::isa::{self, Isa, LANES, Truncate};
 use crate::loops::FromParameters;
 use crate::math::Math;
 
@@ -40,10 +40,11 @@ macro_rules! casts {
 }
 
 casts! {
-    [i8, i16, i32, i64, u8, u16, u32, u64] => [u8, u16, u32, u64, f32, f64] |x| x as _;
+    [i8, i16, i32, i64, u8, u16, u32, u64] => [u8, u16, u32, u64, f32] |x| x as _;
+    [i8, i16, i32, u8, u16, u32, u64] => [f64] |x| x as _;
     [u8, u16, u32, u64] => [bool] |x| x != 0;
     [f32, f64] => [bool] |x| x != 0.0;
-    [f32, f64] => [i8, i16, i32, i64, u8, u16, u32, u64] |x| x.truncate();
+    [f32, f64] => [i8, i16, i32, u8, u16, u32, u64] |x| x.truncate();
     [f32, f64] => [f32, f64] |x| x as _;
     [f32] => [bf16, F8E4M3, F8E5M2] |x| NarrowFloat::nearest(x);
     [bf16, F8E4M3, F8E5M2] => [f32] |x| x.widen();
@@ -52,6 +53,45 @@ casts! {
     [f32, f64] => [I4] |x| I4::wrapping_new(Truncate::<i32>::truncate(x).clamp(-8, 7) as i8);
     [f32, f64] => [U4] |x| U4::wrapping_new(Truncate::<i32>::truncate(x).clamp(0, 15) as u8);
 }
+
+impl Functor<i64> for CastFunctor<f64> {
+    type Out = f64;
+
+    /// AVX2 lacks this conversion. There each half becomes the low bits of a float, exactly, and
+    /// only their sum rounds.
+    #[inline(always)]
+    fn call(&self, m: &Math, x: i64) -> f64 {
+        const LOW: f64 = (1_u64 << 52) as f64;
+        const HIGH: f64 = ((1_u128 << 84) + (1 << 63)) as f64;
+        if m.cpu().isa() != Isa::Avx2 {
+            return x as f64;
+        }
+        let low = f64::from_bits(LOW.to_bits() | u64::from(x as u32));
+        let high = f64::from_bits(HIGH.to_bits() ^ (x as u64 >> 32));
+        (high - (HIGH + LOW)) + low
+    }
+}
+
+/// Added to an integer below 2⁵¹ in magnitude, this leaves that integer in the low bits.
+const SHIFT: f64 = (3_u64 << 51) as f64;
+
+macro_rules! to_int64 {
+    ($($Float:ty),+) => {$(
+        impl Functor<$Float> for CastFunctor<i64> {
+            type Out = i64;
+
+            /// AVX2 lacks this conversion, so there only small values stay on the vector unit.
+            #[inline(always)]
+            fn call(&self, m: &Math, x: $Float) -> i64 {
+                if m.cpu().isa() != Isa::Avx2 || m.rare(x.is_nan() | (x.abs() >= (1_u64 << 51) as $Float)) {
+                    return x.truncate();
+                }
+                (f64::from(x.trunc()) + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
+            }
+        }
+    )+};
+}
+to_int64!(f32, f64);
 
 impl Functor<f32> for CastFunctor<f16> {
     type Out = f16;

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::arithmetic::*;
 use super::exponential::*;
+use super::parts::ConjFunctor;
 use super::power::PowFunctor;
 use super::special::SigmoidFunctor;
 use super::trigonometric::*;
 use crate::element::{Complex, Constant, DType, Element, Real};
 use crate::functor::{Elements, Functor, map_lanes};
 use crate::isa::LANES;
-use crate::isa::complex::{multiply_double, multiply_single};
+use crate::isa::complex::{conjugate_double, conjugate_single, multiply_double, multiply_single};
 use crate::loops::Loop;
 use crate::math::Math;
 use crate::math::complex::pow::{integer_power, is_small_integer};
@@ -56,13 +57,13 @@ from_math! {
 
 implement! { AbsFunctor; [reals] |m, z: Complex<T>| -> T { m.cabs(z) } }
 
-/// Implements a functor that is the product of two of its inputs, a block at a time where it can.
-macro_rules! product {
-    ($name:ident, |$inputs:tt: $Inputs:ty| $a:ident * $b:ident) => {
-        product!($name, $inputs, $Inputs, $a, $b, f32, multiply_single);
-        product!($name, $inputs, $Inputs, $a, $b, f64, multiply_double);
+/// Implements a functor as `$scalar`, and where it can by `$single` or `$double` on whole blocks.
+macro_rules! by_block {
+    ($name:ident, $signature:tt => $scalar:tt, $single:ident | $double:ident $operands:tt) => {
+        by_block!($name, $signature, $scalar, f32, $single $operands);
+        by_block!($name, $signature, $scalar, f64, $double $operands);
     };
-    ($name:ident, $inputs:tt, $Inputs:ty, $a:ident, $b:ident, $float:ty, $by_block:ident) => {
+    ($name:ident, ($m:ident, $inputs:tt: $Inputs:ty), $scalar:block, $float:ty, $by_block:ident($($z:ident),+)) => {
         const _: () = {
             type T = Complex<$float>;
             impl Functor<$Inputs> for $name {
@@ -70,15 +71,13 @@ macro_rules! product {
                 const SUPPORTS_VEC: bool = true;
 
                 #[inline(always)]
-                fn call(&self, m: &Math, $inputs: $Inputs) -> T {
-                    m.cmul($a, $b)
-                }
+                fn call(&self, $m: &Math, $inputs: $Inputs) -> T $scalar
 
                 #[inline(always)]
                 fn call_vec(&self, m: &Math, block: &<$Inputs as Elements>::Block) -> [T; LANES] {
                     let $inputs = block;
-                    match $by_block(m.cpu(), $a, $b) {
-                        Some(products) => products,
+                    match $by_block(m.cpu(), $($z),+) {
+                        Some(results) => results,
                         None => map_lanes::<$Inputs, Self>(self, m, block),
                     }
                 }
@@ -86,8 +85,9 @@ macro_rules! product {
         };
     };
 }
-product!(MultiplyFunctor, |(a, b): (T, T)| a * b);
-product!(SquareFunctor, |z: T| z * z);
+by_block!(MultiplyFunctor, (m, (a, b): (T, T)) => { m.cmul(a, b) }, multiply_single | multiply_double(a, b));
+by_block!(SquareFunctor, (m, z: T) => { m.cmul(z, z) }, multiply_single | multiply_double(z, z));
+by_block!(ConjFunctor, (_m, z: T) => { z.conj() }, conjugate_single | conjugate_double(z));
 
 /// `z` to an integer power of at most `BITS` bits.
 struct IntegerPower<const BITS: u32>(f64);

@@ -28,7 +28,6 @@ functor! {
 functor! {
     /// The complex conjugate.
     ConjFunctor;
-    [complexes] |_, z: T| -> T { Complex::new(z.re, -z.im) }
     [complex_integers] |_, z: T| -> T { Complex::new(z.re, z.im.wrapping_neg()) }
 }
 
