@@ -15,7 +15,7 @@ use super::dataflow::{Cost, Value};
 use super::elementwise::BYTES_WORTH_STREAMING;
 use super::share::{is_too_small_to_share, share};
 use super::units::Units;
-use crate::array::layout::{Layout, is_same};
+use crate::array::layout::{Layout, MAX_AXES, is_same};
 use crate::array::{Buffer, Plain, Raw};
 use crate::{Array, DType, Device, Elements, Functor, Result, bail};
 
@@ -141,36 +141,59 @@ impl Call<'_> {
         shape: &[usize],
         dtype: DType,
     ) -> Result<Array> {
-        let (len, inputs) = (shape.iter().product::<usize>(), kernel.inputs().len());
-        let is_short = (1..SHORT).contains(&len);
-        let bytes = || kernel.inputs().iter().fold(dtype.size(), |sum, input| sum + input.size());
-        if kernel.outputs().len() > 1
-            || !is_short && (len == 0 || len.saturating_mul(bytes()) >= BYTES_WORTH_STREAMING)
-        {
+        if needs_plan(kernel, shape) {
             return self.run_with_plan();
         }
-        let buffer = Arc::new(Buffer::uninitialised(dtype, len)?);
-        let pointer = buffer.pointer();
-        cursors.0[inputs] = Cursor::contiguous(pointer);
-        let effort =
-            || len * Cost::of(self.op) as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
-        // SAFETY: the caller's promise, and the output has room for `len` elements.
-        let failure = unsafe {
-            if is_short || is_too_small_to_share(effort()) && len < Units::LEN_WORTH_ALIGNING {
-                kernel.run_padded(&cursors.0[..=inputs], len)
-            } else {
-                let units = Units::new(len, None).aligned_to(pointer, dtype.size());
-                run_shared(kernel, cursors, units, effort(), self.device)
-            }
-        };
-        if let Some(message) = failure {
-            bail!(Value, "{message}");
-        }
-        // SAFETY: the kernel has filled the buffer, in row-major order.
-        Ok(unsafe {
-            Array::from_buffer(buffer, pointer, dtype, Layout::c_order(shape, dtype.size()))
-        })
+        // SAFETY: the caller's promise.
+        unsafe { run_whole(kernel, cursors, shape, dtype, || Cost::of(self.op), self.device) }
     }
+}
+
+/// Whether a call on contiguous arrays has several results, or one that is empty, worth streaming
+/// or to be refused.
+#[inline(always)]
+fn needs_plan(kernel: &Kernel, shape: &[usize]) -> bool {
+    let len = shape.iter().product::<usize>();
+    let bytes = || kernel.inputs().iter().chain(kernel.outputs()).map(|of| of.size()).sum();
+    kernel.outputs().len() > 1
+        || shape.len() > MAX_AXES
+        || !(1..SHORT).contains(&len)
+            && (len == 0 || len.saturating_mul(bytes()) >= BYTES_WORTH_STREAMING)
+}
+
+/// Runs a kernel into a new row-major array of `dtype`.
+///
+/// # Safety
+/// The kernel must not [need a plan](needs_plan), and must give elements of the size of `dtype`.
+/// Each input must be a splat, or have the elements of `shape`, consecutive and of its type.
+#[inline(always)]
+unsafe fn run_whole(
+    kernel: &Kernel,
+    cursors: &mut Cursors,
+    shape: &[usize],
+    dtype: DType,
+    cost: impl Fn() -> Cost,
+    device: &Device,
+) -> Result<Array> {
+    let (len, inputs) = (shape.iter().product::<usize>(), kernel.inputs().len());
+    let buffer = Arc::new(Buffer::uninitialised(dtype, len)?);
+    let pointer = buffer.pointer();
+    cursors.0[inputs] = Cursor::contiguous(pointer);
+    let effort = || len * cost() as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
+    // SAFETY: the caller's promise, and the output has room for `len` elements.
+    let failure = unsafe {
+        if len < SHORT || is_too_small_to_share(effort()) && len < Units::LEN_WORTH_ALIGNING {
+            kernel.run_padded(&cursors.0[..=inputs], len)
+        } else {
+            let units = Units::new(len, None).aligned_to(pointer, dtype.size());
+            run_shared(kernel, cursors, units, effort(), device)
+        }
+    };
+    if let Some(message) = failure {
+        bail!(Value, "{message}");
+    }
+    // SAFETY: the kernel has filled the buffer, in row-major order.
+    Ok(unsafe { Array::from_buffer(buffer, pointer, dtype, Layout::c_order(shape, dtype.size())) })
 }
 
 unsafe fn run_shared(
@@ -194,22 +217,62 @@ unsafe fn run_shared(
     })
 }
 
-/// Applies a functor that may borrow to `operands` of exactly its types, which are made from
-/// `inputs`, and gives its first result.
+/// What a borrowed functor runs over.
+pub(crate) enum Domain<'a> {
+    /// Arrays of exactly its types.
+    Arrays(&'a [&'a Raw]),
+    /// The int32 index along each axis of this shape.
+    Indices(&'a [usize]),
+}
+
+/// Applies a functor that may borrow, and gives its first result.
 pub(crate) fn map_borrowed<I: Elements, F: Functor<I>>(
     functor: &F,
-    inputs: &[&Raw],
-    operands: impl FnOnce(&mut Builder) -> Result<Vec<Value>>,
-    device: &Device,
+    domain: Domain,
 ) -> Result<Array> {
-    for &dtype in I::DTYPES.iter().chain(F::Out::DTYPES) {
+    Device::with_current(|device| {
+        // SAFETY: the kernel is dropped, with any plan that holds it, before this returns.
+        run_over(unsafe { Kernel::borrowing(functor, device.settings().target) }, domain, device)
+    })
+}
+
+fn run_over(kernel: Kernel, domain: Domain, device: &Device) -> Result<Array> {
+    let (takes, gives) = (kernel.inputs(), kernel.outputs());
+    for &dtype in takes.iter().chain(gives) {
         device.settings().fp64.check(dtype)?;
     }
+    let inputs = if let Domain::Arrays(inputs) = domain { inputs } else { &[] };
+    if let Some(shape) = inputs.first().map(|first| &*first.layout().shape)
+        && inputs.iter().map(|raw| raw.dtype()).eq(takes.iter().copied())
+        && inputs.iter().all(|raw| is_same(&raw.layout().shape, shape) && raw.is_c_order())
+        && !needs_plan(&kernel, shape)
+    {
+        let mut cursors = Cursors([Cursor::NULL; _]);
+        for (cursor, raw) in cursors.0.iter_mut().zip(inputs) {
+            *cursor = Cursor::contiguous(raw.pointer());
+        }
+        // SAFETY: the inputs have just been checked.
+        return unsafe {
+            run_whole(&kernel, &mut cursors, shape, gives[0], || Cost::Unknown, device)
+        };
+    }
     let mut builder = Builder::new(inputs, &[], device.settings());
-    let operands = operands(&mut builder)?;
-    assert!(operands.iter().map(Value::dtype).eq(I::DTYPES.iter().copied()));
-    // SAFETY: the kernel goes into a plan that is dropped before this returns.
-    let kernel = unsafe { Kernel::borrowing(functor, builder.target()) };
-    let result = builder.call(kernel, &operands, F::Out::DTYPES, Cost::Unknown)?.remove(0);
+    let operands: Vec<Value> = match domain {
+        Domain::Arrays(_) => {
+            (0..inputs.len()).map(|index| builder.input(index)).collect::<Result<_>>()?
+        }
+        Domain::Indices(range) => {
+            let along = |axis: usize| {
+                // Broadcasting each axis's indices lets the planner compute them once.
+                let mut shape = vec![1; range.len()];
+                shape[axis] = range[axis];
+                let indices = builder.indices(&shape, axis)?;
+                builder.cast(&indices, DType::Int32)
+            };
+            (0..range.len()).map(along).collect::<Result<_>>()?
+        }
+    };
+    assert!(operands.iter().map(Value::dtype).eq(takes.iter().copied()));
+    let result = builder.call(kernel, &operands, gives, Cost::Unknown)?.remove(0);
     Ok(builder.finish(vec![result])?.run(inputs, device)?.remove(0))
 }

@@ -10,6 +10,7 @@ use ufunctor_kernels::loops::{Cursor, Failure};
 
 use super::dataflow::Place;
 use super::program::{Home, Program};
+use super::rows::Rows;
 use super::scratch::Scratch;
 use super::share::{is_too_small_to_share, share};
 use super::stream::{Pattern, Stream, Walk};
@@ -44,6 +45,7 @@ pub(super) struct Elementwise {
     /// Whether the program is one step on contiguous arrays, which needs no blocks.
     is_one_loop: bool,
     tiles: Option<Tiles>,
+    rows: Option<Rows>,
 }
 
 impl Elementwise {
@@ -66,7 +68,7 @@ impl Elementwise {
             .filter(|&row| is_worth_blocks(row))
             .min();
         let store = |(stream, &slot): (Stream, &usize)| {
-            let is_read = program.loads.iter().any(|load| load.source == stream.source);
+            let is_read = program.reads(stream.source);
             let is_streamed = can_stream && is_large && !is_read;
             let is_direct =
                 !is_streamed && (!is_read || program.is_made_after_reading(slot, stream.source));
@@ -79,7 +81,10 @@ impl Elementwise {
                 .iter()
                 .all(|store| store.is_direct && store.stream.pattern == Pattern::Contiguous);
         let tiles = Tiles::new(&program.loads, len);
-        Self { program, stores, len, row, is_one_loop, tiles }
+        let direct: Option<Vec<_>> =
+            stores.iter().map(|store| store.is_direct.then_some(&store.stream)).collect();
+        let rows = direct.and_then(|stores| Rows::new(&program, &stores));
+        Self { program, stores, len, row, is_one_loop, tiles, rows }
     }
 
     /// # Safety
@@ -93,6 +98,8 @@ impl Elementwise {
                 self.run_one_loop(memory)
             } else if let Some(tiles) = &self.tiles {
                 self.run_tiles(tiles, memory, device, effort)
+            } else if let Some(rows) = &self.rows {
+                self.run_rows(rows, memory, device, effort)
             } else {
                 self.run_blocks(memory, device, effort)
             }
@@ -134,6 +141,20 @@ impl Elementwise {
             claims
                 .flat_map(|claim| units.positions(claim))
                 .find_map(|positions| unsafe { self.store(&mut worker, positions) })
+        })
+    }
+
+    unsafe fn run_rows(
+        &self,
+        rows: &Rows,
+        memory: Memory,
+        device: &Device,
+        effort: usize,
+    ) -> Failure {
+        share(device, self.len / rows.len, effort, &|claims| {
+            let mut worker = Worker::new(&self.program, memory);
+            // SAFETY: these rows exist, and are this thread's alone.
+            claims.find_map(|claim| unsafe { rows.store(&mut worker, claim) })
         })
     }
 

@@ -15,6 +15,7 @@ mod order;
 mod plan;
 mod program;
 mod reduction;
+mod rows;
 mod schedule;
 mod scratch;
 mod share;
@@ -25,7 +26,7 @@ mod worker;
 
 pub(crate) use builder::Builder;
 pub(crate) use dataflow::{Cost, Value};
-pub(crate) use direct::{call_directly, map_borrowed};
+pub(crate) use direct::{Domain, call_directly, map_borrowed};
 #[cfg(feature = "random")]
 pub(crate) use fill::{filled, for_each_task};
 pub(crate) use plan::Plan;

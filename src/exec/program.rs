@@ -153,6 +153,10 @@ impl Program {
         Self { loads, steps, homes, constants: splats, results, mask, block, scratch_bytes, effort }
     }
 
+    pub fn reads(&self, source: Source) -> bool {
+        self.loads.iter().any(|load| load.source == source)
+    }
+
     /// Whether the step that makes `slot` comes after every other step that reads from `source`.
     pub fn is_made_after_reading(&self, slot: usize, source: Source) -> bool {
         let reads =

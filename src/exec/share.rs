@@ -25,8 +25,8 @@ const EFFORT_PER_CLAIM: Range<usize> = 64_000..500_000;
 /// What the caller gets done before a helper has started.
 const HEAD_START: usize = 4_000;
 
-/// Handing work to a thread that is awake costs about a microsecond.
-const TIME_WORTH_POSTING: Duration = Duration::from_micros(3);
+/// Handing work to a thread that is awake costs one microsecond, or three if the cores share no cache.
+const TIME_WORTH_POSTING: Duration = Duration::from_micros(6);
 /// Waking a thread costs the caller up to a tenth of this.
 const TIME_WORTH_WAKING: Duration = Duration::from_micros(90);
 

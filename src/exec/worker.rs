@@ -92,6 +92,23 @@ impl<'a> Worker<'a> {
         self.cursors[slot].pointer = place.unwrap_or(self.scratch.at(home));
     }
 
+    /// Makes the load or result in `slot` consecutive elements at `place`.
+    #[inline(always)]
+    pub fn point(&mut self, slot: usize, place: *mut u8) {
+        self.cursors[slot].pointer = place;
+    }
+
+    /// Makes load `index` one element throughout.
+    ///
+    /// # Safety
+    /// The element must exist.
+    #[inline(always)]
+    pub unsafe fn set_splat(&mut self, index: usize, element: *mut u8) {
+        let size = self.program.loads[index].size();
+        // SAFETY: the caller's promise.
+        self.cursors[index] = unsafe { self.loaded[index].splat(self.memory.cpu, element, size) };
+    }
+
     /// Where the value in `slot` is.
     #[inline(always)]
     pub fn pointer(&self, slot: usize) -> *mut u8 {
@@ -111,6 +128,17 @@ impl<'a> Worker<'a> {
             // SAFETY: the caller's promise.
             *cursor = unsafe { loaded.fetch(load, self.memory.cpu, start, len, program.block) };
         }
+        // SAFETY: the caller's promise, and the loads have been fetched.
+        unsafe { self.run_steps(len) }
+    }
+
+    /// Runs the steps on `len` elements, padded to a multiple of [`LANES`].
+    ///
+    /// # Safety
+    /// As for [`compute`](Self::compute), and each load's cursor must cover the padded length.
+    #[inline(always)]
+    pub unsafe fn run_steps(&self, len: usize) -> Failure {
+        let program = self.program;
         let (cursors, padded) = (self.cursors.as_ptr(), len.next_multiple_of(LANES));
         for (index, step) in program.steps.iter().enumerate() {
             // SAFETY: inputs were fetched or computed before this step, and registers that are

@@ -20,7 +20,7 @@ pub struct Operation(Source);
 #[derive(Clone)]
 enum Source {
     Builtin(&'static Op),
-    User(Arc<Op>),
+    User { op: Arc<Op>, needs_drop: bool },
 }
 
 impl Operation {
@@ -28,14 +28,15 @@ impl Operation {
         Self(Source::Builtin(op))
     }
 
-    pub(crate) fn is_builtin(&self) -> bool {
-        matches!(self.0, Source::Builtin(_))
+    /// Whether keeping it alive could keep a user's memory, files or locks.
+    pub(crate) fn owns_resources(&self) -> bool {
+        matches!(self.0, Source::User { needs_drop: true, .. })
     }
 
     pub(crate) fn op(&self) -> &Op {
         match &self.0 {
             Source::Builtin(op) => op,
-            Source::User(op) => op,
+            Source::User { op, .. } => op,
         }
     }
 
@@ -121,7 +122,8 @@ impl<F> OperationBuilder<F> {
         if self.loops.iter().any(|other| arity(other) != arity(first)) {
             bail!(Type, "the types of {} differ in their numbers of inputs or outputs", self.name);
         }
-        Ok(Operation(Source::User(Arc::new(Op::with_loops(self.name, self.loops)))))
+        let op = Arc::new(Op::with_loops(self.name, self.loops));
+        Ok(Operation(Source::User { op, needs_drop: std::mem::needs_drop::<F>() }))
     }
 }
 

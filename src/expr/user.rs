@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 
 use ndarray::{DimMax, Dimension};
+use smallvec::SmallVec;
 
-use crate::exec::{Builder, map_borrowed};
-use crate::{ArrayView, Device, Element, Elements, Functor, Math, Result};
+use crate::exec::{Domain, map_borrowed};
+use crate::{ArrayView, Element, Elements, Functor, Math, Result};
 
 /// Defines a functor, and the [`Operation`](crate::Operation) that runs it.
 ///
@@ -206,10 +207,6 @@ pub fn map_inlined<'a, Inputs: TypedInputs<'a>, Out: Element>(
     closure: impl Fn(&Math, Inputs::Elements) -> Out + Send + Sync,
 ) -> Result<ndarray::Array<Out, Inputs::Dim>> {
     let (views, functor) = (inputs.views(), Closure(closure, PhantomData));
-    let inputs: Vec<_> = views.iter().map(ArrayView::raw).collect();
-    let operands = |builder: &mut Builder| (0..inputs.len()).map(|at| builder.input(at)).collect();
-    Device::with_current(|device| {
-        map_borrowed::<Inputs::Elements, _>(&functor, &inputs, operands, device)
-    })?
-    .try_into()
+    let inputs: SmallVec<[_; 8]> = views.iter().map(ArrayView::raw).collect();
+    map_borrowed::<Inputs::Elements, _>(&functor, Domain::Arrays(&inputs))?.try_into()
 }

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use ndarray::{Dim, Dimension};
 
 use crate::array::layout::Tuple;
-use crate::exec::{Builder, map_borrowed};
-use crate::{DType, Device, Element, Elements, Functor, Math, Result, bail};
+use crate::exec::{Domain, map_borrowed};
+use crate::{Element, Elements, Functor, Math, Result, bail};
 
 /// Computes each element of a new row-major array from its index, vectorised and in parallel.
 ///
@@ -104,14 +104,5 @@ where
             Tuple(&range)
         );
     }
-    let along = |builder: &mut Builder, axis: usize| {
-        // Broadcasting each axis's indices lets the planner compute them once.
-        let mut shape = [1; N];
-        shape[axis] = range[axis];
-        let indices = builder.indices(&shape, axis)?;
-        builder.cast(&indices, DType::Int32)
-    };
-    let indices = |builder: &mut Builder| (0..N).map(|axis| along(builder, axis)).collect();
-    let functor = Indexed(kernel, PhantomData);
-    Device::with_current(|device| map_borrowed(&functor, &[], indices, device))?.try_into()
+    map_borrowed(&Indexed(kernel, PhantomData), Domain::Indices(&range))?.try_into()
 }

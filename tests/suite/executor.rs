@@ -1,7 +1,9 @@
 //! The executor against a naive evaluator that goes index by index, over random shapes, strides,
 //! types, thread counts and instruction sets.
 
-use ndarray::{ArrayD, ArrayViewD, Axis, IxDyn, ShapeBuilder, SliceInfoElem, Zip, array, s};
+use ndarray::{
+    Array3, ArrayD, ArrayViewD, Axis, IxDyn, ShapeBuilder, SliceInfoElem, Zip, array, s,
+};
 use rand::prelude::*;
 use ufunctor::{Array, Complex, DType, ErrorKind, Expr, eval_all, f16, update};
 
@@ -164,6 +166,41 @@ fn arrays_too_large_for_the_caches_match_the_naive_evaluator() {
     check(ufunctor::add(&a, 1).unwrap(), &|i, j| i * 3 + j + 1);
     check(ufunctor::add(&a, b.t()).unwrap(), &|i, j| i * 10 + j * 2);
     check(ufunctor::add(&a, a.column(0).insert_axis(Axis(1))).unwrap(), &|i, j| i * 6 + j);
+}
+
+#[test]
+fn rows_of_any_length_are_stored_once_and_in_their_places() {
+    let lengths = [64, 65, 96, 127, 192, 193, 223, 1024, 1100, 2079, 8192, 8193];
+    for (len, device) in lengths.into_iter().zip(devices().iter().cycle()) {
+        let rng = &mut rng(len as u64);
+        let mut random =
+            |shape: [usize; 3]| Array3::from_shape_simple_fn(shape, || rng.random_range(0..99_i32));
+        let (padded, mut canvas) = (random([3, 12, len + 2]), random([3, 11, len + 5]));
+        let (column, row) = (random([3, 10, 1]), random([3, 1, len]));
+        let (up, down) = (padded.slice(s![.., ..10, 2..]), padded.slice(s![..;-1, 2.., ..len]));
+        let window = s![.., 1.., 3..len + 3];
+        let mut expected = canvas.clone();
+        device.install(|| {
+            let sum = (Expr::from(up) - &column) * &row + down;
+            sum.eval_into(canvas.slice_mut(window)).unwrap();
+            update(canvas.slice_mut(window), |old| old * 2 + up + &column).unwrap();
+        });
+        expected.slice_mut(window).assign(&(((&up - &column) * &row + down) * 2 + up + &column));
+        assert_eq!(canvas, expected, "rows of {len}");
+    }
+}
+
+#[test]
+fn transposes_of_every_element_size_move_each_element() {
+    let (rows, columns) = (83, 141);
+    let a = ndarray::Array2::from_shape_fn((rows, columns), |(i, j)| ((i * 31 + j) % 251) as f64);
+    for dtype in [DType::Uint8, DType::Int16, DType::Float32, DType::Int64, DType::Complex128] {
+        let zeros = Array::zeros(&[columns, rows], dtype).unwrap();
+        let turned = ufunctor::astype(&a, dtype).unwrap().t();
+        for device in devices() {
+            assert_eq!(as_f64(&device.install(|| &zeros + &turned).real()), a.t().into_dyn());
+        }
+    }
 }
 
 #[test]

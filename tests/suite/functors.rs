@@ -177,3 +177,22 @@ fn ldexp_takes_every_float_with_every_integer() {
     );
     assert_eq!(LdexpFunctor.call(&Math::default(), (5e-324, 2097_u16)), 2.0_f64.powi(1023));
 }
+
+#[test]
+fn kept_plans_neither_confuse_functors_nor_keep_what_they_own() {
+    struct Scaled(i32);
+    struct Counted(Arc<()>);
+    functor! { impl Scaled { fn scaled(&self, _m: &Math, x: i32) -> i32 { x * self.0 } } }
+    functor! {
+        impl Counted {
+            fn counted(&self, _m: &Math, x: i32) -> i32 { x + Arc::strong_count(&self.0) as i32 }
+        }
+    }
+    for factor in 0..40 {
+        let product = Operation::from(Scaled(factor)).call(&[3]).unwrap();
+        assert_eq!(product.item::<i32>().unwrap(), 3 * factor);
+    }
+    let token = Arc::new(());
+    Operation::from(Counted(Arc::clone(&token))).call(&[3]).unwrap();
+    assert_eq!(Arc::strong_count(&token), 1);
+}
