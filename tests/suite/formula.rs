@@ -1,6 +1,6 @@
 //! The formula language. Expected values are what Python and NumPy print for the same text.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Weak};
 
 use ndarray::{Array2, array};
 use ufunctor::{Array, DType, Device, ErrorKind, Formula, Math, Operation, Result, functor};
@@ -312,19 +312,19 @@ fn a_users_operation_hides_a_builtin_but_not_its_operator_or_prefixed_name() {
 
 #[test]
 fn a_functor_may_evaluate_the_formula_that_calls_it() {
-    struct Factorial(Arc<OnceLock<Formula>>);
+    struct Factorial(Weak<Formula>);
     functor! {
         impl Factorial {
             fn factorial(&self, _m: &Math, n: i64) -> i64 {
-                let formula = self.0.get().unwrap();
+                let formula = self.0.upgrade().unwrap();
                 let of = |n| formula.eval(&[("n", Array::scalar(n).view())]).unwrap().item::<i64>();
                 if n == 0 { 1 } else { n * of(n - 1).unwrap() }
             }
         }
     }
-    let shared = Arc::new(OnceLock::new());
-    let operations = [Factorial(Arc::clone(&shared)).into()];
-    let formula = shared.get_or_init(|| Formula::parse_with("factorial(n)", &operations).unwrap());
+    let formula = Arc::new_cyclic(|itself| {
+        Formula::parse_with("factorial(n)", &[Factorial(itself.clone()).into()]).unwrap()
+    });
     let y = formula.eval(&[("n", (&[0_i64, 2]).into())]).unwrap();
     assert_eq!(y.to_vec::<i64>().unwrap(), [1, 2]);
 }

@@ -180,7 +180,7 @@ fn work_outlives_its_queue_device_inputs_and_events() {
     let (queue, (sender, receiver)) = (Queue::in_order(&device(1)).unwrap(), mpsc::channel());
     let (hold, start) = gate(&queue, 10);
     let sum = queue.submit((start.lazy() + Array::arange(0, 4, 1).unwrap()).sum(0));
-    std::mem::forget(queue.host_task(move || Ok(sender.send(number(&sum)))));
+    drop(queue.host_task(move || Ok(sender.send(number(&sum)))));
     drop((queue, start));
     drop(hold);
     assert_eq!(receiver.recv(), Ok(46));
