@@ -187,12 +187,16 @@ fn log(z: Complex) -> Complex {
     (number(norm.ln_ref()) / 2u8, angle).into()
 }
 
+/// MPC's own power is slow, so it is kept for where the sign of a part would be lost in the rounding
+/// of the angle. That shows once the part overflows.
 fn power(base: Complex, exponent: Complex) -> Complex {
     if is_zero(&base) || is_zero(&exponent) {
-        base.pow(exponent)
-    } else {
-        exp(log(base) * exponent)
+        return base.pow(exponent);
     }
+    let power = exp(log(base.clone()) * &exponent);
+    let [re, im, w] = [power.real(), power.imag(), exponent.real()].map(Float::get_exp);
+    let is_lost = re.zip(im).is_some_and(|(re, im)| re.min(im) > 0 && re.abs_diff(im) > 60);
+    if is_lost && w < Some(54) { base.pow(exponent) } else { power }
 }
 
 /// `sqrt(1 - z)` and `sqrt(1 + z)`, from which Kahan builds the inverse sine and cosine.
