@@ -118,10 +118,14 @@ fn read_header_bytes(input: &mut impl Read) -> Result<Vec<u8>> {
     {
         bail!(Format, "its .npy header is malformed: it has nested brackets or escapes");
     }
-    // Python 2 wrote lengths as `3L`.
-    for i in 1..len {
-        if text[i] == b'L' && text[i - 1].is_ascii_digit() {
-            text[i] = b' ';
+    // Python's syntax allows these, and the parser's does not: line breaks, and from Python 2
+    // lengths like `3L` and strings like `u'<f8'`.
+    for i in 1..len.saturating_sub(1) {
+        match text[i - 1..=i + 1] {
+            [b'0'..=b'9', b'L', _]
+            | [b'{' | b' ' | b',' | b':', b'u', b'\'' | b'"']
+            | [_, b'\r' | b'\n', _] => text[i] = b' ',
+            _ => {}
         }
     }
     bytes.append(&mut text);
@@ -140,9 +144,24 @@ fn code_of(dtype: DType) -> String {
     format!("{letter}{}", dtype.size())
 }
 
+/// The types' letters, without `l` and `L`, whose sizes vary with the platform.
+#[rustfmt::skip]
+const LETTERS: [(&str, DType); 14] = {
+    use DType::*;
+    [
+        ("?", Bool), ("b", Int8), ("B", Uint8), ("h", Int16), ("H", Uint16), ("i", Int32), ("I", Uint32),
+        ("q", Int64), ("Q", Uint64), ("e", Float16), ("f", Float32), ("d", Float64), ("F", Complex64),
+        ("D", Complex128),
+    ]
+};
+
 fn parse_descriptor(descriptor: &str) -> Result<DType> {
     let code = descriptor.strip_prefix(['<', '>', '|', '=']).unwrap_or(descriptor);
-    Format::Npy.dtypes().find(|&dtype| code_of(dtype) == code).ok_or_else(|| {
+    // NumPy writes the code, but reads a name or a letter too.
+    let is_meant = |&dtype: &DType| {
+        code == code_of(dtype) || descriptor == dtype.name() || LETTERS.contains(&(code, dtype))
+    };
+    Format::Npy.dtypes().find(is_meant).ok_or_else(|| {
         let (what, advice) = match code.as_bytes() {
             [b'O', ..] => ("Python objects", ""),
             [b'S' | b'U' | b'a', ..] => ("strings", ""),

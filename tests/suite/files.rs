@@ -118,6 +118,12 @@ fn odd_but_valid_npy_files_are_read() {
     for misaligned in load_bytes("a.npy", &npy("'<i4'", "(1L,)", &[7, 0, 0, 0])) {
         assert_eq!(misaligned.unwrap().to_vec::<i32>().unwrap(), [7]);
     }
+    let spellings = [("'<h'", "(1,)"), ("'int16'", "(1,)"), ("u'<i2'", "\r\n(1,\n)")];
+    for (descriptor, shape) in spellings {
+        for short in load_bytes("a.npy", &npy(descriptor, shape, &[7, 0])) {
+            assert_eq!(short.unwrap().to_vec::<i16>().unwrap(), [7], "{descriptor}");
+        }
+    }
     for bools in load_bytes("a.npy", &npy("'|b1'", "(3,)", &[0, 2, 255])) {
         assert_eq!(*bools.unwrap().to_bytes().unwrap(), [0, 1, 1]);
     }
