@@ -63,6 +63,8 @@ pub use expr::{
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 #[doc(no_inline)]
+pub use ndarray;
+#[doc(no_inline)]
 pub use num_complex::Complex;
 #[doc(hidden)]
 pub use queue::parallel_for_inlined as __parallel_for_inlined;

@@ -50,6 +50,12 @@ struct Details {
 }
 
 impl Error {
+    /// An error of your own, such as a host task can fail with.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), span: None, io_kind: None }))
+    }
+
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -80,18 +86,12 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// Makes an error; [`error!`](crate::error!) is the short form.
-#[cold]
-pub fn new(kind: ErrorKind, message: String) -> Error {
-    Error(Box::new(Details { kind, message, span: None, io_kind: None }))
-}
-
-/// Makes an error of the operating system's refusal.
-#[cold]
-pub fn refused(cause: &io::Error) -> Error {
-    let mut error = new(ErrorKind::Io, cause.to_string());
-    error.0.io_kind = Some(cause.kind());
-    error
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, cause.to_string());
+        error.0.io_kind = Some(cause.kind());
+        error
+    }
 }
 
 /// Puts `context` and a colon before the message.
@@ -112,7 +112,7 @@ pub fn at(mut error: Error, span: Option<Range<usize>>) -> Error {
 #[macro_export]
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::error::new($crate::error::ErrorKind::$kind, format!($($message)+))
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
     };
 }
 
@@ -127,6 +127,11 @@ macro_rules! bail {
 /// Joins `items` with commas, for a message.
 pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// `count` and a noun that is plural if need be, for a message.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The text `; did you mean …?` for the candidate nearest to `name`, or nothing if none is near.

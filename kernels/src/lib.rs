@@ -3,9 +3,6 @@
 //!
 //! Only what `ufunctor` re-exports is stable; the rest may change in any release.
 
-#[cfg(target_endian = "big")]
-compile_error!("ufunctor needs a little-endian CPU");
-
 pub mod error;
 
 #[allow(unsafe_code)]
@@ -26,6 +23,8 @@ pub mod loops;
 #[doc(hidden)]
 pub mod ops;
 pub use ops::floating::LdexpFunctor;
+
+pub mod reducers;
 
 #[cfg(feature = "random")]
 pub mod generators;

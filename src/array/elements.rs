@@ -6,7 +6,7 @@ use ufunctor_kernels::isa::Detected;
 use super::layout::Tuple;
 use super::strided::Strided;
 use super::{ArrayBase, ArrayViewMut};
-use crate::{Element, Result, bail, error};
+use crate::{Casting, Element, Result, bail, error};
 
 impl<S> ArrayBase<S> {
     pub(super) fn check_type<T: Element>(&self) -> Result<()> {
@@ -58,16 +58,24 @@ impl<S> ArrayBase<S> {
         Ok(vec)
     }
 
-    /// The only element, such as the result of a sum.
+    /// The only element, such as the result of a sum. `T` can be any type that holds the array's,
+    /// so `item::<f64>()` suits every real array.
     ///
     /// # Errors
-    /// If there is not exactly one, or it is not of type `T`.
+    /// If there is not exactly one, or its type does not cast [safely](Casting::Safe) to `T`.
     pub fn item<T: Element>(&self) -> Result<T> {
-        self.check_type::<T>()?;
-        match self.as_slice() {
-            Some(&[element]) => Ok(element),
-            _ => bail!(Shape, "an array of shape {} is not a single element", Tuple(self.shape())),
+        if !self.dtype().can_cast(T::DTYPE, Casting::Safe) {
+            self.check_type::<T>()?;
         }
+        if self.len() != 1 {
+            bail!(Shape, "an array of shape {} is not a single element", Tuple(self.shape()));
+        }
+        if let Some(&[element]) = self.as_slice() {
+            return Ok(element);
+        }
+        let widened = Constant::new(self.constant_at(&vec![0; self.ndim()]).to_scalar(), T::DTYPE)?;
+        // SAFETY: a constant's bytes are a valid value of its type, which is `T`.
+        Ok(unsafe { widened.bytes().as_ptr().cast::<T>().read_unaligned() })
     }
 
     pub(super) fn in_row_major_order(&self) -> Strided {

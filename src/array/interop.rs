@@ -165,7 +165,7 @@ impl<S> ArrayBase<S> {
     ) -> Result<StrideShape<D>> {
         self.check_type::<T>()?;
         if let Some(wanted) = D::NDIM.filter(|&wanted| wanted != self.ndim()) {
-            bail!(Shape, "an array of shape {} does not have {wanted} axes", Tuple(self.shape()));
+            bail!(Shape, "an array of shape {} is not {wanted}-dimensional", Tuple(self.shape()));
         }
         let (mut shape, mut strides) = (D::zeros(self.ndim()), D::zeros(self.ndim()));
         for (axis, (len, bytes)) in self.raw.layout.axes().enumerate() {

@@ -9,7 +9,7 @@ use crate::{Complex, Element, F8E4M3, F8E5M2, I4, Result, U4, bf16, f16};
 /// An input of a function. All of these convert to one, and none is copied:
 ///
 /// - a reference to any array or view of this crate or of ndarray, or such a view itself;
-/// - an [`Array`] or an ndarray array;
+/// - an [`Array`], an ndarray array or a `Vec`;
 /// - a reference to a slice, a `Vec` or a fixed-size array;
 /// - a scalar, which is weak as a Python number is: `multiply(&float32_array, 2.0)` is float32.
 ///   [`Array::scalar`] makes one that keeps its type.
@@ -116,6 +116,12 @@ impl From<Array> for Operand<'_> {
     #[inline]
     fn from(array: Array) -> Self {
         Self(Kind::Held(Held::Array(array)))
+    }
+}
+
+impl<T: Element> From<Vec<T>> for Operand<'_> {
+    fn from(vec: Vec<T>) -> Self {
+        Array::from(vec).into()
     }
 }
 

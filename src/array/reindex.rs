@@ -133,7 +133,7 @@ fn subscript(from: &Layout, entries: &[Subscript], offset: &mut isize) -> Result
 }
 
 /// The first position, the count and the step that `entry` picks from an axis of length `len`.
-fn select(entry: Subscript, axis: usize, len: isize) -> Result<(isize, usize, isize)> {
+pub(crate) fn select(entry: Subscript, axis: usize, len: isize) -> Result<(isize, usize, isize)> {
     let from_start = |index: isize| if index < 0 { index + len } else { index };
     let within = |index: isize, last: isize| {
         let position = Some(from_start(index)).filter(|position| (0..=last).contains(position));

@@ -18,7 +18,7 @@ use super::stream::{Pattern, Stream, Walk};
 const WORKING_BYTES: usize = 24 << 10;
 const BLOCK_BYTES: Range<usize> = 2048..4096;
 /// From this length on blocks are halved, which keeps more streams from memory in flight.
-const LEN_BEYOND_CACHE: usize = 1 << 21;
+pub(super) const LEN_BEYOND_CACHE: usize = 1 << 21;
 /// The scratch that a program may take, which makes the blocks of a huge one shorter.
 const SCRATCH_BYTES: usize = 256 << 10;
 

@@ -10,7 +10,7 @@ use ufunctor_kernels::isa::memory::LINE;
 use ufunctor_kernels::loops::{Failure, ROWS_AT_ONCE, Reducer};
 
 use super::elementwise::Elementwise;
-use super::program::Program;
+use super::program::{LEN_BEYOND_CACHE, Program};
 use super::scratch::Scratch;
 use super::share::share;
 use super::worker::{Memory, Worker};
@@ -107,7 +107,12 @@ impl Reduction {
     ) -> Self {
         let Course { direction, results, reduced, .. } = course;
         // A scan keeps a state for each element of a leaf.
-        let row_leaf = LEAF_BYTES / reducer.input.size().max(if is_scan { 4 } else { 1 });
+        let size = reducer.input.size().max(if is_scan { 4 } else { 1 });
+        // Memory treats a leaf's quarters as separate streams only if they are long. A float64 sum
+        // cannot afford that many roundings in a row.
+        let has_long_leaves =
+            reduced >= LEN_BEYOND_CACHE && size <= 4 && !is_scan && direction == Direction::Rows;
+        let row_leaf = LEAF_BYTES / size * if has_long_leaves { 4 } else { 1 };
         let most = TILE_BYTES / reducer.state_size.max(8);
         let (leaf, tile, group) = match direction {
             Direction::Columns => {
@@ -179,6 +184,7 @@ impl Reduction {
                     );
                 }
             }
+            self.reducer.settle(total, results);
             let mut worker = Worker::new(&self.finish.program, memory);
             worker.set_states(total, 0);
             self.finish.store(&mut worker, 0..results)
@@ -255,7 +261,10 @@ impl<'a> Task<'a> {
                 let states = self.states.add((first - tile.start) * size);
                 self.tree(first..tile.end.min(first + group), along.clone(), states)?;
             }
-            let Some(partial) = partial else { return self.store(tile) };
+            let Some(partial) = partial else {
+                self.of.reducer.settle(self.states, tile.len());
+                return self.store(tile);
+            };
             partial.copy_from_nonoverlapping(self.states, tile.len() * size);
         }
         Ok(())

@@ -4,8 +4,8 @@ use std::ops::RangeFull;
 
 /// The axes to reduce over: `..` for all, one such as `0` or `-1`, or several such as `[0, 2]`.
 ///
-/// They vanish from the result, unless they are wrapped in [`Axes::keep`]. An axis that is a
-/// `usize` goes in ndarray's `Axis`.
+/// They vanish from the result, unless they are wrapped in [`Axes::keep`]. One axis can also be
+/// a `usize`, or ndarray's `Axis`.
 ///
 /// ```
 /// use ufunctor::{Axes, sum};
@@ -14,6 +14,7 @@ use std::ops::RangeFull;
 /// assert_eq!(sum(&a, ..)?.item::<f32>()?, 24.0);
 /// assert_eq!(sum(&a, [0, -1])?.shape(), [3]);
 /// assert_eq!(sum(&a, Axes::keep(ndarray::Axis(1)))?.shape(), [2, 1, 4]);
+/// assert_eq!(sum(&a, a.ndim() - 1)?.shape(), [2, 3]);
 /// # Ok::<(), ufunctor::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -54,8 +55,21 @@ impl From<isize> for Axes {
     }
 }
 
+/// The type that a bare literal has.
+impl From<i32> for Axes {
+    fn from(axis: i32) -> Self {
+        (axis as isize).into()
+    }
+}
+
+impl From<usize> for Axes {
+    fn from(axis: usize) -> Self {
+        axis.try_into().unwrap_or(isize::MAX).into()
+    }
+}
+
 impl From<ndarray::Axis> for Axes {
     fn from(axis: ndarray::Axis) -> Self {
-        axis.index().try_into().unwrap_or(isize::MAX).into()
+        axis.index().into()
     }
 }

@@ -86,12 +86,17 @@ pub(crate) enum Action {
         parameters: SmallVec<[Number; 1]>,
         dtype: Option<DType>,
     },
-    /// The result with this index of its operand, which is a `Call`.
-    Result(usize),
+    /// The result with this index of its operand, which is a `Call` that must have `of` results.
+    Result {
+        index: usize,
+        of: usize,
+    },
     /// `astype`. Without a type, it gives a weak scalar its default type, as `asarray` does.
     Cast(Option<DType>),
-    /// The second operand, but a weak integer is brought within the range of the first's type.
-    Saturate,
+    /// The second operand, as a bound on values of the first's type. See `Scalar::as_bound`.
+    Bound {
+        is_upper: bool,
+    },
     /// The same bits as another type.
     Reinterpret(DType),
     View(Reindex),

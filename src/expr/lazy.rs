@@ -91,9 +91,9 @@ impl<'a> Expr<'a> {
         Self::action(Action::Call { operation, parameters, dtype: None }, operands)
     }
 
-    /// The first `N` results of a call.
+    /// The results of a call, which must have `N`.
     pub(super) fn results<const N: usize>(&self) -> [Self; N] {
-        std::array::from_fn(|index| self.then(Action::Result(index)))
+        std::array::from_fn(|index| self.then(Action::Result { index, of: N }))
     }
 
     /// The values converted to `dtype`. See [`astype`](crate::astype).

@@ -63,32 +63,40 @@ impl Operation {
         OperationBuilder { name, functor: Arc::new(functor), loops: Vec::new() }
     }
 
-    /// Applies the operation, and gives its first result. Parameters have their defaults.
+    /// Applies the operation, which must have one result. Parameters have their defaults.
     ///
     /// # Errors
-    /// If the operands' number, shapes or types do not fit, or the functor fails.
+    /// If the number of operands or results is wrong, shapes or types do not fit, or the functor fails.
     pub fn call<'a>(&self, operands: impl Operands<'a>) -> Result<Array> {
         self.lazy(operands).eval()
     }
 
-    /// Applies the operation, and gives its first `N` results: `let [a, b] = op.call_many(..)?`.
+    /// Applies an operation that has `N` results: `let [a, b] = op.call_many(..)?`.
     ///
     /// # Errors
-    /// As for [`call`](Self::call), or if it has fewer results.
+    /// As for [`call`](Self::call).
     pub fn call_many<'a, const N: usize>(&self, operands: impl Operands<'a>) -> Result<[Array; N]> {
         eval_all(self.lazy_many(operands))
     }
 
-    /// The first result, as an expression.
+    /// The one result, as an expression.
     pub fn lazy<'a>(&self, operands: impl Operands<'a>) -> Expr<'a> {
+        if self.op().outputs() == 1 {
+            return self.applied(operands);
+        }
+        let [refused] = self.lazy_many(operands);
+        refused
+    }
+
+    /// All `N` results, as expressions that share one call.
+    pub fn lazy_many<'a, const N: usize>(&self, operands: impl Operands<'a>) -> [Expr<'a>; N] {
+        self.applied(operands).results()
+    }
+
+    fn applied<'a>(&self, operands: impl Operands<'a>) -> Expr<'a> {
         let defaults: Vec<f64> =
             self.op().signature().parameters.iter().map(|of| of.default).collect();
         Expr::call(self.clone(), operands.into_exprs(), &defaults)
-    }
-
-    /// The first `N` results, as expressions that share one call.
-    pub fn lazy_many<'a, const N: usize>(&self, operands: impl Operands<'a>) -> [Expr<'a>; N] {
-        self.lazy(operands).results()
     }
 }
 

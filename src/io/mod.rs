@@ -46,7 +46,7 @@ fn io_error(cause: std::io::Error) -> Error {
         InvalidData | InvalidInput if cause.raw_os_error().is_none() => {
             error!(Format, "it is damaged: {cause}")
         }
-        _ => error::refused(&cause),
+        _ => cause.into(),
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
-use ufunctor::{Array, io};
+use ufunctor::io;
 
 /// A folder to run in, which holds `a.npy` with the float32s 1, 2 and 3.
 struct Folder(TempDir);
@@ -114,7 +114,7 @@ fn paths_and_keys_may_hold_odd_characters() {
     use std::os::unix::ffi::OsStrExt;
 
     let folder = Folder::new();
-    let seven = Array::from([7_u8]);
+    let seven = ufunctor::Array::from([7_u8]);
     io::save(folder.path("t=12:30.npy"), &seven).unwrap();
     io::save(folder.path("12:30"), &seven).unwrap();
     io::save_named(folder.path("1:2.npz"), [("dense/kernel:0", &seven)]).unwrap();

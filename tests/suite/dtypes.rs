@@ -65,7 +65,12 @@ fn every_type_is_an_ndarray_element() {
 /// The first result of `operation` on as many operands as it takes.
 fn call(operation: &Operation, a: &Array) -> Result<Array> {
     let b = &a.flip(0)?;
-    operation.call(a).or_else(|_| operation.call((a, b))).or_else(|_| operation.call((a, b, a)))
+    let first_of_two =
+        || operation.call_many(a).or_else(|_| operation.call_many((a, b))).map(|[first, _]| first);
+    first_of_two()
+        .or_else(|_| operation.call(a))
+        .or_else(|_| operation.call((a, b)))
+        .or_else(|_| operation.call((a, b, a)))
 }
 
 #[test]

@@ -55,3 +55,13 @@ pub fn words(array: &Array) -> Vec<u64> {
 pub fn types(is_wanted: fn(DType) -> bool) -> impl Iterator<Item = DType> + Clone {
     DType::ALL.iter().copied().filter(move |&dtype| is_wanted(dtype))
 }
+
+#[test]
+fn an_item_can_be_read_as_any_type_that_holds_it() {
+    let tenth = ufunctor::sum(vec![0.1_f32], ..).unwrap();
+    assert_eq!(tenth.item::<f64>().unwrap(), f64::from(0.1_f32));
+    assert_eq!(tenth.item::<i64>().unwrap_err().kind(), ufunctor::ErrorKind::Type);
+    assert_eq!(ufunctor::Array::from([200_u8]).item::<i16>().unwrap(), 200);
+    let pair = ufunctor::Array::from([ufunctor::Complex::new(i32::MAX, -3)]);
+    assert_eq!(pair.item(), Ok(ufunctor::Complex::new(i64::from(i32::MAX), -3)));
+}

@@ -398,3 +398,25 @@ fn formulas_at_the_limits_need_little_stack() {
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
 }
+
+#[test]
+fn shapes_slice_and_join_as_tuples_do() {
+    assert_results(
+        "zeros(a.shape[1:], int8), a.reshape(a.shape[::-1])[2] => int8 [0 0 0], float32 [5. 6.]
+         a.shape + (1,), (7,) + a.shape[:-1], [1, 2] + [3, 4] => int64 [2 3 1], int64 [7 2], int64 [4 6]",
+    );
+}
+
+#[test]
+fn arguments_that_numpy_reads_otherwise_or_refuses_are_not_misread() {
+    assert_results(
+        "nan_to_num([nan, inf], True, 5, 6), nan_to_num([nan, inf], 5, 6) => float64 [5. 6.], float64 [5. 6.]",
+    );
+    assert_errors(
+        "cumulative_sum(a) => cumulative_sum => needs an axis
+         clip(n, 300, 400) => clip => 300
+         clip(n, 0, -1) => clip => -1
+         clip(n, None, -1) => clip => -1
+         clip(n, 256) => clip => 256",
+    );
+}

@@ -100,12 +100,15 @@ fn a_functor_broadcasts_promotes_and_fuses() {
     let y: ndarray::Array2<f32> = is_negative.r#where(0, y).eval().unwrap().try_into().unwrap();
     assert_eq!(y, array![[2.5, 9.0], [0.0, 1.0]]);
 
-    let dtype = |x: DType| affine.call((Array::zeros(&[1], x).unwrap(), 1)).map(|y| y.dtype());
+    let dtype =
+        |x: DType| affine.call_many((Array::zeros(&[1], x).unwrap(), 1)).map(|[y, _]| y.dtype());
     assert_eq!(dtype(DType::BFloat16), Ok(DType::BFloat16));
     assert_eq!(dtype(DType::Int64), Ok(DType::Float64));
     assert!(dtype(DType::Complex64).unwrap_err().to_string().contains("float32, float64"));
     assert_eq!(affine.call(&column).unwrap_err().kind(), ErrorKind::Type);
     assert!(affine.call_many::<3>((1.0, 2.0)).is_err());
+    let dropped = affine.call((1.0, 2.0)).unwrap_err();
+    assert_eq!(dropped.to_string(), "the operation has 2 results, not 1");
 }
 
 #[test]

@@ -396,3 +396,13 @@ fn a_queued_parallel_for_feeds_later_submissions_and_reports_failure() {
     });
     assert_eq!(failed.wait().unwrap_err().to_string(), "not this one");
 }
+
+#[test]
+fn a_host_task_can_fail_with_its_own_error_or_the_systems() {
+    let (queue, folder) = (Queue::in_order(&device(1)).unwrap(), tempfile::tempdir().unwrap());
+    let own = ufunctor::Error::new(ErrorKind::Value, "no convergence");
+    let expected = own.clone();
+    assert_eq!(queue.host_task(|| Err::<(), _>(own)).wait(), Err(expected));
+    let read = queue.host_task(move || Ok(std::fs::read(folder.path().join("missing"))?));
+    assert_eq!(read.wait().unwrap_err().io_kind(), Some(std::io::ErrorKind::NotFound));
+}

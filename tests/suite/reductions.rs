@@ -187,6 +187,30 @@ fn the_first_of_two_extremes_is_found_wherever_it_is() {
 }
 
 #[test]
+fn a_product_neither_overflows_nor_underflows_midway() {
+    for (len, device) in [40, 400, 5000, 70_000].into_iter().zip(devices().iter().cycle()) {
+        let swinging =
+            Array1::from_shape_fn(len, |i| 2f64.powi(if i % 2 == 0 { 120 } else { -120 }));
+        let counting = Array1::from_shape_fn(len, |i| i as f64);
+        for dtype in [DType::Float32, DType::Float64, DType::Complex128] {
+            for (factors, expected) in [(&swinging, 1.0), (&counting, 0.0)] {
+                let x = Expr::from(factors).astype(dtype);
+                let columns = x.expand_dims(1) * &[1_u8; 40];
+                for product in [x.prod(..), columns.prod(0)] {
+                    let product = device.install(|| as_f64(product.real()));
+                    assert!(product.iter().all(|&x| x == expected), "{len} of {dtype}: {product}");
+                }
+            }
+        }
+    }
+    let product = |factors: &[f64]| ufunctor::prod(factors, ..).unwrap().item::<f64>().unwrap();
+    assert_eq!(product(&[-1e300; 101]), f64::NEG_INFINITY);
+    assert_eq!(product(&[-1e-300; 101]).to_bits(), (-0.0_f64).to_bits());
+    assert_eq!(product(&[5e-324, 0.25, 2f64.powi(1000), 2f64.powi(76), 3.0]), 3.0);
+    assert!(product(&[0.0, 1.0, f64::INFINITY]).is_nan());
+}
+
+#[test]
 fn empty_reductions_follow_numpy() {
     let empty = Array2::<f32>::zeros((0, 2));
     assert_eq!(ufunctor::prod(&empty, 0).unwrap().to_vec::<f32>().unwrap(), [1.0, 1.0]);

@@ -51,6 +51,12 @@ impl Scalar {
         }
     }
 
+    /// The value, [saturated](Self::saturated) if it is a bound that every value of `dtype` meets.
+    /// One that none meets stays out of range, to be refused.
+    pub fn as_bound(self, dtype: DType, is_upper: bool) -> Scalar {
+        if is_upper == (self.to_f64() > 0.0) { self.saturated(dtype) } else { self }
+    }
+
     /// The value rounded to float32 so that a second rounding is harmless.
     fn to_odd_f32(self) -> f32 {
         let Scalar::Int(value) = self else { return round_to_odd(self.to_f64()) };

@@ -1,8 +1,9 @@
 //! Complex arithmetic on interleaved parts. LLVM would separate the parts first, which on x86-64
 //! takes longer than the arithmetic.
 
+use num_complex::Complex;
+
 use super::{Detected, LANES};
-use crate::element::Complex;
 
 macro_rules! interleaved {
     ($($name:ident: $float:ty, $vector:ty, |$($z:ident),+| $result:expr;)+) => {$(

@@ -24,6 +24,7 @@ pub struct Reducer {
     along_rows: unsafe fn(Detected, *mut u8, usize, *const u8, usize, usize),
     down_columns: unsafe fn(Detected, *mut u8, usize, &[*const u8], usize, bool),
     merge: unsafe fn(*mut u8, *const u8, usize),
+    settle: unsafe fn(*mut u8, usize),
     scan_rows: unsafe fn(*mut u8, *const u8, usize, usize, Option<*const u8>),
 }
 
@@ -73,6 +74,11 @@ impl Reducer {
                     .iter_mut()
                     .zip(later)
                     .for_each(|(state, &later)| *state = R::merge(*state, later));
+            },
+            settle: |states, len| {
+                // SAFETY: the type's contract.
+                let states = unsafe { from_raw_parts_mut(states.cast::<R::Accumulator>(), len) };
+                states.iter_mut().for_each(|state| *state = R::settle(*state));
             },
             scan_rows: |states, elements, rows, len, carry| {
                 // SAFETY: the type's contract. The carry is read before the states are borrowed.
@@ -135,6 +141,16 @@ impl Reducer {
     pub unsafe fn merge(&self, earlier: *mut u8, later: *const u8, len: usize) {
         // SAFETY: the caller's promise.
         unsafe { (self.merge)(earlier, later, len) }
+    }
+
+    /// Makes each of `len` complete states start with its result.
+    ///
+    /// # Safety
+    /// See the type.
+    #[inline]
+    pub unsafe fn settle(&self, states: *mut u8, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { (self.settle)(states, len) }
     }
 
     /// Writes the running state for each element of `rows` runs of `len`, continuing from `carry`,

@@ -44,7 +44,7 @@ pub enum Rule {
     Select,
     /// Only the first operand is promoted. The second is an integer, and a literal saturates.
     Scale,
-    /// An integer literal that does not fit saturates.
+    /// An integer literal that does not fit saturates, unless it is a bound that no value meets.
     Clip,
 }
 

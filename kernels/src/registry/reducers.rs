@@ -2,7 +2,7 @@
 
 use crate::element::{Complex, with_types};
 use crate::loops::Reducer;
-use crate::reduce::{Extreme, IgnoringNan, Position, Product, Sum};
+use crate::reducers::{Extreme, IgnoringNan, Position, Product, ScaledProduct, Sum};
 
 type Complex128 = Complex<f64>;
 type ComplexInt64 = Complex<i64>;
@@ -18,8 +18,10 @@ macro_rules! reducers {
 reducers! {
     /// Sums. Unsigned ones have the bits of the signed result.
     SUM = Sum: [i8, u8, i16, u16, i32, u32, i64, reals, ComplexInt64, complexes];
-    /// Products. Unsigned ones have the bits of the signed result.
+    /// Products of integers, and running products. Unsigned ones have the bits of the signed result.
     PRODUCT = Product: [i64, reals, ComplexInt64, Complex128];
+    /// Products of floats.
+    SCALED_PRODUCT = ScaledProduct: [reals, Complex128];
     /// Least elements.
     MIN = Extreme<false>: [u8, i8, u16, i16, u32, i32, u64, i64, reals, Complex128];
     /// Greatest elements.

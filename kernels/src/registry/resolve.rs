@@ -7,7 +7,7 @@ use super::{Op, Rule};
 use crate::bail;
 use crate::element::promotion::{Casting, Fp64, OperandType, promote, strong_types};
 use crate::element::{Constant, DType, Kind, Scalar, complex_of, kind_of};
-use crate::error::Result;
+use crate::error::{Result, counted};
 use crate::loops::{Kernel, Loop, Target};
 use crate::math::Precision;
 use crate::ops::table::{TABULATED, tabulate};
@@ -59,7 +59,7 @@ impl Op {
     pub fn resolve(&self, request: Request, settings: Settings) -> Result<Resolution> {
         let (name, given) = (self.signature().name, request.operands.len());
         if given != self.inputs() {
-            bail!(Type, "{name} takes {} operands, not {given}", self.inputs());
+            bail!(Type, "{name} takes {}, not {given}", counted(self.inputs(), "operand"));
         }
         for dtype in strong_types(request.operands).chain(request.dtype) {
             settings.fp64.check(dtype)?;
@@ -115,7 +115,9 @@ impl<'a> Call<'a> {
                 if search.is_promoted(index) { (common, computed) } else { (own, own) };
             feeds.push(match operand {
                 OperandType::Strong(_) => Feed::Operand(index, to),
-                OperandType::Weak(scalar) => Feed::Constant(self.constant(scalar, rounded, to)?),
+                OperandType::Weak(scalar) => {
+                    Feed::Constant(self.constant(index, scalar, rounded, to)?)
+                }
             });
         }
         let mut outputs = self.outputs(chosen, computed, common);
@@ -165,9 +167,18 @@ impl<'a> Call<'a> {
     }
 
     /// Converts a literal to `rounded`, as NumPy would, and then to the loop's type.
-    fn constant(&self, scalar: Scalar, rounded: DType, computed: DType) -> Result<Constant> {
-        let saturates = matches!(self.op.rule, Rule::Scale | Rule::Clip);
-        let scalar = if saturates { scalar.saturated(rounded) } else { scalar };
+    fn constant(
+        &self,
+        input: usize,
+        scalar: Scalar,
+        rounded: DType,
+        computed: DType,
+    ) -> Result<Constant> {
+        let scalar = match (self.op.rule, input) {
+            (Rule::Clip, 1..) => scalar.as_bound(rounded, input == 2),
+            (Rule::Scale | Rule::Clip, _) => scalar.saturated(rounded),
+            _ => scalar,
+        };
         let constant = Constant::new(scalar, rounded)?;
         if rounded == computed {
             return Ok(constant);

@@ -12,7 +12,7 @@ use super::span::{Span, refuse};
 use super::term::{Term, Value};
 use super::{fold, functions};
 use crate::array::layout::axis_index;
-use crate::array::reindex::{Reindex, Subscript};
+use crate::array::reindex::{Reindex, Subscript, select};
 use crate::error::{listed, suggestion};
 use crate::expr::graph::{Action, NodeId};
 use crate::{DType, Operation, Result, bail};
@@ -84,6 +84,17 @@ impl Binder<'_, '_> {
             Step::Binary(function) => match self.pop() {
                 [Term { value: Value::Number(a), .. }, Term { value: Value::Number(b), .. }] => {
                     Value::Number(fold::binary(text, &a, &b)?)
+                }
+                // As in Python, so that `a.shape + (1,)` is a shape.
+                [
+                    Term { value: Value::List(mut a) | Value::Tuple(mut a), .. },
+                    Term { value: Value::Tuple(b), .. },
+                ]
+                | [Term { value: Value::Tuple(mut a), .. }, Term { value: Value::List(b), .. }]
+                    if text == "+" =>
+                {
+                    a.extend(b);
+                    Value::List(a)
                 }
                 operands => self.builtin(function, span, operands.into())?,
             },
@@ -165,6 +176,12 @@ impl Binder<'_, '_> {
                 Ok(position) => Ok(items.swap_remove(position).value),
                 Err(_) => bail!(Shape, "index {index} is out of bounds for {} items", items.len()),
             },
+            (Value::List(items) | Value::Tuple(items), &[slice @ Subscript::Python { .. }]) => {
+                let (first, count, step) = select(slice, 0, items.len() as isize)?;
+                let mut items: Vec<_> = items.into_iter().map(Some).collect();
+                let take = |taken: isize| items[(first + taken * step) as usize].take();
+                Ok(Value::List((0..count as isize).filter_map(take).collect()))
+            }
             (value, _) => self.view(Term { value, ..base }, Reindex::Subscript(entries), span),
         }
     }

@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::names::Dialect;
 use super::span::{Span, refuse};
 use super::term::{Term, Value};
-use crate::error::{listed, suggestion};
+use crate::error::{counted, listed, suggestion};
 use crate::expr::graph::{Action, NodeId};
 use crate::{DType, Result};
 
@@ -126,8 +126,12 @@ impl<'a, 'b> Call<'a, 'b> {
         let asked = || self.asked.iter().filter(|(names, _)| !names.is_empty());
         if let Some(extra) = self.positional.front() {
             let most = self.asked.iter().filter(|(_, by_position)| *by_position).count();
-            let (given, s) = (most + self.positional.len(), if most == 1 { "" } else { "s" });
-            refuse!(extra.span, "{name} takes {most} positional argument{s}, not {given}");
+            let given = most + self.positional.len();
+            refuse!(
+                extra.span,
+                "{name} takes {}, not {given}",
+                counted(most, "positional argument")
+            );
         }
         if let Some((keyword, span, _)) = self.keywords.first() {
             let near = suggestion(keyword, asked().flat_map(|(names, _)| names.split('|')));

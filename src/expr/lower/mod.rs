@@ -14,6 +14,7 @@ use self::demand::{Demand, demands};
 use super::graph::{Action, Graph, Node, NodeId};
 use crate::array::Raw;
 use crate::array::reindex::Reindex;
+use crate::error::counted;
 use crate::exec::{Builder, Cost, Plan, Value};
 use crate::{DType, Result, bail};
 
@@ -73,9 +74,11 @@ impl Lowered {
         }
     }
 
-    fn saturated(&self, like: &Lowered) -> Lowered {
+    fn as_bound(&self, like: &Lowered, is_upper: bool) -> Lowered {
         match (self, like) {
-            (Lowered::Weak(x), Lowered::Strong(like)) => Lowered::Weak(x.saturated(like.dtype())),
+            (Lowered::Weak(x), Lowered::Strong(like)) => {
+                Lowered::Weak(x.as_bound(like.dtype(), is_upper))
+            }
             _ => self.clone(),
         }
     }
@@ -143,18 +146,20 @@ impl Lowering<'_> {
                 }
                 return Ok(results.into_iter().map(Lowered::Strong).collect());
             }
-            &Action::Result(index) => {
+            &Action::Result { index, of } => {
                 let results = &lowered[node.operands[0]];
-                let Some(result) = results.get(index) else {
+                if results.len() != of {
                     bail!(
                         Value,
-                        "there is no result {index} of a function that has {}",
-                        results.len()
-                    )
-                };
-                return Ok(smallvec![result.clone()]);
+                        "the operation has {}, not {of}",
+                        counted(results.len(), "result")
+                    );
+                }
+                return Ok(smallvec![results[index].clone()]);
             }
-            Action::Saturate => return Ok(smallvec![operands[1].saturated(&operands[0])]),
+            &Action::Bound { is_upper } => {
+                return Ok(smallvec![operands[1].as_bound(&operands[0], is_upper)]);
+            }
             &Action::Input(index) => self.builder.input(index)?,
             &Action::Old(index) => self.builder.old_output(index)?,
             &Action::Cast(dtype) => self.cast(&operands[0], dtype)?,

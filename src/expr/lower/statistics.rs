@@ -111,7 +111,7 @@ impl Lowering<'_> {
         use Statistic::*;
         let own = over.value.dtype();
         let floating = self.floating(own);
-        let has_nan = kind_of(own) == Kind::Float;
+        let is_float = kind_of(own) == Kind::Float;
         match statistic {
             Sum => self.sum(over, dtype.unwrap_or(accumulated(own))),
             Nansum => {
@@ -119,7 +119,8 @@ impl Lowering<'_> {
                 self.sum(over.of(&numbers), dtype.unwrap_or(accumulated(own)))
             }
             Prod => {
-                let reducer = reducer_for(reducers::PRODUCT, own, true);
+                let table = if is_float { reducers::SCALED_PRODUCT } else { reducers::PRODUCT };
+                let reducer = reducer_for(table, own, true);
                 self.total(
                     over,
                     (reducer, Yield::Total),
@@ -147,7 +148,7 @@ impl Lowering<'_> {
                     |_, total| Ok(total),
                 )
             }
-            Nanmean if has_nan => self.nanmean(over, dtype.unwrap_or(floating)),
+            Nanmean if is_float => self.nanmean(over, dtype.unwrap_or(floating)),
             Mean | Nanmean => {
                 self.mean(over, over.count() as f64, dtype.unwrap_or(floating), |_, mean| Ok(mean))
             }
@@ -157,8 +158,8 @@ impl Lowering<'_> {
             Std { ddof } => {
                 self.variance(over, ddof.0, true, dtype.unwrap_or(floating.component()))
             }
-            Nanmin if has_nan => self.extreme(over, "nanmin", reducers::NAN_MIN, Yield::Total),
-            Nanmax if has_nan => self.extreme(over, "nanmax", reducers::NAN_MAX, Yield::Total),
+            Nanmin if is_float => self.extreme(over, "nanmin", reducers::NAN_MIN, Yield::Total),
+            Nanmax if is_float => self.extreme(over, "nanmax", reducers::NAN_MAX, Yield::Total),
             Min | Nanmin => self.extreme(over, "min", reducers::MIN, Yield::Total),
             Max | Nanmax => self.extreme(over, "max", reducers::MAX, Yield::Total),
             Argmin => self.extreme(over, "argmin", reducers::ARG_MIN, Yield::Position),
@@ -341,8 +342,14 @@ impl Lowering<'_> {
         dtype: Option<DType>,
     ) -> Result<Value> {
         let mut value = self.cast(operand, dtype)?;
-        if axis.is_none() || value.shape().is_empty() {
-            value = self.builder.view(&value, &Reindex::Reshape(vec![value.len() as isize]))?;
+        if value.shape().is_empty() {
+            value = self.builder.view(&value, &Reindex::Reshape(vec![1]))?;
+        } else if axis.is_none() && value.shape().len() > 1 {
+            bail!(
+                Shape,
+                "an array of shape {} needs an axis to accumulate along",
+                Tuple(value.shape())
+            );
         }
         let is_reduced = axis_flags(Some(&[axis.unwrap_or(0)]), value.shape().len())?;
         let table = if statistic == Statistic::Sum { reducers::SUM } else { reducers::PRODUCT };

@@ -4,13 +4,20 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::registry::{self, Parameter};
 
 use super::super::call::Call;
+use super::super::literal::Literal;
 use super::super::term::{Term, Value};
 use super::Table;
+use crate::error::counted;
 use crate::expr::graph::{Action, NodeId, Number, Statistic};
 use crate::{Operation, Result, error};
 
-pub(super) const TABLE: Table =
-    &[("clip|clamp", clip), ("allclose", allclose), ("angle", angle), ("gelu", gelu)];
+pub(super) const TABLE: Table = &[
+    ("clip|clamp", clip),
+    ("allclose", allclose),
+    ("angle", angle),
+    ("gelu", gelu),
+    ("nan_to_num", nan_to_num),
+];
 
 fn builtin(name: &str) -> Result<Operation> {
     let op = registry::find(name).ok_or_else(|| error!(Formula, "unknown function `{name}`"))?;
@@ -25,7 +32,11 @@ pub(super) fn apply(call: &mut Call, operation: Operation) -> Result<Value> {
         return Ok(Value::Array(first));
     }
     let result = |index| {
-        let node = if index == 0 { first } else { call.add(Action::Result(index), &[first]) };
+        let node = if index == 0 {
+            first
+        } else {
+            call.add(Action::Result { index, of: outputs }, &[first])
+        };
         Term { value: Value::Array(node), span: call.span }
     };
     Ok(Value::Results((0..outputs).map(result).collect()))
@@ -35,8 +46,8 @@ fn operands(call: &mut Call, operation: &Operation) -> Result<Vec<NodeId>> {
     let (names, count) = (operation.op().signature().operands, operation.op().inputs());
     let given = call.positional.len();
     if given < count && (names.is_empty() || call.keywords.is_empty()) {
-        let s = if count == 1 { "" } else { "s" };
-        let error = error!(Formula, "{} takes {count} operand{s}, not {given}", call.name);
+        let error =
+            error!(Formula, "{} takes {}, not {given}", call.name, counted(count, "operand"));
         return Err(call.span.blame(error));
     }
     (0..count).map(|index| call.array(names.get(index).unwrap_or(&""))).collect()
@@ -63,8 +74,12 @@ fn clip(call: &mut Call) -> Result<Value> {
     };
     let (function, operands) = match (bound("min|a_min")?, bound("max|a_max")?) {
         (Some(min), Some(max)) => ("clip", vec![x, min, max]),
-        (Some(min), None) => ("maximum", vec![x, call.add(Action::Saturate, &[x, min])]),
-        (None, Some(max)) => ("minimum", vec![x, call.add(Action::Saturate, &[x, max])]),
+        (Some(min), None) => {
+            ("maximum", vec![x, call.add(Action::Bound { is_upper: false }, &[x, min])])
+        }
+        (None, Some(max)) => {
+            ("minimum", vec![x, call.add(Action::Bound { is_upper: true }, &[x, max])])
+        }
         (None, None) => ("maximum", vec![x, x]),
     };
     add_call(call, builtin(function)?, &operands).map(Value::Array)
@@ -96,4 +111,12 @@ fn gelu(call: &mut Call) -> Result<Value> {
         _ => term.expected(r#""none" or "tanh""#),
     })?;
     add_call(call, builtin(function.unwrap_or("gelu"))?, &[x]).map(Value::Array)
+}
+
+/// NumPy has `copy` where PyTorch has the first replacement.
+fn nan_to_num(call: &mut Call) -> Result<Value> {
+    let x = call.array("x|input")?;
+    call.positional.pop_front_if(|term| matches!(term.value, Value::Number(Literal::Bool(_))));
+    call.keyword("copy", Term::flag)?;
+    add_call(call, builtin("nan_to_num")?, &[x]).map(Value::Array)
 }

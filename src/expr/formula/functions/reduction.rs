@@ -75,8 +75,12 @@ fn spread(call: &mut Call, statistic: fn(Number) -> Statistic) -> Result<Value> 
 }
 
 fn scan(call: &mut Call, statistic: Statistic) -> Result<Value> {
-    let (array, axis, dtype) =
+    let (mut array, axis, dtype) =
         (call.array(ARRAY)?, call.optional(AXIS, Term::integer)?, call.dtype()?);
+    // NumPy's older names flatten, where the standard's ask for an axis.
+    if axis.is_none() && matches!(call.name, "cumsum" | "cumprod") {
+        array = call.add(Action::View(Reindex::Reshape(vec![-1])), &[array]);
+    }
     let running = call.add(Action::Scan { statistic, axis, dtype }, &[array]);
     if call.keyword("include_initial", Term::flag)? != Some(true) {
         return Ok(Value::Array(running));

@@ -1,15 +1,15 @@
 //! Sums and products. Floats accumulate in float64, and integers wrap at 64 bits.
 
-use super::Reduce;
 use crate::element::{Complex, DType, Element, Real};
 use crate::functor::Functor;
 use crate::math::Math;
 use crate::ops::arithmetic::{AddFunctor, MultiplyFunctor};
+use crate::reduce::Reduce;
 
 /// The sum.
 pub struct Sum;
 
-/// The product.
+/// The product of integers, and the running product of any type.
 pub struct Product;
 
 macro_rules! accumulate {

@@ -1,8 +1,8 @@
 //! The least or greatest element, and where it is.
 
-use super::{Reduce, WAYS, fold_in_order};
 use crate::element::{Complex, DType, Element};
 use crate::math::Math;
+use crate::reduce::{Reduce, WAYS, fold_in_order};
 
 /// The order of NumPy's `min` and `max`. Complex numbers compare by real, then imaginary part.
 pub trait Ordered: Element {

@@ -1,21 +1,15 @@
-//! Reducers: how elements become accumulators, and how those combine.
+//! What a reducer defines: how elements become accumulators, and how those combine.
 //!
-//! The order of every combination is written out here and in the executor, and never left to the
-//! compiler, so the bits do not depend on the instruction set.
-
-mod arithmetic;
-mod extreme;
+//! The order of every combination is written out here and in the executor, and left to the
+//! compiler only for integers, so the bits do not depend on the instruction set.
 
 use std::hint::black_box;
-
-pub use arithmetic::{Product, Sum};
-pub use extreme::{Extreme, IgnoringNan, Position};
 
 use crate::element::{DType, Element};
 use crate::isa::block_boundary;
 
 /// The accumulators that a run is spread over.
-const WAYS: usize = 32;
+pub(crate) const WAYS: usize = 32;
 
 /// An array with `$value` for each way. `array::from_fn` would not be inlined.
 macro_rules! by_way {
@@ -64,6 +58,12 @@ pub trait Reduce<T: Element>: 'static {
         let _ = first;
         fold_in_ways::<T, Self>(run)
     }
+
+    /// The final state, for a reducer whose others do not start with its result. It cannot scan.
+    #[inline(always)]
+    fn settle(state: Self::Accumulator) -> Self::Accumulator {
+        state
+    }
 }
 
 /// The state after a run, whose elements are dealt out to [`WAYS`] accumulators.
@@ -74,10 +74,16 @@ fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::Accumulator 
         return fold_in_order::<T, R>(run, 0);
     }
     let mut ways = [R::neutral(run[0]); WAYS];
-    let (fours, singles) = groups.as_chunks::<4>();
-    for [a, b, c, d] in fours {
+    // Reading the four quarters side by side keeps a third more memory in flight.
+    let quarter = groups.len() / 4;
+    let (first_half, second_half) = groups.split_at(2 * quarter);
+    let ((a, b), (c, rest_of_half)) = (first_half.split_at(quarter), second_half.split_at(quarter));
+    let (d, singles) = rest_of_half.split_at(quarter);
+    for ((a, b), (c, d)) in a.iter().zip(b).zip(c.iter().zip(d)) {
         block_boundary();
-        ways = by_way!(way in ..WAYS => R::merge(ways[way], R::lift_four([a[way], b[way], c[way], d[way]], [0; 4])));
+        ways = by_way!(way in ..WAYS => {
+            R::merge(ways[way], R::lift_four([a[way], b[way], c[way], d[way]], [0; 4]))
+        });
     }
     for group in singles {
         block_boundary();
@@ -99,7 +105,10 @@ fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::Accumulator 
 
 /// The state after a short run, joined from left to right in fours.
 #[inline(always)]
-fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(run: &[T], first: usize) -> R::Accumulator {
+pub(crate) fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(
+    run: &[T],
+    first: usize,
+) -> R::Accumulator {
     let (mut state, mut position) = (R::lift(run[0], first), first + 1);
     let (fours, singles) = run[1..].as_chunks::<4>();
     for &four in fours {
