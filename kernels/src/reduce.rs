@@ -11,6 +11,10 @@ use crate::isa::block_boundary;
 /// The accumulators that a run is spread over.
 pub(crate) const WAYS: usize = 32;
 
+/// Reading a run's four quarters side by side keeps a third more memory in flight, if it is this
+/// long. Shorter quarters only confuse the CPU's prefetcher.
+pub const BYTES_WORTH_QUARTERING: usize = 64 << 10;
+
 /// An array with `$value` for each way. `array::from_fn` would not be inlined.
 macro_rules! by_way {
     ($way:ident in ..$count:expr => $value:expr) => {{
@@ -74,12 +78,14 @@ fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::Accumulator 
         return fold_in_order::<T, R>(run, 0);
     }
     let mut ways = [R::neutral(run[0]); WAYS];
-    // Reading the four quarters side by side keeps a third more memory in flight.
     let quarter = groups.len() / 4;
-    let (first_half, second_half) = groups.split_at(2 * quarter);
-    let ((a, b), (c, rest_of_half)) = (first_half.split_at(quarter), second_half.split_at(quarter));
-    let (d, singles) = rest_of_half.split_at(quarter);
-    for ((a, b), (c, d)) in a.iter().zip(b).zip(c.iter().zip(d)) {
+    let (fours, singles) = groups.split_at(4 * quarter);
+    let (step, gap) =
+        if size_of_val(run) >= BYTES_WORTH_QUARTERING { (1, quarter) } else { (4, 1) };
+    for index in 0..quarter {
+        let first = index * step;
+        let (a, b) = (&fours[first], &fours[first + gap]);
+        let (c, d) = (&fours[first + 2 * gap], &fours[first + 3 * gap]);
         block_boundary();
         ways = by_way!(way in ..WAYS => {
             R::merge(ways[way], R::lift_four([a[way], b[way], c[way], d[way]], [0; 4]))

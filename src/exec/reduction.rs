@@ -8,6 +8,7 @@ use std::ops::Range;
 use ufunctor_kernels::isa::LANES;
 use ufunctor_kernels::isa::memory::LINE;
 use ufunctor_kernels::loops::{Failure, ROWS_AT_ONCE, Reducer};
+use ufunctor_kernels::reduce::BYTES_WORTH_QUARTERING;
 
 use super::elementwise::Elementwise;
 use super::program::{LEN_BEYOND_CACHE, Program};
@@ -108,11 +109,10 @@ impl Reduction {
         let Course { direction, results, reduced, .. } = course;
         // A scan keeps a state for each element of a leaf.
         let size = reducer.input.size().max(if is_scan { 4 } else { 1 });
-        // Memory treats a leaf's quarters as separate streams only if they are long. A float64 sum
-        // cannot afford that many roundings in a row.
+        // A float64 sum cannot afford a long leaf's many roundings in a row.
         let has_long_leaves =
             reduced >= LEN_BEYOND_CACHE && size <= 4 && !is_scan && direction == Direction::Rows;
-        let row_leaf = LEAF_BYTES / size * if has_long_leaves { 4 } else { 1 };
+        let row_leaf = if has_long_leaves { BYTES_WORTH_QUARTERING } else { LEAF_BYTES } / size;
         let most = TILE_BYTES / reducer.state_size.max(8);
         let (leaf, tile, group) = match direction {
             Direction::Columns => {

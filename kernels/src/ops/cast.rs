@@ -142,9 +142,9 @@ functor! {
     ToOddFunctor;
     [f64] |_, x: T| -> f32 { round_to_odd(x) }
     [u64] |_, x: T| -> f64 { with_sticky_bit(x) as f64 }
-    [i64] |_, x: T| -> f64 {
-        let magnitude = with_sticky_bit(x.unsigned_abs()) as f64;
-        if x < 0 { -magnitude } else { magnitude }
+    [i64] |m, x: T| -> f64 {
+        let magnitude = with_sticky_bit(x.unsigned_abs()) as i64;
+        CastFunctor::<f64>(PhantomData).call(m, if x < 0 { magnitude.wrapping_neg() } else { magnitude })
     }
 }
 
