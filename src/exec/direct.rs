@@ -10,14 +10,13 @@ use ufunctor_kernels::isa::LANES;
 use ufunctor_kernels::loops::{Cursor, Failure, Kernel, copy};
 use ufunctor_kernels::registry::{Feed, Op, Request};
 
-use super::builder::Builder;
-use super::dataflow::{Cost, Value};
+use super::dataflow::Cost;
 use super::elementwise::BYTES_WORTH_STREAMING;
 use super::share::{is_too_small_to_share, share};
 use super::units::Units;
 use crate::array::layout::{Layout, MAX_AXES, is_same};
 use crate::array::{Buffer, Plain, Raw};
-use crate::{Array, DType, Device, Elements, Functor, Result, bail};
+use crate::{Array, DType, Device, Result, bail};
 
 /// The cursors of a call's inputs, and then of its output.
 #[derive(Clone)]
@@ -217,62 +216,22 @@ unsafe fn run_shared(
     })
 }
 
-/// What a borrowed functor runs over.
-pub(crate) enum Domain<'a> {
-    /// Arrays of exactly its types.
-    Arrays(&'a [&'a Raw]),
-    /// The int32 index along each axis of this shape.
-    Indices(&'a [usize]),
-}
-
-/// Applies a functor that may borrow, and gives its first result.
-pub(crate) fn map_borrowed<I: Elements, F: Functor<I>>(
-    functor: &F,
-    domain: Domain,
-) -> Result<Array> {
-    Device::with_current(|device| {
-        // SAFETY: the kernel is dropped, with any plan that holds it, before this returns.
-        run_over(unsafe { Kernel::borrowing(functor, device.settings().target) }, domain, device)
-    })
-}
-
-fn run_over(kernel: Kernel, domain: Domain, device: &Device) -> Result<Array> {
-    let (takes, gives) = (kernel.inputs(), kernel.outputs());
-    for &dtype in takes.iter().chain(gives) {
-        device.settings().fp64.check(dtype)?;
-    }
-    let inputs = if let Domain::Arrays(inputs) = domain { inputs } else { &[] };
-    if let Some(shape) = inputs.first().map(|first| &*first.layout().shape)
-        && inputs.iter().map(|raw| raw.dtype()).eq(takes.iter().copied())
+/// Runs a user's kernel on `inputs` of its types, unless they need a plan.
+pub(super) fn run_if_contiguous(
+    kernel: &Kernel,
+    inputs: &[&Raw],
+    device: &Device,
+) -> Option<Result<Array>> {
+    let shape = &*inputs.first()?.layout().shape;
+    let is_direct = inputs.iter().map(|raw| raw.dtype()).eq(kernel.inputs().iter().copied())
         && inputs.iter().all(|raw| is_same(&raw.layout().shape, shape) && raw.is_c_order())
-        && !needs_plan(&kernel, shape)
-    {
-        let mut cursors = Cursors([Cursor::NULL; _]);
-        for (cursor, raw) in cursors.0.iter_mut().zip(inputs) {
-            *cursor = Cursor::contiguous(raw.pointer());
-        }
-        // SAFETY: the inputs have just been checked.
-        return unsafe {
-            run_whole(&kernel, &mut cursors, shape, gives[0], || Cost::Unknown, device)
-        };
+        && !needs_plan(kernel, shape);
+    let mut cursors = Cursors([Cursor::NULL; _]);
+    for (cursor, raw) in cursors.0.iter_mut().zip(inputs) {
+        *cursor = Cursor::contiguous(raw.pointer());
     }
-    let mut builder = Builder::new(inputs, &[], device.settings());
-    let operands: Vec<Value> = match domain {
-        Domain::Arrays(_) => {
-            (0..inputs.len()).map(|index| builder.input(index)).collect::<Result<_>>()?
-        }
-        Domain::Indices(range) => {
-            let along = |axis: usize| {
-                // Broadcasting each axis's indices lets the planner compute them once.
-                let mut shape = vec![1; range.len()];
-                shape[axis] = range[axis];
-                let indices = builder.indices(&shape, axis)?;
-                builder.cast(&indices, DType::Int32)
-            };
-            (0..range.len()).map(along).collect::<Result<_>>()?
-        }
-    };
-    assert!(operands.iter().map(Value::dtype).eq(takes.iter().copied()));
-    let result = builder.call(kernel, &operands, gives, Cost::Unknown)?.remove(0);
-    Ok(builder.finish(vec![result])?.run(inputs, device)?.remove(0))
+    // SAFETY: the inputs have just been checked.
+    is_direct.then(|| unsafe {
+        run_whole(kernel, &mut cursors, shape, kernel.outputs()[0], || Cost::Unknown, device)
+    })
 }

@@ -3,6 +3,7 @@
 //! A [`Builder`] collects typed values and turns them into a [`Plan`]: a list of passes, each of
 //! which runs one program over a few hundred elements at a time.
 
+mod borrowed;
 mod builder;
 mod dataflow;
 mod direct;
@@ -24,9 +25,10 @@ mod tiles;
 mod units;
 mod worker;
 
+pub(crate) use borrowed::{Domain, map_borrowed};
 pub(crate) use builder::Builder;
 pub(crate) use dataflow::{Cost, Value};
-pub(crate) use direct::{Domain, call_directly, map_borrowed};
+pub(crate) use direct::call_directly;
 #[cfg(feature = "random")]
 pub(crate) use fill::{filled, for_each_task};
 pub(crate) use plan::Plan;
