@@ -142,7 +142,8 @@ fn a_panic_in_a_destructor_is_contained() {
     struct Bomb;
     impl Drop for Bomb {
         fn drop(&mut self) {
-            panic_quietly("dropped")
+            // The queue leaks this second payload, so it is one that takes no memory.
+            std::panic::resume_unwind(Box::new(()))
         }
     }
     let (queue, bomb) = (out_of_order(1), Bomb);
