@@ -89,7 +89,7 @@ impl<'a> Worker<'a> {
         let Home::Scratch(home) = self.program.homes[slot] else {
             unreachable!("results are computed")
         };
-        self.cursors[slot].pointer = place.unwrap_or(self.scratch.at(home));
+        self.point(slot, place.unwrap_or(self.scratch.at(home)));
     }
 
     /// Makes the load or result in `slot` consecutive elements at `place`.

@@ -9,6 +9,7 @@ use crate::functor::{Functor, map_lanes};
 use crate::isa::{self, Isa, LANES, Truncate};
 use crate::loops::FromParameters;
 use crate::math::Math;
+use crate::math::generic::rounding_shift;
 
 /// Converts to `To`. Integers wrap, floats round to nearest even, and a float becomes an integer by
 /// truncating and saturating.
@@ -72,9 +73,6 @@ impl Functor<i64> for CastFunctor<f64> {
     }
 }
 
-/// Added to an integer below 2⁵¹ in magnitude, this leaves that integer in the low bits.
-const SHIFT: f64 = (3_u64 << 51) as f64;
-
 macro_rules! to_int64 {
     ($($Float:ty),+) => {$(
         impl Functor<$Float> for CastFunctor<i64> {
@@ -86,7 +84,8 @@ macro_rules! to_int64 {
                 if m.cpu().isa() != Isa::Avx2 || m.rare(x.is_nan() | (x.abs() >= (1_u64 << 51) as $Float)) {
                     return x.truncate();
                 }
-                (f64::from(x.trunc()) + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
+                let shift = rounding_shift::<f64>();
+                (f64::from(x.trunc()) + shift).to_bits().wrapping_sub(shift.to_bits()) as i64
             }
         }
     )+};
