@@ -33,7 +33,7 @@ use crate::{Array, ArrayView, Device, Error, ErrorKind, Operation, Result, bail,
 ///
 /// A formula is compiled for its inputs on first use, and again only when their names, types or
 /// layouts, or the device's settings, change. Threads can share one. The language is described in
-/// `docs/command-line.md`.
+/// `docs/formulas.md`.
 ///
 /// ```
 /// use ufunctor::Formula;
