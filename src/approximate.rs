@@ -4,6 +4,7 @@
 
 use approx::{AbsDiffEq, RelativeEq, UlpsEq};
 use ufunctor_kernels::element::{Constant, Scalar};
+use ufunctor_kernels::isa::DefaultFloatMode;
 
 use crate::{ArrayBase, ArrayView, DType, Expr, Operand, Result};
 
@@ -89,6 +90,7 @@ impl<S, R> UlpsEq<ArrayBase<R>> for ArrayBase<S> {
 
 /// Whether the shapes agree, and every pair of real or imaginary parts is equal or `is_near`.
 fn all_parts(a: ArrayView, b: ArrayView, is_near: impl Fn(Scalar, Scalar) -> bool) -> bool {
+    let _mode = DefaultFloatMode::enter();
     let agree = |a, b| distance(a, b) == 0.0 || is_near(a, b);
     a.shape() == b.shape()
         && a.constants().zip(b.constants()).all(|(a, b)| {

@@ -29,6 +29,9 @@
 //! A function fails with an [`Error`] if its operands do not broadcast, if it lacks their types, or
 //! if memory runs out. Operators on arrays panic instead.
 
+#[allow(unsafe_code)]
+mod pool;
+
 mod device;
 
 #[allow(unsafe_code)]

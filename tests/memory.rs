@@ -70,6 +70,8 @@ fn operations_allocate_nothing_of_array_size_but_their_results() {
     assert_lean(0, || mixed.eval_into(x.view_mut().reversed_axes()));
     assert_lean(0, || mixed.eval_into_where(&mut x, a.greater(0)));
     assert_lean(0, || update((&mut x, &mut y), |(x, y)| (&x * &y + &b, y - x.mean(1))));
+    let mut n = Array2::<i32>::ones((SIDE, SIDE));
+    assert_lean(0, || update(&mut n, |n| n.pow(5).pow(a.astype(DType::Uint8)).hardtanh(0.0, 9.0)));
 
     LARGEST_GRANTED.store(LEN, Relaxed);
     assert_eq!(mixed.eval().unwrap_err().kind(), ErrorKind::Size);

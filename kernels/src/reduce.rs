@@ -1,15 +1,24 @@
-//! What a reducer defines: how elements become accumulators, and how those combine.
+//! What a reducer defines: how elements become states, and how those combine.
 //!
 //! The order of every combination is written out here and in the executor, and left to the
 //! compiler only for integers, so the bits do not depend on the instruction set.
 
 use std::hint::black_box;
 
-use crate::element::{DType, Element};
+use bytemuck::Pod;
+
+use crate::element::Element;
+use crate::functor::Elements;
 use crate::isa::block_boundary;
 
 /// The accumulators that a run is spread over.
 pub(crate) const WAYS: usize = 32;
+
+/// The rows in a leaf down the columns.
+pub const LEAF_ROWS: usize = 32;
+
+/// The columns that [`Strips`] takes at once.
+const STRIP: usize = 16;
 
 /// Reading a run's four quarters side by side keeps a third more memory in flight, if it is this
 /// long. Shorter quarters only confuse the CPU's prefetcher.
@@ -29,50 +38,58 @@ macro_rules! by_way {
 
 /// A reduction of elements `T`. It is never given an empty run.
 pub trait Reduce<T: Element>: 'static {
-    /// The running state. Every bit pattern must be a valid one.
-    type Accumulator: Copy;
+    /// The running state, which the executor keeps as plain bytes.
+    type State: Pod;
 
-    /// The type of the result, which is what an accumulator starts with in memory.
-    const RESULT: DType;
+    /// The result: one element, or a tuple of up to 4.
+    type Out: Elements;
+
+    /// Whether [`fold_columns`](Self::fold_columns) must get a leaf's rows all at once. Otherwise
+    /// it may get them in fours, and must give the same bits.
+    const TAKES_WHOLE_LEAVES: bool = false;
 
     /// The state after one element, at this position along the reduced axes.
-    fn lift(x: T, position: usize) -> Self::Accumulator;
+    fn lift(x: T, position: usize) -> Self::State;
 
     /// A state that changes nothing when it is merged with that of a run that includes `x`. The
     /// default suits reducers that pick an element.
     #[inline(always)]
-    fn neutral(x: T) -> Self::Accumulator {
+    fn neutral(x: T) -> Self::State {
         Self::lift(x, 0)
     }
 
     /// Joins the states of two runs. `earlier` has the lower positions, except within
     /// [`fold`](Self::fold), which a reducer that minds must replace.
-    fn merge(earlier: Self::Accumulator, later: Self::Accumulator) -> Self::Accumulator;
+    fn merge(earlier: Self::State, later: Self::State) -> Self::State;
 
     /// The state after four elements, for a reducer that can join them before it widens them.
     #[inline(always)]
-    fn lift_four([a, b, c, d]: [T; 4], positions: [usize; 4]) -> Self::Accumulator {
+    fn lift_four([a, b, c, d]: [T; 4], positions: [usize; 4]) -> Self::State {
         let first = Self::merge(Self::lift(a, positions[0]), Self::lift(b, positions[1]));
         Self::merge(first, Self::merge(Self::lift(c, positions[2]), Self::lift(d, positions[3])))
     }
 
     /// The state after a run whose first element is at position `first`.
     #[inline(always)]
-    fn fold(run: &[T], first: usize) -> Self::Accumulator {
+    fn fold(run: &[T], first: usize) -> Self::State {
         let _ = first;
         fold_in_ways::<T, Self>(run)
     }
 
-    /// The final state, for a reducer whose others do not start with its result. It cannot scan.
+    /// Adds `rows`, whose positions start at `first`, to the state of each column. If `is_first`,
+    /// the states start afresh.
     #[inline(always)]
-    fn settle(state: Self::Accumulator) -> Self::Accumulator {
-        state
+    fn fold_columns(states: &mut [Self::State], rows: &[&[T]], first: usize, is_first: bool) {
+        fold_columns_by_fours::<T, Self>(states, rows, first, is_first);
     }
+
+    /// The result of a state.
+    fn finish(state: Self::State) -> Self::Out;
 }
 
 /// The state after a run, whose elements are dealt out to [`WAYS`] accumulators.
 #[inline(always)]
-fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::Accumulator {
+pub(crate) fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::State {
     let (groups, rest) = run.as_chunks::<WAYS>();
     if groups.is_empty() {
         return fold_in_order::<T, R>(run, 0);
@@ -114,7 +131,7 @@ fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::Accumulator 
 pub(crate) fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(
     run: &[T],
     first: usize,
-) -> R::Accumulator {
+) -> R::State {
     let (mut state, mut position) = (R::lift(run[0], first), first + 1);
     let (fours, singles) = run[1..].as_chunks::<4>();
     for &four in fours {
@@ -131,64 +148,92 @@ pub(crate) fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(
     state
 }
 
-/// Reduces each run of `len` elements to one accumulator.
+/// [`Reduce::fold_columns`], across all columns for four rows at a time.
 #[inline(always)]
-pub(crate) fn along_rows<T: Element, R: Reduce<T>>(
-    states: &mut [R::Accumulator],
-    elements: &[T],
-    len: usize,
-    first: usize,
+pub(crate) fn fold_columns_by_fours<T: Element, R: Reduce<T> + ?Sized>(
+    states: &mut [R::State],
+    rows: &[&[T]],
+    mut first: usize,
+    mut is_first: bool,
 ) {
-    for (row, state) in states.iter_mut().enumerate() {
-        block_boundary();
-        *state = R::fold(&elements[row * len..][..len], first);
+    let ((fours, singles), len) = (rows.as_chunks::<4>(), states.len());
+    for [a, b, c, d] in fours {
+        let (a, b, c, d) = (&a[..len], &b[..len], &c[..len], &d[..len]);
+        let positions = [first, first + 1, first + 2, first + 3];
+        for i in 0..len {
+            let four = R::lift_four([a[i], b[i], c[i], d[i]], positions);
+            states[i] = if is_first { four } else { R::merge(states[i], four) };
+        }
+        (first, is_first) = (first + 4, false);
+    }
+    for row in singles {
+        for (state, &x) in states.iter_mut().zip(*row) {
+            let one = R::lift(x, first);
+            *state = if is_first { one } else { R::merge(*state, one) };
+        }
+        (first, is_first) = (first + 1, false);
     }
 }
 
-/// Adds each of `rows` to `states`, column by column. If `is_first`, they start afresh.
+/// A reducer that goes down a few columns at a time, with their sums in registers.
+pub(crate) trait Strips<T: Element>: Reduce<T> {
+    /// The states of `N` columns from `column` on. Each must be the same for any `N`.
+    fn strip<const N: usize>(rows: &[&[T]], column: usize) -> [Self::State; N];
+}
+
+/// [`Reduce::fold_columns`] by [`Strips`].
 #[inline(always)]
-pub(crate) fn down_columns<T: Element, R: Reduce<T>>(
-    states: &mut [R::Accumulator],
+pub(crate) fn fold_columns_by_strips<T: Element, R: Strips<T>>(
+    states: &mut [R::State],
     rows: &[&[T]],
-    first: usize,
     is_first: bool,
 ) {
     let len = states.len();
-    match (rows, is_first) {
-        ([a, b, c, d], _) => {
-            let (a, b, c, d) = (&a[..len], &b[..len], &c[..len], &d[..len]);
-            let positions = [first, first + 1, first + 2, first + 3];
-            for i in 0..len {
-                let four = R::lift_four([a[i], b[i], c[i], d[i]], positions);
-                states[i] = if is_first { four } else { R::merge(states[i], four) };
-            }
+    if len < STRIP {
+        for (column, state) in states.iter_mut().enumerate() {
+            let [new] = R::strip::<1>(rows, column);
+            *state = if is_first { new } else { R::merge(*state, new) };
         }
-        _ => {
-            for (offset, row) in rows.iter().enumerate() {
-                for (state, &x) in states.iter_mut().zip(*row) {
-                    let one = R::lift(x, first + offset);
-                    *state = if is_first && offset == 0 { one } else { R::merge(*state, one) };
-                }
+        return;
+    }
+    for done in (0..len).step_by(STRIP) {
+        // The last strip overlaps the one before it.
+        let column = done.min(len - STRIP);
+        let strip = R::strip::<STRIP>(rows, column);
+        let states = &mut states[column..][..STRIP];
+        if is_first {
+            states.copy_from_slice(&strip);
+        } else {
+            for lane in done - column..STRIP {
+                states[lane] = R::merge(states[lane], strip[lane]);
             }
         }
     }
 }
 
-/// Gives the state after each element of each run of `len`. A run continues from `carry` if given.
+/// The states of `N` columns from `column` on, with the bits of [`fold_columns_by_fours`].
 #[inline(always)]
-pub(crate) fn scan_rows<T: Element, R: Reduce<T>>(
-    states: &mut [R::Accumulator],
-    elements: &[T],
-    len: usize,
-    carry: Option<R::Accumulator>,
-) {
-    for (states, run) in states.chunks_exact_mut(len).zip(elements.chunks_exact(len)) {
-        let first = R::lift(run[0], 0);
-        let mut state = if let Some(carry) = carry { R::merge(carry, first) } else { first };
-        states[0] = state;
-        for (slot, &x) in states[1..].iter_mut().zip(&run[1..]) {
-            state = R::merge(state, R::lift(x, 0));
-            *slot = state;
+pub(crate) fn fold_strip<T: Element, R: Reduce<T>, const N: usize>(
+    rows: &[&[T]],
+    column: usize,
+) -> [R::State; N] {
+    let (fours, singles) = rows.as_chunks::<4>();
+    let mut states = [R::neutral(rows[0][column]); N];
+    for [a, b, c, d] in fours {
+        block_boundary();
+        let (a, b) = (&a[column..][..N], &b[column..][..N]);
+        let (c, d) = (&c[column..][..N], &d[column..][..N]);
+        for i in 0..N {
+            states[i] = R::merge(states[i], R::lift_four([a[i], b[i], c[i], d[i]], [0; 4]));
         }
     }
+    for row in singles {
+        block_boundary();
+        let strip = &row[column..][..N];
+        for i in 0..N {
+            states[i] = R::merge(states[i], R::lift(strip[i], 0));
+        }
+    }
+    // LLVM vectorises backwards from stores.
+    black_box(states)
 }

@@ -1,24 +1,26 @@
 //! Freed buffers, kept because fresh pages cost about as much as computing a result into them.
 
 use std::alloc::Layout;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::buffer::Allocation;
+use crate::pool::PerProcess;
 
 /// Smaller blocks are recycled well by the system allocator.
 pub(super) const LEAST_BYTES: usize = 128 << 10;
 const MOST_BLOCKS: usize = 16;
-const DEFAULT_LIMIT: usize = 512 << 20;
 
-struct Cache {
-    limit: usize,
-    oldest_first: Vec<Allocation>,
-}
+static LIMIT: AtomicUsize = AtomicUsize::new(512 << 20);
 
-fn cache() -> MutexGuard<'static, Cache> {
-    static CACHE: Mutex<Cache> =
-        Mutex::new(Cache { limit: DEFAULT_LIMIT, oldest_first: Vec::new() });
-    CACHE.lock().unwrap_or_else(PoisonError::into_inner)
+/// The blocks, oldest first.
+fn cache() -> MutexGuard<'static, Vec<Allocation>> {
+    static CACHE: PerProcess<Mutex<Vec<Allocation>>> = PerProcess::new();
+    let cache = CACHE.get_or_init(|parents| {
+        let inherited = parents.and_then(|blocks| blocks.try_lock().ok());
+        Mutex::new(inherited.map_or_else(Vec::new, |mut blocks| std::mem::take(&mut blocks)))
+    });
+    cache.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Sets how many bytes of freed arrays are kept for reuse, frees the excess, and returns the
@@ -27,9 +29,8 @@ fn cache() -> MutexGuard<'static, Cache> {
 /// Reuse makes a loop over large arrays up to twice as fast. Memory that has been handed to ndarray
 /// or a `Vec` never comes back to the cache.
 pub fn set_buffer_cache_limit(bytes: usize) -> usize {
-    let mut cache = cache();
-    let previous = std::mem::replace(&mut cache.limit, bytes);
-    cache.trim();
+    let previous = LIMIT.swap(bytes, Relaxed);
+    trim(&mut cache());
     previous
 }
 
@@ -39,34 +40,30 @@ pub(super) fn take(layout: Layout) -> Option<Allocation> {
     if layout.size() < LEAST_BYTES {
         return None;
     }
-    let blocks = &mut cache().oldest_first;
+    let blocks = &mut cache();
     blocks.iter().rposition(|block| block.layout() == layout).map(|index| blocks.remove(index))
 }
 
 /// Keeps or frees a block.
 #[inline]
 pub(super) fn give(block: Allocation) {
-    if block.layout().size() >= LEAST_BYTES {
-        let mut cache = cache();
-        if block.layout().size() <= cache.limit {
-            cache.oldest_first.push(block);
-            cache.trim();
-        }
+    let size = block.layout().size();
+    if size >= LEAST_BYTES && size <= LIMIT.load(Relaxed) {
+        let mut blocks = cache();
+        blocks.push(block);
+        trim(&mut blocks);
     }
 }
 
 /// Frees every block.
 pub(super) fn release() {
-    cache().oldest_first.clear();
+    cache().clear();
 }
 
-impl Cache {
-    fn trim(&mut self) {
-        let blocks = &mut self.oldest_first;
-        let bytes =
-            |blocks: &[Allocation]| blocks.iter().map(|block| block.layout().size()).sum::<usize>();
-        while blocks.len() > MOST_BLOCKS || bytes(blocks) > self.limit {
-            blocks.remove(0);
-        }
+fn trim(blocks: &mut Vec<Allocation>) {
+    let bytes =
+        |blocks: &[Allocation]| blocks.iter().map(|block| block.layout().size()).sum::<usize>();
+    while blocks.len() > MOST_BLOCKS || bytes(blocks) > LIMIT.load(Relaxed) {
+        blocks.remove(0);
     }
 }

@@ -1,7 +1,7 @@
 //! Typed access to the elements.
 
 use ufunctor_kernels::element::Constant;
-use ufunctor_kernels::isa::Detected;
+use ufunctor_kernels::isa::{DefaultFloatMode, Detected};
 
 use super::layout::Tuple;
 use super::strided::Strided;
@@ -73,6 +73,7 @@ impl<S> ArrayBase<S> {
         if let Some(&[element]) = self.as_slice() {
             return Ok(element);
         }
+        let _mode = DefaultFloatMode::enter();
         let widened = Constant::new(self.constant_at(&vec![0; self.ndim()]).to_scalar(), T::DTYPE)?;
         // SAFETY: a constant's bytes are a valid value of its type, which is `T`.
         Ok(unsafe { widened.bytes().as_ptr().cast::<T>().read_unaligned() })

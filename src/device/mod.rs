@@ -1,23 +1,21 @@
 //! Where and how operations run: threads, instruction set, precision and fp64 support.
 
-mod crew;
-mod gate;
+mod installed;
 mod query;
 
-use std::cell::RefCell;
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use once_cell::race::OnceBox;
 use rayon::ThreadPool;
 use ufunctor_kernels::element::promotion::Fp64;
-use ufunctor_kernels::isa::Detected;
+use ufunctor_kernels::isa::{DefaultFloatMode, Detected};
 use ufunctor_kernels::loops::Target;
 use ufunctor_kernels::registry::Settings;
 
-pub(crate) use self::crew::{Crew, LINGER};
-pub(crate) use self::gate::{Gate, Ticket};
 pub use self::query::Aspect;
+use crate::pool::Threads;
 use crate::{Isa, Precision, Result, bail};
 
 /// The most threads that a device can have.
@@ -41,31 +39,20 @@ pub struct Device(Arc<Inner>);
 
 struct Inner {
     settings: Settings,
-    threads: Threads,
+    threads: Arc<Threads>,
 }
 
-/// The threads that help a caller.
-#[derive(Clone, Debug)]
-pub(crate) enum Threads {
-    /// The caller's rayon pool if it is in one, and otherwise as for `Own`.
-    Automatic(Arc<Crew>),
-    /// A pool of our own.
-    Own(Arc<Crew>),
-    /// The user's pool.
-    Pool(Arc<ThreadPool>),
-}
-
-static DEFAULT: LazyLock<Device> =
-    LazyLock::new(|| Device::builder().build().expect("the defaults suit every machine"));
-
-static DEFAULT_CREW: LazyLock<Arc<Crew>> = LazyLock::new(|| {
-    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
-    let threads = asked.or_else(|| std::thread::available_parallelism().ok());
-    Arc::new(Crew::new(threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS)))
-});
-
-thread_local! {
-    static INSTALLED: RefCell<Option<Device>> = const { RefCell::new(None) };
+#[inline(always)]
+fn default_device() -> &'static Device {
+    static DEFAULT: OnceBox<Device> = OnceBox::new();
+    DEFAULT.get_or_init(|| {
+        let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+        let count = asked.or_else(|| std::thread::available_parallelism().ok());
+        let threads = Threads::automatic(count.map_or(1, NonZeroUsize::get).min(MAX_THREADS));
+        let target = Target { cpu: Detected::widest(), precision: Precision::default() };
+        let settings = Settings { target, fp64: Fp64(true) };
+        Box::new(Device(Arc::new(Inner { settings, threads: Arc::new(threads) })))
+    })
 }
 
 impl Device {
@@ -80,15 +67,12 @@ impl Device {
     }
 
     /// Calls `work`, during which every operation on this thread runs on this device.
+    ///
+    /// Parts of `work` that rayon moves to other threads do not get the device, so install it inside
+    /// the closure of a `par_iter`. Unrelated jobs that this thread runs while it waits keep their
+    /// own precision and types.
     pub fn install<R>(&self, work: impl FnOnce() -> R) -> R {
-        struct Restore(Option<Device>);
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                INSTALLED.set(self.0.take());
-            }
-        }
-        let _restore = Restore(INSTALLED.replace(Some(self.clone())));
-        work()
+        installed::install(self, work)
     }
 
     /// The instruction set that loops run on.
@@ -103,17 +87,20 @@ impl Device {
 
     /// The number of threads that share a large operation.
     pub fn compute_units(&self) -> usize {
-        match &self.0.threads {
-            Threads::Automatic(crew) | Threads::Own(crew) => crew.threads(),
-            Threads::Pool(pool) => pool.current_num_threads(),
-        }
+        self.0.threads.count()
     }
 
-    /// Like [`current`](Self::current), without touching the default device's reference count.
+    /// Calls `work` with the [current](Self::current) device, in the floating-point mode that
+    /// kernels need. It does not touch the default device's reference count.
     #[inline(always)]
     pub(crate) fn with_current<R>(work: impl FnOnce(&Device) -> R) -> R {
-        let installed = INSTALLED.try_with(|device| device.borrow().clone()).ok().flatten();
-        work(installed.as_ref().unwrap_or_else(|| &DEFAULT))
+        let (installed, _mode) = (installed::current(), DefaultFloatMode::enter());
+        work(installed.as_ref().unwrap_or_else(|| default_device()))
+    }
+
+    /// Whether some result differs from the default device's.
+    fn changes_results(&self) -> bool {
+        self.precision() != Precision::default() || !self.0.settings.fp64.0
     }
 
     #[inline]
@@ -124,19 +111,11 @@ impl Device {
     pub(crate) fn threads(&self) -> &Threads {
         &self.0.threads
     }
-
-    /// The pool that queued work starts on.
-    pub(crate) fn queue_pool(&self) -> Result<Arc<ThreadPool>> {
-        match &self.0.threads {
-            Threads::Automatic(crew) | Threads::Own(crew) => crew.queue_pool(),
-            Threads::Pool(pool) => Ok(Arc::clone(pool)),
-        }
-    }
 }
 
 impl Default for Device {
     fn default() -> Self {
-        DEFAULT.clone()
+        default_device().clone()
     }
 }
 
@@ -171,7 +150,8 @@ impl DeviceBuilder {
         Self { threads: Some(threads), pool: None, ..self }
     }
 
-    /// Uses this pool instead of starting threads.
+    /// Computes on this pool instead of starting threads. A [`Queue`](crate::Queue) still has its
+    /// own to start submissions on, and so does a child process after `fork`.
     pub fn pool(self, pool: Arc<ThreadPool>) -> Self {
         Self { threads: None, pool: Some(pool), ..self }
     }
@@ -199,9 +179,9 @@ impl DeviceBuilder {
     pub fn build(self) -> Result<Device> {
         let cpu = self.isa.map_or_else(|| Ok(Detected::widest()), Detected::new)?;
         let threads = match (self.pool, self.threads) {
-            (Some(pool), _) => Threads::Pool(pool),
-            (None, None) => Threads::Automatic(Arc::clone(&DEFAULT_CREW)),
-            (None, Some(count @ 1..=MAX_THREADS)) => Threads::Own(Arc::new(Crew::new(count))),
+            (Some(pool), _) => Arc::new(Threads::of_pool(pool)),
+            (None, None) => Arc::clone(&default_device().0.threads),
+            (None, Some(count @ 1..=MAX_THREADS)) => Arc::new(Threads::own(count)),
             (None, Some(count)) => {
                 bail!(Device, "a device has 1 to {MAX_THREADS} threads, not {count}")
             }

@@ -53,6 +53,6 @@ fn run_over(kernel: Kernel, domain: Domain, device: &Device) -> Result<Array> {
         }
     };
     assert!(operands.iter().map(Value::dtype).eq(takes.iter().copied()));
-    let result = builder.call(kernel, &operands, gives, Cost::Unknown)?.remove(0);
+    let result = builder.call(kernel, &operands, gives, Cost::Unknown, true)?.remove(0);
     Ok(builder.finish(vec![result])?.run(inputs, device)?.remove(0))
 }

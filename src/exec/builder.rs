@@ -57,11 +57,6 @@ impl Builder {
         self.settings.target
     }
 
-    /// Keeps every step in the pass that uses it, as a mask needs in order to excuse failures.
-    pub fn forbid_hoisting(&mut self) {
-        self.hoisting_room = 0;
-    }
-
     pub fn input(&mut self, index: usize) -> Result<Value> {
         assert!(index < self.inputs);
         self.whole(index)
@@ -128,6 +123,7 @@ impl Builder {
         operands: &[Value],
         types: &[DType],
         cost: Cost,
+        can_fail: bool,
     ) -> Result<SmallVec<[Value; 2]>> {
         let sizes = |types: &[DType]| types.iter().map(|dtype| dtype.size()).collect::<Dims>();
         assert!(operands.iter().map(|operand| operand.dtype.size()).eq(sizes(kernel.inputs())));
@@ -139,7 +135,7 @@ impl Builder {
         let len = shape.iter().product();
         let operands =
             operands.iter().map(|operand| self.hoist(operand, len)).collect::<Result<_>>()?;
-        let node = self.step(Call { kernel, operands, on_parts: false, cost }, &shape);
+        let node = self.step(Call { kernel, operands, on_parts: false, cost, can_fail }, &shape);
         let result =
             |(output, &dtype)| Value { wire: Wire { node, output }, dtype, shape: shape.clone() };
         Ok(types.iter().enumerate().map(result).collect())
@@ -189,6 +185,7 @@ impl Builder {
                         operands: smallvec![wire],
                         on_parts: step.on_parts,
                         cost: Cost::Arithmetic,
+                        can_fail: false,
                     };
                     wire = Wire { node: self.step(call, &shape), output: 0 };
                 }
@@ -218,6 +215,7 @@ impl Builder {
             operands: smallvec![value.wire],
             on_parts: false,
             cost: Cost::Arithmetic,
+            can_fail: false,
         };
         let node = self.step(call, &self.own_shape(value.wire));
         Value { wire: Wire { node, output: 0 }, ..value.clone() }

@@ -46,8 +46,8 @@ pub(super) enum Source {
     Buffer(usize),
     /// No memory: each element is its own offset, as an int64.
     Offsets,
-    /// The accumulators of the reduction that this program finishes, this many bytes apart.
-    States(usize),
+    /// The output with this index of the reducer that this program finishes.
+    Totals(usize),
 }
 
 /// Elements that exist already.
@@ -88,6 +88,7 @@ pub(super) struct Call {
     /// Whether the kernel runs on both parts of complex elements, so on twice as many values.
     pub on_parts: bool,
     pub cost: Cost,
+    pub can_fail: bool,
 }
 
 impl Call {

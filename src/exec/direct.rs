@@ -12,10 +12,10 @@ use ufunctor_kernels::registry::{Feed, Op, Request};
 
 use super::dataflow::Cost;
 use super::elementwise::BYTES_WORTH_STREAMING;
-use super::share::{is_too_small_to_share, share};
 use super::units::Units;
 use crate::array::layout::{Layout, MAX_AXES, is_same};
 use crate::array::{Buffer, Plain, Raw};
+use crate::pool::{is_too_small_to_share, share};
 use crate::{Array, DType, Device, Result, bail};
 
 /// The cursors of a call's inputs, and then of its output.
@@ -202,7 +202,7 @@ unsafe fn run_shared(
     effort: usize,
     device: &Device,
 ) -> Failure {
-    share(device, units.count(), effort, &|claims| {
+    share(device.threads(), units.count(), effort, &|claims| {
         claims.flat_map(|claim| units.positions(claim)).find_map(|positions| {
             let mut moved = cursors.clone().0;
             for (cursor, dtype) in

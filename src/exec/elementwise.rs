@@ -12,12 +12,12 @@ use super::dataflow::Place;
 use super::program::{Home, Program};
 use super::rows::Rows;
 use super::scratch::Scratch;
-use super::share::{is_too_small_to_share, share};
 use super::stream::{Pattern, Stream, Walk};
 use super::tiles::Tiles;
 use super::units::Units;
 use super::worker::{Memory, Worker};
 use crate::Device;
+use crate::pool::{is_too_small_to_share, share};
 
 /// A pass that moves this much would only push its own results out of the caches.
 pub(super) const BYTES_WORTH_STREAMING: usize = 28 << 20;
@@ -134,7 +134,7 @@ impl Elementwise {
         if stream.pattern == Pattern::Contiguous && (*is_streamed || self.row.is_none()) {
             units = units.aligned_to(stream.base(memory.buffers), stream.size());
         }
-        share(device, units.count(), effort, &|claims| {
+        share(device.threads(), units.count(), effort, &|claims| {
             let mut worker = Worker::new(&self.program, memory);
             let _fence = self.fence();
             // SAFETY: these positions exist, and are this thread's alone.
@@ -151,7 +151,7 @@ impl Elementwise {
         device: &Device,
         effort: usize,
     ) -> Failure {
-        share(device, self.len / rows.len, effort, &|claims| {
+        share(device.threads(), self.len / rows.len, effort, &|claims| {
             let mut worker = Worker::new(&self.program, memory);
             // SAFETY: these rows exist, and are this thread's alone.
             claims.find_map(|claim| unsafe { rows.store(&mut worker, claim) })
@@ -238,7 +238,7 @@ impl Elementwise {
         effort: usize,
     ) -> Failure {
         let loads = &self.program.loads;
-        share(device, tiles.count, effort, &|claims| {
+        share(device.threads(), tiles.count, effort, &|claims| {
             let (mut worker, panels) =
                 (Worker::new(&self.program, memory), Scratch::new(tiles.panel_bytes));
             let _fence = self.fence();

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::share::share;
 use crate::array::Buffer;
 use crate::array::layout::{Layout, checked_len};
+use crate::pool::share;
 use crate::{Array, Device, Element, Result};
 
 /// Calls `task` once with each index below `count`, on the device's threads if that pays. `effort`
@@ -15,7 +15,7 @@ pub(crate) fn for_each_task(
     effort: usize,
     task: &(dyn Fn(usize) + Sync),
 ) {
-    share(device, count, effort, &|claims| {
+    share(device.threads(), count, effort, &|claims| {
         claims.flatten().for_each(task);
         None
     });

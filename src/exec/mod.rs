@@ -10,7 +10,6 @@ mod direct;
 mod elementwise;
 #[cfg(feature = "random")]
 mod fill;
-mod job;
 mod merge;
 mod order;
 mod plan;
@@ -19,7 +18,6 @@ mod reduction;
 mod rows;
 mod schedule;
 mod scratch;
-mod share;
 mod stream;
 mod tiles;
 mod units;

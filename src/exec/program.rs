@@ -47,8 +47,6 @@ pub(super) struct Program {
     pub constants: Vec<Line>,
     /// The slot of each root. No later step overwrites it.
     pub results: Vec<usize>,
-    /// The slot of the mask, and the first step that comes after it.
-    pub mask: Option<(usize, usize)>,
     /// The most elements in a block, a multiple of [`LANES`].
     pub block: usize,
     pub scratch_bytes: usize,
@@ -58,14 +56,8 @@ pub(super) struct Program {
 
 impl Program {
     /// Each root must be a different result of a step, or else the only root and a leaf.
-    pub fn new(
-        nodes: &[Node],
-        roots: &[Wire],
-        mask: Option<Wire>,
-        walk: Walk,
-        target: Target,
-    ) -> Self {
-        let needed = || mask.into_iter().chain(roots.iter().copied());
+    pub fn new(nodes: &[Node], roots: &[Wire], walk: Walk, target: Target) -> Self {
+        let needed = || roots.iter().copied();
         let order = reachable(nodes, needed());
         let (mut loads, mut constants, mut calls) = (Vec::new(), Vec::new(), Vec::new());
         for &node in &order {
@@ -97,12 +89,8 @@ impl Program {
             steps.push(step);
         }
         let results: Vec<usize> = roots.iter().map(|root| slots[root]).collect();
-        let mask = mask.map(|mask| {
-            let made_by = calls.iter().position(|&(node, _)| node == mask.node);
-            (slots[&mask], made_by.map_or(0, |step| step + 1))
-        });
         let (registers, register_count) =
-            assign_registers(&steps, first_computed, &sizes, &results, mask.is_none());
+            assign_registers(&steps, first_computed, &sizes, &results);
 
         let loads: Vec<Stream> = loads.into_iter().map(|load| load.1).collect();
         let widest = loads.iter().map(Stream::size).chain(sizes).max().unwrap_or(1);
@@ -150,7 +138,7 @@ impl Program {
         let gathers = loads.iter().filter(|load| load.pattern == Pattern::Rows).count();
         let effort = calls.iter().map(|(_, call)| call.cost as usize).sum::<usize>() + gathers;
         let effort = (effort * widest).div_ceil(4).max(1);
-        Self { loads, steps, homes, constants: splats, results, mask, block, scratch_bytes, effort }
+        Self { loads, steps, homes, constants: splats, results, block, scratch_bytes, effort }
     }
 
     pub fn reads(&self, source: Source) -> bool {
@@ -179,13 +167,12 @@ impl Step {
 
 /// Gives each computed slot a register, reusing those whose values are dead, and counts them.
 ///
-/// With `in_place`, a step may overwrite an input of its output's size, which keeps more in cache.
+/// A step may overwrite an input of its output's size, which keeps more in cache.
 fn assign_registers(
     steps: &[Step],
     first: usize,
     sizes: &[usize],
     results: &[usize],
-    in_place: bool,
 ) -> (Vec<usize>, usize) {
     let computed = |&slot: &u32| (slot as usize).checked_sub(first);
     let mut last_use = vec![0; sizes.len()];
@@ -212,8 +199,7 @@ fn assign_registers(
         dying.sort_unstable();
         dying.dedup();
         for output in step.outputs().iter().filter_map(computed) {
-            let overwritten =
-                dying.iter().position(|&input| in_place && sizes[input] == sizes[output]);
+            let overwritten = dying.iter().position(|&input| sizes[input] == sizes[output]);
             let reused = overwritten
                 .map(|position| registers[dying.swap_remove(position)])
                 .or_else(|| free.pop());

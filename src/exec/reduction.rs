@@ -7,21 +7,19 @@ use std::ops::Range;
 
 use ufunctor_kernels::isa::LANES;
 use ufunctor_kernels::isa::memory::LINE;
-use ufunctor_kernels::loops::{Failure, ROWS_AT_ONCE, Reducer};
-use ufunctor_kernels::reduce::BYTES_WORTH_QUARTERING;
+use ufunctor_kernels::loops::{Failure, Outputs, Reducer};
+use ufunctor_kernels::reduce::{BYTES_WORTH_QUARTERING, LEAF_ROWS};
 
 use super::elementwise::Elementwise;
 use super::program::{LEN_BEYOND_CACHE, Program};
 use super::scratch::Scratch;
-use super::share::share;
 use super::worker::{Memory, Worker};
 use crate::Device;
 use crate::array::layout::Dims;
+use crate::pool::share;
 
 /// The bytes of elements in a leaf along a row.
 const LEAF_BYTES: usize = 16 << 10;
-/// The rows in a leaf down the columns.
-const LEAF_ROWS: usize = 32;
 /// The bytes of accumulators that are worked on together.
 const TILE_BYTES: usize = 16 << 10;
 /// With fewer tiles than this, the reduced axes are split between tasks too.
@@ -108,12 +106,12 @@ impl Reduction {
     ) -> Self {
         let Course { direction, results, reduced, .. } = course;
         // A scan keeps a state for each element of a leaf.
-        let size = reducer.input.size().max(if is_scan { 4 } else { 1 });
+        let size = reducer.input().size().max(if is_scan { 4 } else { 1 });
         // A float64 sum cannot afford a long leaf's many roundings in a row.
         let has_long_leaves =
             reduced >= LEN_BEYOND_CACHE && size <= 4 && !is_scan && direction == Direction::Rows;
         let row_leaf = if has_long_leaves { BYTES_WORTH_QUARTERING } else { LEAF_BYTES } / size;
-        let most = TILE_BYTES / reducer.state_size.max(8);
+        let most = TILE_BYTES / reducer.state_size().max(8);
         let (leaf, tile, group) = match direction {
             Direction::Columns => {
                 // A scan has only its columns to share between threads.
@@ -131,8 +129,8 @@ impl Reduction {
                 (row_leaf, tile.min(results), group)
             }
         };
-        let most_segments =
-            (TASKS / results.div_ceil(tile)).min(MOST_PARTIAL_BYTES / reducer.state_size / results);
+        let most_segments = (TASKS / results.div_ceil(tile))
+            .min(MOST_PARTIAL_BYTES / reducer.state_size() / results);
         // Partial states pass between cores, so each segment must have far more elements.
         let least_leaves = row_leaf.div_ceil(leaf * tile).max(LEAST_SEGMENT.div_ceil(leaf));
         let leaves = reduced.div_ceil(leaf).div_ceil(most_segments.max(1)).max(least_leaves);
@@ -146,7 +144,7 @@ impl Reduction {
     pub unsafe fn run(&self, memory: Memory, device: &Device) -> Failure {
         let Course { results, reduced, .. } = self.course;
         let (tiles, segments) = (results.div_ceil(self.tile), reduced.div_ceil(self.segment));
-        let state_size = self.reducer.state_size;
+        let state_size = self.reducer.state_size();
         let partials =
             (segments > 1).then(|| Partials(Scratch::new(segments * results * state_size)));
         let partial = |segment: usize, result: usize| {
@@ -154,7 +152,7 @@ impl Reduction {
         };
         let effort = (results * reduced)
             .saturating_mul(self.feed.effort + usize::from(!self.feed.steps.is_empty()));
-        let failure = share(device, tiles * segments, effort, &|claims| {
+        let failure = share(device.threads(), tiles * segments, effort, &|claims| {
             let mut task = Task::new(self, memory);
             claims.flatten().find_map(|unit| {
                 let (first, segment) = (unit % tiles * self.tile, unit / tiles);
@@ -184,11 +182,27 @@ impl Reduction {
                     );
                 }
             }
-            self.reducer.settle(total, results);
+            let (_room, totals) = self.totals(results);
+            self.reducer.finish(total, results, &totals);
             let mut worker = Worker::new(&self.finish.program, memory);
-            worker.set_states(total, 0);
+            worker.set_totals(&totals, 0);
             self.finish.store(&mut worker, 0..results)
         }
+    }
+
+    /// Room for `len` of each of the reducer's outputs.
+    fn totals(&self, len: usize) -> (Scratch, Outputs) {
+        let outputs = self.reducer.outputs();
+        let each =
+            len.next_multiple_of(LINE) * outputs.iter().map(|of| of.size()).max().unwrap_or(1);
+        let room = Scratch::new(outputs.len() * each);
+        let totals = std::array::from_fn(|output| room.at(output.min(outputs.len()) * each));
+        (room, totals)
+    }
+
+    /// The rows that go to the reducer together, down the columns.
+    fn rows_at_once(&self) -> usize {
+        if self.reducer.takes_whole_leaves() { LEAF_ROWS } else { 4 }
     }
 }
 
@@ -204,27 +218,30 @@ struct Task<'a> {
     of: &'a Reduction,
     feed: Worker<'a>,
     finish: Option<Worker<'a>>,
-    /// Room for [`ROWS_AT_ONCE`] rows or for a leaf, and then the states of each level of the tree.
+    /// Room for some rows or for a leaf, and then the states of each level of the tree.
     scratch: Scratch,
     row_bytes: usize,
     states: *mut u8,
+    totals: (Scratch, Outputs),
 }
 
 impl<'a> Task<'a> {
     fn new(of: &'a Reduction, memory: Memory<'a>) -> Self {
         let (rows, len) = if of.course.direction == Direction::Columns {
-            (ROWS_AT_ONCE, of.tile)
+            (of.rows_at_once(), of.tile)
         } else {
             (1, of.leaf)
         };
         let row_bytes =
-            (len.next_multiple_of(LANES) * of.reducer.input.size()).next_multiple_of(LINE);
+            (len.next_multiple_of(LANES) * of.reducer.input().size()).next_multiple_of(LINE);
         let levels = of.segment.min(of.course.reduced).div_ceil(of.leaf).next_power_of_two().ilog2()
             as usize;
         let states = if of.is_scan { len } else { of.tile + levels * of.group };
-        let scratch = Scratch::new(rows * row_bytes + states * of.reducer.state_size);
+        let scratch = Scratch::new(rows * row_bytes + states * of.reducer.state_size());
         let states = scratch.at(rows * row_bytes);
-        Self { of, feed: Worker::new(&of.feed, memory), finish: None, scratch, row_bytes, states }
+        let (feed, totals) =
+            (Worker::new(&of.feed, memory), of.totals(if of.is_scan { len } else { of.tile }));
+        Self { of, feed, finish: None, scratch, row_bytes, states, totals }
     }
 
     /// The elements at these positions of the walk, computed into the scratch of `row` if need be.
@@ -234,16 +251,16 @@ impl<'a> Task<'a> {
         let buffer = self.scratch.at(row * self.row_bytes);
         // SAFETY: callers ask for existing elements, no more than fit from that row on.
         unsafe {
-            self.feed.values(start, len, results * reduced, buffer, self.of.reducer.input.size())
+            self.feed.values(start, len, results * reduced, buffer, self.of.reducer.input().size())
         }
     }
 
-    /// Stores the results at `positions` from the first states.
+    /// Stores the results at `positions` from the first totals.
     unsafe fn store(&mut self, positions: Range<usize>) -> Outcome {
         let (finish, memory) = (&self.of.finish, self.feed.memory);
         let worker = self.finish.get_or_insert_with(|| Worker::new(&finish.program, memory));
-        worker.set_states(self.states, positions.start);
-        // SAFETY: callers have just written those states, and the positions are this task's.
+        worker.set_totals(&self.totals.1, positions.start);
+        // SAFETY: callers have just written those totals, and the positions are this task's.
         unsafe { finish.store(worker, positions) }.map_or(Ok(()), Err)
     }
 
@@ -254,7 +271,7 @@ impl<'a> Task<'a> {
         along: Range<usize>,
         partial: Option<*mut u8>,
     ) -> Outcome {
-        let (group, size) = (self.of.group, self.of.reducer.state_size);
+        let (group, size) = (self.of.group, self.of.reducer.state_size());
         // SAFETY: the scratch has the tile's states, and after each group's, room for the tree.
         unsafe {
             for first in tile.clone().step_by(group) {
@@ -262,7 +279,7 @@ impl<'a> Task<'a> {
                 self.tree(first..tile.end.min(first + group), along.clone(), states)?;
             }
             let Some(partial) = partial else {
-                self.of.reducer.settle(self.states, tile.len());
+                self.of.reducer.finish(self.states, tile.len(), &self.totals.1);
                 return self.store(tile);
             };
             partial.copy_from_nonoverlapping(self.states, tile.len() * size);
@@ -284,7 +301,7 @@ impl<'a> Task<'a> {
                 return self.leaf(results, along, states);
             }
             let middle = along.start + along.len().div_ceil(*leaf).next_power_of_two() / 2 * leaf;
-            let later = states.add(results.len() * reducer.state_size);
+            let later = states.add(results.len() * reducer.state_size());
             self.tree(results.clone(), along.start..middle, states)?;
             self.tree(results.clone(), middle..along.end, later)?;
             reducer.merge(states, later, results.len());
@@ -303,13 +320,13 @@ impl<'a> Task<'a> {
         // SAFETY: the positions exist, and tiles and groups were sized so that they fit the scratch.
         unsafe {
             if course.direction == Direction::Columns {
-                for first in along.clone().step_by(ROWS_AT_ONCE) {
-                    let mut rows = [std::ptr::null(); ROWS_AT_ONCE];
-                    let rows = &mut rows[..ROWS_AT_ONCE.min(along.end - first)];
+                let (mut rows, at_once) = ([std::ptr::null(); LEAF_ROWS], self.of.rows_at_once());
+                for first in along.clone().step_by(at_once) {
+                    let rows = &mut rows[..at_once.min(along.end - first)];
                     if count == course.results {
                         let all = self.values(first * count, rows.len() * count, 0)?;
                         rows.iter_mut().zip(0..).for_each(|(row, index)| {
-                            *row = all.add(index * count * reducer.input.size())
+                            *row = all.add(index * count * reducer.input().size())
                         });
                     } else {
                         for (index, row) in rows.iter_mut().enumerate() {
@@ -331,7 +348,7 @@ impl<'a> Task<'a> {
                     let run = self.values(result * course.reduced + along.start, along.len(), 0)?;
                     reducer.along_rows(
                         cpu,
-                        states.add(index * reducer.state_size),
+                        states.add(index * reducer.state_size()),
                         1,
                         run,
                         along.len(),
@@ -346,14 +363,14 @@ impl<'a> Task<'a> {
     /// Stores the running result at every position of each line in `tile`.
     unsafe fn scan(&mut self, tile: Range<usize>) -> Outcome {
         let Reduction { reducer, course, leaf, group, .. } = self.of;
-        let (cpu, states) = (self.feed.memory.cpu, self.states);
-        // SAFETY: the positions exist, and the scratch has a state for each element fetched at once.
+        let (cpu, states, totals) = (self.feed.memory.cpu, self.states, self.totals.1);
+        // SAFETY: the positions exist, and there is room for a total of each element fetched at once.
         unsafe {
             if course.direction == Direction::Columns {
                 for row in 0..course.reduced {
                     let start = row * course.results + tile.start;
                     let values = self.values(start, tile.len(), 0)?;
-                    reducer.down_columns(cpu, states, tile.len(), &[values], row, row == 0);
+                    reducer.scan_columns(cpu, states, values, [1, tile.len()], row == 0, &totals);
                     self.store(start..start + tile.len())?;
                 }
                 return Ok(());
@@ -364,15 +381,8 @@ impl<'a> Task<'a> {
                     let (lines, len) =
                         ((tile.end - line).min(*group), (course.reduced - done).min(*leaf));
                     let start = line * course.reduced + done;
-                    let carry = (done > 0)
-                        .then(|| states.add((leaf - 1) * reducer.state_size).cast_const());
-                    reducer.scan_rows(
-                        states,
-                        self.values(start, lines * len, 0)?,
-                        lines,
-                        len,
-                        carry,
-                    );
+                    let values = self.values(start, lines * len, 0)?;
+                    reducer.scan_rows(states, values, lines, len, done == 0, &totals);
                     self.store(start..start + lines * len)?;
                 }
             }

@@ -6,7 +6,7 @@ use ufunctor_kernels::isa::memory::can_stream;
 use ufunctor_kernels::loops::Reducer;
 
 use super::builder::Builder;
-use super::dataflow::{Node, Place, Source, Value, Wire, places};
+use super::dataflow::{Node, Place, Source, Value, Wire, places, reachable};
 use super::elementwise::Elementwise;
 use super::order::{memory_order, pair_for_tiling};
 use super::plan::{Handed, Pass, Plan, Slot, Stage};
@@ -65,7 +65,7 @@ impl Builder {
     }
 
     /// Adds the stage that stores values of one shape to as many places of that shape.
-    fn store(&mut self, values: &[Value], to: &[Place], mask: Option<Wire>) {
+    fn store(&mut self, values: &[Value], to: &[Place]) {
         let shape = &to[0].layout.shape;
         let pass = (!shape.contains(&0)).then(|| {
             let roots = self.as_roots(values);
@@ -74,44 +74,31 @@ impl Builder {
                 pair_for_tiling(&mut order, shape, places(&self.nodes, roots.iter().copied()));
             }
             let walk = Walk { shape, order: &order };
-            let program = Program::new(&self.nodes, &roots, mask, walk, self.target());
+            let program = Program::new(&self.nodes, &roots, walk, self.target());
             Pass::Elementwise(Elementwise::new(program, to, walk, can_stream(self.target().cpu)))
         });
         self.push_stage(pass);
     }
 
     /// Computes values of one shape in one pass, laid out in `order`.
-    fn store_new(
-        &mut self,
-        values: &[Value],
-        order: &[usize],
-        mask: Option<Wire>,
-    ) -> Result<Vec<Value>> {
+    fn store_new(&mut self, values: &[Value], order: &[usize]) -> Result<Vec<Value>> {
         let to: Vec<Place> = values
             .iter()
             .map(|value| self.temporary(value.dtype, &value.shape, order))
             .collect::<Result<_>>()?;
-        self.store(values, &to, mask);
+        self.store(values, &to);
         Ok(values.iter().zip(to).map(|(value, place)| self.leaf(value.dtype, place)).collect())
     }
 
     /// Computes a value now, laid out as its operands are.
     pub fn materialise(&mut self, value: &Value) -> Result<Value> {
-        self.materialise_masked(value, None)
-    }
-
-    fn materialise_masked(&mut self, value: &Value, mask: Option<Wire>) -> Result<Value> {
         let values = std::slice::from_ref(value);
-        Ok(self.store_new(values, &self.order_of(values), mask)?.remove(0))
+        Ok(self.store_new(values, &self.order_of(values))?.remove(0))
     }
 
     pub(super) fn materialise_row_major(&mut self, value: &Value) -> Result<Value> {
         Ok(self
-            .store_new(
-                std::slice::from_ref(value),
-                &(0..value.shape.len()).collect::<Dims>(),
-                None,
-            )?
+            .store_new(std::slice::from_ref(value), &(0..value.shape.len()).collect::<Dims>())?
             .remove(0))
     }
 
@@ -129,7 +116,7 @@ impl Builder {
                     && part.shape == place.layout.shape
                     && filled <= shape[axis]
             );
-            self.store(std::slice::from_ref(part), std::slice::from_ref(&place), None);
+            self.store(std::slice::from_ref(part), std::slice::from_ref(&place));
         }
         assert!(filled == shape[axis]);
         Ok(self.leaf(parts[0].dtype, whole))
@@ -142,9 +129,9 @@ impl Builder {
         value: &Value,
         is_reduced: &[bool],
         (reducer, yields): (Reducer, Yield),
-        finish: impl FnOnce(&mut Self, Value) -> Result<Value>,
-    ) -> Result<Value> {
-        assert!(value.len() > 0 && value.dtype.size() == reducer.input.size());
+        finish: impl FnOnce(&mut Self, Vec<Value>) -> Result<Vec<Value>>,
+    ) -> Result<Vec<Value>> {
+        assert!(value.len() > 0 && value.dtype.size() == reducer.input().size());
         let order = self.order_of(std::slice::from_ref(value));
         let course = Course::new(&value.shape, &order, is_reduced, yields == Yield::Position);
         let is_in_memory = matches!(
@@ -156,7 +143,6 @@ impl Builder {
         let feed = Program::new(
             &self.nodes,
             &[root],
-            None,
             Walk { shape: &value.shape, order: &course.order },
             self.target(),
         );
@@ -165,23 +151,37 @@ impl Builder {
         let length =
             |(&len, &is_reduced): (&usize, &bool)| if is_reduced && !is_scan { 1 } else { len };
         let shape: Dims = value.shape.iter().zip(is_reduced).map(length).collect();
-        let (source, size) = (Source::States(reducer.state_size), reducer.result.size());
-        let states =
-            self.leaf(reducer.result, Place { source, offset: 0, layout: Layout::default(), size });
-        let finished = finish(self, states)?;
-        let to = self.temporary(finished.dtype, &shape, &order)?;
-        let roots = self.as_roots(std::slice::from_ref(&finished));
+        let total = |(output, &dtype): (usize, &DType)| {
+            let (source, layout) = (Source::Totals(output), Layout::default());
+            self.leaf(dtype, Place { source, offset: 0, layout, size: dtype.size() })
+        };
+        let totals = reducer.outputs().iter().enumerate().map(total).collect();
+        let finished = finish(self, totals)?;
+        let to: Vec<Place> = finished
+            .iter()
+            .map(|value| self.temporary(value.dtype, &shape, &order))
+            .collect::<Result<_>>()?;
+        let roots = self.as_roots(&finished);
         let walk = Walk { shape: &shape, order: &course.order };
-        let finish = Elementwise::new(
-            Program::new(&self.nodes, &roots, None, walk, self.target()),
-            std::slice::from_ref(&to),
-            walk,
-            false,
-        );
+        let program = Program::new(&self.nodes, &roots, walk, self.target());
+        let finish = Elementwise::new(program, &to, walk, false);
         self.push_stage(Some(Pass::Reduction(Reduction::new(
             feed, reducer, course, finish, is_scan,
         ))));
-        Ok(self.leaf(finished.dtype, to))
+        Ok(finished.iter().zip(to).map(|(value, place)| self.leaf(value.dtype, place)).collect())
+    }
+
+    /// Replaces each of the values at `indices` by a stored one. Those of one shape share a pass.
+    fn store_together(&mut self, values: &mut [Value], indices: Vec<usize>) -> Result<()> {
+        for group in by_shape(indices, values) {
+            let lazy: Vec<Value> = group.iter().map(|&index| values[index].clone()).collect();
+            for (index, stored) in
+                group.into_iter().zip(self.store_new(&lazy, &self.order_of(&lazy))?)
+            {
+                values[index] = stored;
+            }
+        }
+        Ok(())
     }
 
     /// Ends the plan with new arrays for `roots`. Those of one shape come from one pass.
@@ -190,14 +190,7 @@ impl Builder {
         let is_pending =
             |&index: &usize| self.handed(&roots[index]).is_none_or(|own| !taken.insert(own.buffer));
         let pending: Vec<usize> = (0..roots.len()).filter(is_pending).collect();
-        for group in by_shape(pending, &roots) {
-            let values: Vec<Value> = group.iter().map(|&index| roots[index].clone()).collect();
-            for (index, stored) in
-                group.into_iter().zip(self.store_new(&values, &self.order_of(&values), None)?)
-            {
-                roots[index] = stored;
-            }
-        }
+        self.store_together(&mut roots, pending)?;
         let results =
             roots.iter().map(|root| self.handed(root).expect("every root is stored")).collect();
         Ok(self.into_plan(results))
@@ -220,8 +213,8 @@ impl Builder {
     }
 
     /// Ends the plan by writing each value to the output with its index, whose type and shape it
-    /// has. Steps after `mask` may fail where it is false.
-    pub fn finish_into(mut self, mut values: Vec<Value>, mask: Option<&Value>) -> Result<Plan> {
+    /// has. If `is_atomic`, whatever can fail is done before any output is written.
+    pub fn finish_into(mut self, mut values: Vec<Value>, is_atomic: bool) -> Result<Plan> {
         assert!(values.len() == self.outputs);
         let mut to = Vec::new();
         for (index, value) in values.iter().enumerate() {
@@ -229,23 +222,27 @@ impl Builder {
             assert!(old.dtype == value.dtype && old.shape == value.shape);
             to.extend(places(&self.nodes, [old.wire]).cloned());
         }
-        // A value may read old elements only at its own position, in the pass that overwrites them.
-        let mut mask = mask.map(|mask| mask.wire);
-        for value in &mut values {
+        let must_wait = |&index: &usize| {
+            let value = &values[index];
+            // A value may read old elements only at its own position, in the pass that overwrites them.
             let is_stale = |read: &Place| {
                 to.iter().any(|written| {
                     written.source == read.source
                         && (written != read || written.layout.shape != value.shape)
                 })
             };
-            if places(&self.nodes, [value.wire]).any(is_stale) {
-                *value = self.materialise_masked(value, mask.take())?;
-            }
-        }
+            reachable(&self.nodes, [value.wire]).into_iter().any(|node| match &self.nodes[node] {
+                Node::Leaf(place) => is_stale(place),
+                Node::Step { call, .. } => is_atomic && call.can_fail,
+                Node::Constant(_) => false,
+            })
+        };
+        let waiting = (0..values.len()).filter(must_wait).collect();
+        self.store_together(&mut values, waiting)?;
         for group in by_shape((0..values.len()).collect(), &values) {
             let (values, to): (Vec<_>, Vec<_>) =
                 group.iter().map(|&index| (values[index].clone(), to[index].clone())).unzip();
-            self.store(&values, &to, mask);
+            self.store(&values, &to);
         }
         Ok(self.into_plan(Vec::new()))
     }

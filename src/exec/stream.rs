@@ -47,8 +47,8 @@ pub(super) struct Stream {
 impl Stream {
     pub fn new(place: &Place, walk: Walk) -> Self {
         let size = place.size;
-        let elements = if let Source::States(stride) = place.source {
-            Strided { axes: smallvec![(walk.len(), stride as isize)], size }
+        let elements = if let Source::Totals(_) = place.source {
+            Strided { axes: smallvec![(walk.len(), size as isize)], size }
         } else {
             let layout =
                 place.layout.broadcast_to(walk.shape).expect("a value's leaves broadcast to it");

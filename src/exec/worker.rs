@@ -1,9 +1,8 @@
 //! One thread's run of a block program.
 
 use smallvec::SmallVec;
-use ufunctor_kernels::functor::{MAX_INPUTS, MAX_OUTPUTS};
 use ufunctor_kernels::isa::{Detected, LANES};
-use ufunctor_kernels::loops::{Cursor, Failure, copy};
+use ufunctor_kernels::loops::{Cursor, Failure, Outputs, copy};
 
 use super::dataflow::Source;
 use super::program::{Home, Program, Step};
@@ -62,11 +61,11 @@ impl<'a> Worker<'a> {
         Self { program, memory, loaded: loaded.collect(), cursors, scratch }
     }
 
-    /// Makes the load of accumulators find those of the positions from `start` on at `states`.
-    pub fn set_states(&mut self, states: *mut u8, start: usize) {
+    /// Makes the loads of a reducer's outputs find those of the positions from `start` on at `totals`.
+    pub fn set_totals(&mut self, totals: &Outputs, start: usize) {
         for (load, loaded) in self.program.loads.iter().zip(&mut self.loaded) {
-            if let Source::States(stride) = load.source {
-                loaded.base = states.wrapping_sub(start.wrapping_mul(stride));
+            if let Source::Totals(output) = load.source {
+                loaded.base = totals[output].wrapping_sub(start.wrapping_mul(load.size()));
             }
         }
     }
@@ -140,7 +139,7 @@ impl<'a> Worker<'a> {
     pub unsafe fn run_steps(&self, len: usize) -> Failure {
         let program = self.program;
         let (cursors, padded) = (self.cursors.as_ptr(), len.next_multiple_of(LANES));
-        for (index, step) in program.steps.iter().enumerate() {
+        for step in &program.steps {
             // SAFETY: inputs were fetched or computed before this step, and registers that are
             // live together are apart, except for the in-place case that kernels allow.
             let failure = unsafe {
@@ -151,13 +150,7 @@ impl<'a> Worker<'a> {
                 }
             };
             if failure.is_some() {
-                let Some((mask, _)) = program.mask.filter(|&(_, after)| index >= after) else {
-                    return failure;
-                };
-                // SAFETY: under a mask no step works in place, so its inputs are intact.
-                if let failure @ Some(_) = unsafe { self.failure_within(mask, step, len) } {
-                    return failure;
-                }
+                return failure;
             }
         }
         None
@@ -173,26 +166,6 @@ impl<'a> Worker<'a> {
             // SAFETY: the input has `piece` elements, and the output has room for `len`.
             unsafe {
                 step.kernel.run_padded(&[Cursor::contiguous(input.pointer), output], 2 * piece)
-            }
-        })
-    }
-
-    /// Runs `step` again on each element that the mask selects, to see whether one of those fails.
-    #[cold]
-    unsafe fn failure_within(&self, mask: usize, step: &Step, len: usize) -> Failure {
-        let mut discarded = [0_u128; MAX_OUTPUTS];
-        (0..len).find_map(|lane| {
-            let inputs = step.inputs().iter().zip(step.kernel.inputs());
-            let mut cursors: SmallVec<[Cursor; MAX_INPUTS + MAX_OUTPUTS]> = inputs
-                .map(|(&slot, dtype)| self.cursors[slot as usize].skip(lane * dtype.size()))
-                .collect();
-            let outputs = discarded.iter_mut().take(step.outputs().len());
-            cursors
-                .extend(outputs.map(|place| Cursor::contiguous(std::ptr::from_mut(place).cast())));
-            // SAFETY: the lane is within the block that the step has just run on.
-            unsafe {
-                (*self.cursors[mask].skip(lane).pointer != 0)
-                    .then(|| step.kernel.run_padded(&cursors, 1))?
             }
         })
     }

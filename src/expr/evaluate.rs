@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use smallvec::SmallVec;
 use ufunctor_kernels::registry::Settings;
 
+use super::excuse::write_despite_failures;
 use super::lazy::{Flattened, Term};
+use super::lower::Write;
 use super::recent::Outline;
 use super::{Expr, lower};
 use crate::array::Raw;
 use crate::exec::Plan;
-use crate::{Array, ArrayViewMut, Device, Output, Result};
+use crate::{Array, ArrayViewMut, Device, ErrorKind, Output, Result};
 
 impl<'a> Expr<'a> {
     /// Computes a new array. Its axes lie in memory in the order of the inputs', as in NumPy.
@@ -34,7 +36,8 @@ impl<'a> Expr<'a> {
     }
 
     /// Like [`eval_into`](Self::eval_into), but leaves the output as it is where `mask` is false.
-    /// A functor's failure there, such as a negative integer power, is no error.
+    /// A functor's failure, such as a negative integer power, is no error unless the mask, or an
+    /// element that it selects, depends on it.
     ///
     /// # Errors
     /// As for [`eval_into`](Self::eval_into), or if the mask is not bool.
@@ -43,7 +46,16 @@ impl<'a> Expr<'a> {
         output: impl Output<'o>,
         mask: impl Into<Expr<'a>>,
     ) -> Result<()> {
-        evaluate_into(&[self.clone(), mask.into()], &mut [output.into_view_mut()?], None)
+        let (exprs, outputs) = (&[self.clone(), mask.into()], &mut [output.into_view_mut()?]);
+        let attempt = with_plan(exprs, None, outputs, |plan, inputs, outputs, device| {
+            Ok(plan.run_into(inputs, outputs, device))
+        })?;
+        match attempt {
+            Err(error) if error.kind() == ErrorKind::Value => {
+                Device::with_current(|device| write_despite_failures(exprs, outputs, device))
+            }
+            other => other.map(drop),
+        }
     }
 }
 
@@ -79,7 +91,9 @@ pub fn eval_all<const N: usize>(exprs: [Expr<'_>; N]) -> Result<[Array; N]> {
 /// ```
 ///
 /// # Errors
-/// As for [`Expr::eval_into`].
+/// As for [`Expr::eval_into`], but every array is then as it was, and after a panic too. For that, new
+/// values that could fail go through a temporary array: those from a functor of your own, or from
+/// integers raised to signed powers.
 pub fn update<'o, 'e, O: Outputs<'o>>(
     outputs: O,
     new_values: impl FnOnce(O::Exprs<'e>) -> O::Exprs<'e>,
@@ -94,14 +108,14 @@ pub(crate) fn evaluate(exprs: &[Expr]) -> Result<SmallVec<[Array; 1]>> {
     with_plan(exprs, None, &mut [], |plan, inputs, _, device| plan.run(inputs, device))
 }
 
-/// An expression beyond those for the outputs is the mask.
 fn evaluate_into(exprs: &[Expr], outputs: &mut [ArrayViewMut], update: Option<u64>) -> Result<()> {
     with_plan(exprs, update, outputs, |plan, inputs, outputs, device| {
         plan.run_into(inputs, outputs, device).map(drop)
     })
 }
 
-/// Gives `run` a plan that writes `outputs`, or that makes new arrays if there are none.
+/// Gives `run` a plan that writes `outputs`, or that makes new arrays if there are none. An
+/// expression beyond those for the outputs is the mask.
 #[inline]
 fn with_plan<'o, R>(
     exprs: &[Expr],
@@ -115,13 +129,13 @@ fn with_plan<'o, R>(
         let mut outline = Outline::new();
         if outline.trace(exprs, update).is_some() {
             let plan = outline.plan(&targets, settings, || {
-                compile(&Flattened::new(exprs, update)?, &targets, settings)
+                compile(&Flattened::new(exprs, update)?, update.is_some(), &targets, settings)
             })?;
             drop(targets);
             return run(&plan, &outline.inputs, outputs, device);
         }
         let flattened = Flattened::new(exprs, update)?;
-        let plan = compile(&flattened, &targets, settings)?;
+        let plan = compile(&flattened, update.is_some(), &targets, settings)?;
         drop(targets);
         run(&plan, &flattened.inputs, outputs, device)
     })
@@ -129,6 +143,7 @@ fn with_plan<'o, R>(
 
 fn compile(
     Flattened { graph, roots, inputs }: &Flattened,
+    is_update: bool,
     outputs: &[&Raw],
     settings: Settings,
 ) -> Result<Plan> {
@@ -136,7 +151,12 @@ fn compile(
         return lower::compile(graph, roots, inputs, settings);
     }
     let (roots, mask) = roots.split_at(outputs.len());
-    lower::compile_into(graph, roots, mask.first().copied(), inputs, outputs, settings)
+    let write = match *mask {
+        [mask] => Write::Where(mask),
+        _ if is_update => Write::AllOrNothing,
+        _ => Write::Plain,
+    };
+    lower::compile_into(graph, roots, write, inputs, outputs, settings)
 }
 
 /// What [`update`] changes: an [`Output`], or a tuple of up to 8.

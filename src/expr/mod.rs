@@ -3,6 +3,7 @@
 mod axes;
 mod creation;
 mod evaluate;
+mod excuse;
 mod formula;
 pub(crate) mod functions;
 pub(crate) mod graph;

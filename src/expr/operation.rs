@@ -4,18 +4,27 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use ufunctor_kernels::loops::Loop;
-use ufunctor_kernels::registry::{self, Op};
+use ufunctor_kernels::loops::{FailureCodes, Loop};
+use ufunctor_kernels::registry::{self, Op, Request, Resolution, Settings};
 
 use super::{Expr, Operands, eval_all};
-use crate::{Array, Elements, Functor, Result, bail};
+use crate::{Array, DType, Elements, Functor, Result, bail};
 
 /// A named elementwise operation on run-time types: a built-in function, or a user's functor.
 ///
 /// [`functor!`](crate::functor!) makes one from a functor. Like a built-in function, it then
 /// broadcasts, promotes, fuses, and can be [named in a formula](crate::Formula::parse_with).
 #[derive(Clone)]
-pub struct Operation(Source);
+pub struct Operation(Source, OnFailure);
+
+/// What a call does about elements that fail.
+#[derive(Clone)]
+pub(super) enum OnFailure {
+    Stop,
+    Ignore,
+    /// It gives each element's code, in place of its results.
+    Tell(Arc<FailureCodes>),
+}
 
 #[derive(Clone)]
 enum Source {
@@ -25,7 +34,25 @@ enum Source {
 
 impl Operation {
     pub(crate) fn from_static(op: &'static Op) -> Self {
-        Self(Source::Builtin(op))
+        Self(Source::Builtin(op), OnFailure::Stop)
+    }
+
+    pub(super) fn with(&self, on_failure: OnFailure) -> Self {
+        Self(self.0.clone(), on_failure)
+    }
+
+    /// Chooses the loop for a call.
+    pub(super) fn resolve(&self, request: Request, settings: Settings) -> Result<Resolution> {
+        let plain = self.op().resolve(request, settings)?;
+        let (kernel, outputs) = match &self.1 {
+            OnFailure::Stop => return Ok(plain),
+            OnFailure::Ignore => (plain.kernel.ignoring_failures(), plain.outputs),
+            OnFailure::Tell(codes) => {
+                let outputs = [(DType::Uint8, DType::Uint8)][..].into();
+                (plain.kernel.failure_codes(Arc::clone(codes)), outputs)
+            }
+        };
+        Ok(Resolution { kernel, outputs, ..plain })
     }
 
     /// Whether keeping it alive could keep a user's memory, files or locks.
@@ -131,7 +158,7 @@ impl<F> OperationBuilder<F> {
             bail!(Type, "the types of {} differ in their numbers of inputs or outputs", self.name);
         }
         let op = Arc::new(Op::with_loops(self.name, self.loops));
-        Ok(Operation(Source::User { op, needs_drop: std::mem::needs_drop::<F>() }))
+        Ok(Operation(Source::User { op, needs_drop: std::mem::needs_drop::<F>() }, OnFailure::Stop))
     }
 }
 
@@ -151,6 +178,7 @@ impl fmt::Debug for Operation {
 impl PartialEq for Operation {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.op(), other.op())
+            && std::mem::discriminant(&self.1) == std::mem::discriminant(&other.1)
     }
 }
 

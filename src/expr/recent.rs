@@ -23,6 +23,8 @@ const MOST_TOKENS: usize = 200;
 enum Token<A> {
     Input(usize),
     Old(usize),
+    /// Starts an update, whose plan differs from that of a plain write.
+    Update,
     Scalar(Number),
     /// An action and its number of operands.
     Action(A, usize),
@@ -33,6 +35,7 @@ impl<A> Token<A> {
         match self {
             &Token::Input(index) => Token::Input(index),
             &Token::Old(index) => Token::Old(index),
+            Token::Update => Token::Update,
             &Token::Scalar(number) => Token::Scalar(number),
             Token::Action(action, operands) => Token::Action(convert(action), *operands),
         }
@@ -63,6 +66,7 @@ impl<'a> Outline<'a> {
     /// Adds the expressions, or gives `None` if their plan should not be kept.
     pub fn trace(&mut self, exprs: &'a [Expr], update: Option<u64>) -> Option<()> {
         let mut room = MOST_TOKENS;
+        self.tokens.extend(update.map(|_| Token::Update));
         exprs.iter().try_for_each(|expr| self.visit(&expr.link, update, &mut room))
     }
 

@@ -60,13 +60,13 @@ impl<T> Event<T> {
 impl<T: Clone> Event<T> {
     /// Blocks until the submission ends, and gives its result.
     ///
-    /// On a rayon worker, this runs the submission and those that it depends on, if they have not
-    /// started. So waiting inside the device's pool, or inside another submission, is safe even
-    /// with one thread.
+    /// Inside another submission, this runs the submission and those that it depends on, if they
+    /// have not started. So waiting there is safe even with one thread.
     ///
     /// # Errors
     /// The work's own error, or one of kind [`Kernel`](crate::ErrorKind::Kernel) if it panicked, if
-    /// a dependency failed, or if this thread is in the middle of it or of one that it follows.
+    /// a dependency failed, if it was left behind by `fork`, or if this thread is in the middle
+    /// of it or of one that it follows.
     pub fn wait(&self) -> Result<T> {
         self.wait_for_outcome().cloned()
     }

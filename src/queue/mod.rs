@@ -8,12 +8,11 @@ use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rayon::ThreadPool;
-
 pub use self::event::Event;
 pub use self::parallel_for::parallel_for_inlined;
 use self::submission::{Job, Submission, Submissions};
 use crate::expr::pending_operands;
+use crate::pool::PerProcess;
 use crate::{Device, Error, Expr, Result, eval_all};
 
 /// Runs work on a [`Device`] in the background. Submitting returns an [`Event`] at once.
@@ -22,7 +21,8 @@ use crate::{Device, Error, Expr, Result, eval_all};
 /// element. To compute on borrowed data, evaluate it directly.
 ///
 /// Clones submit to the same queue. Dropping a queue neither waits nor cancels: its work goes on
-/// for as long as the process lives.
+/// for as long as the process lives. After `fork`, a queue works in the child too, where the events
+/// that had not ended fail.
 ///
 /// ```
 /// use ufunctor::{Array, Device, Expr, Queue};
@@ -49,9 +49,9 @@ pub struct Queue {
 
 struct Shared {
     device: Device,
-    pool: Arc<ThreadPool>,
     is_in_order: bool,
-    log: Mutex<Log>,
+    /// A child process starts with an empty one.
+    log: PerProcess<Mutex<Log>>,
 }
 
 #[derive(Default)]
@@ -99,8 +99,8 @@ impl Queue {
     }
 
     fn new(device: &Device, is_in_order: bool) -> Result<Self> {
-        let pool = device.queue_pool()?;
-        let shared = Shared { device: device.clone(), pool, is_in_order, log: Mutex::default() };
+        device.threads().runners()?;
+        let shared = Shared { device: device.clone(), is_in_order, log: PerProcess::new() };
         Ok(Self { shared: Arc::new(shared), after: Submissions::new() })
     }
 
@@ -173,7 +173,11 @@ impl Queue {
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {
-        self.shared.log.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared
+            .log
+            .get_or_init(|_| Mutex::default())
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn enqueue<T: Send + Sync + 'static, const N: usize>(
@@ -190,11 +194,14 @@ impl Queue {
             Ok(())
         });
         needs.extend(self.after.iter().cloned());
-        let pool = Arc::clone(&self.shared.pool);
+        let runners = self.device().threads().runners().cloned();
 
         let mut log = self.log();
         let follows = log.open.last().filter(|_| self.is_in_order()).cloned();
-        let submission = Submission::new(Job { work, pool, needs, follows });
+        let submission = match runners {
+            Ok(runners) => Submission::new(Job { work, runners, needs, follows }),
+            Err(cause) => Submission::refused(cause),
+        };
         log.push(Arc::clone(&submission));
         results.map(|result| Event { submission: Arc::clone(&submission), result })
     }

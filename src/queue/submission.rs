@@ -10,9 +10,9 @@ use std::task::Waker;
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
-use rayon::ThreadPool;
 use smallvec::SmallVec;
 
+use crate::pool::{Process, Runners};
 use crate::{Error, Result, bail, error};
 
 pub(super) type Submissions = SmallVec<[Arc<Submission>; 2]>;
@@ -20,7 +20,7 @@ pub(super) type Submissions = SmallVec<[Arc<Submission>; 2]>;
 /// What a submission holds until it runs.
 pub(super) struct Job {
     pub work: Box<dyn FnOnce() -> Result<()> + Send>,
-    pub pool: Arc<ThreadPool>,
+    pub runners: Arc<Runners>,
     /// These must succeed first.
     pub needs: Submissions,
     /// This must end first, but may fail.
@@ -36,18 +36,21 @@ impl Job {
 /// A node of the graph. Once it has ended it has no edges, so dropping a chain never recurses.
 pub(super) struct Submission {
     pub submitted: Instant,
+    process: Process,
     start: OnceLock<(Instant, ThreadId)>,
     end: OnceLock<(Instant, Option<Failure>)>,
     unfinished_dependencies: AtomicUsize,
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
     job: Option<Job>,
     dependants: Submissions,
     wakers: Vec<Waker>,
 }
 
+#[derive(Clone)]
 struct Failure {
     /// The first error of a chain, so that messages do not grow along it.
     cause: Error,
@@ -58,15 +61,8 @@ impl Submission {
     /// Adds `job` to the graph, and launches it if it has nothing to wait for.
     pub fn new(job: Job) -> Arc<Self> {
         let dependencies = job.dependencies();
-        let state = State { job: Some(job), dependants: SmallVec::new(), wakers: Vec::new() };
-        let this = Arc::new(Self {
-            submitted: Instant::now(),
-            start: OnceLock::new(),
-            end: OnceLock::new(),
-            // The extra one keeps it from starting while its edges are being added.
-            unfinished_dependencies: AtomicUsize::new(dependencies.len() + 1),
-            state: Mutex::new(state),
-        });
+        // The extra one keeps it from starting while its edges are being added.
+        let this = Self::waiting(Some(job), dependencies.len() + 1);
         let mut finished = 0;
         for dependency in dependencies {
             match dependency.state_before_end() {
@@ -74,10 +70,28 @@ impl Submission {
                 None => finished += 1,
             }
         }
-        if let Some(pool) = this.count_down(finished + 1) {
-            Arc::clone(&this).launch(&pool);
+        if let Some(runners) = this.count_down(finished + 1) {
+            Arc::clone(&this).launch(&runners);
         }
         this
+    }
+
+    /// A submission that has failed without running.
+    pub fn refused(cause: Error) -> Arc<Self> {
+        let this = Self::waiting(None, 0);
+        this.end.get_or_init(|| (this.submitted, Some(Failure { cause, is_inherited: false })));
+        this
+    }
+
+    fn waiting(job: Option<Job>, dependencies: usize) -> Arc<Self> {
+        Arc::new(Self {
+            submitted: Instant::now(),
+            process: Process::current(),
+            start: OnceLock::new(),
+            end: OnceLock::new(),
+            unfinished_dependencies: AtomicUsize::new(dependencies),
+            state: Mutex::new(State { job, ..State::default() }),
+        })
     }
 
     pub fn started(&self) -> Option<Instant> {
@@ -90,11 +104,26 @@ impl Submission {
 
     /// How it ended, if it has.
     pub fn outcome(&self) -> Option<Result<()>> {
-        self.end.get().map(|(_, failure)| match failure {
+        self.is_over().then(|| match self.failure() {
             None => Ok(()),
-            Some(Failure { cause, is_inherited: false }) => Err(cause.clone()),
+            Some(Failure { cause, is_inherited: false }) => Err(cause),
             Some(Failure { cause, .. }) => Err(error!(Kernel, "a dependency failed: {cause}")),
         })
+    }
+
+    /// Whether it has ended, or never will because its threads are in the parent process.
+    fn is_over(&self) -> bool {
+        self.end.get().is_some() || self.process != Process::current()
+    }
+
+    /// Why it failed, if it did. It must be [over](Self::is_over).
+    fn failure(&self) -> Option<Failure> {
+        if let Some((_, failure)) = self.end.get() {
+            return failure.clone();
+        }
+        let cause =
+            error!(Kernel, "a submission had not ended at the fork, so only the parent has it");
+        Some(Failure { cause, is_inherited: false })
     }
 
     /// Has `waker` woken at the end, unless that is past.
@@ -108,10 +137,12 @@ impl Submission {
 
     /// Returns once it has ended, or with an error if it could never end.
     ///
-    /// A rayon worker may be the only thread that would run this submission or one before it, so it
-    /// runs those that have not started. It takes no others, since they might wait for its caller.
+    /// A runner may be the only thread that would run this submission or one before it, so it runs
+    /// those that have not started. It takes no others, since they might wait for its caller.
     pub fn wait_for_end(self: &Arc<Self>) -> Result<()> {
-        if self.ended().is_some() || rayon::current_thread_index().is_none() {
+        if self.is_over() {
+            return Ok(());
+        } else if !Runners::is_runner() {
             self.end.wait();
             return Ok(());
         }
@@ -119,13 +150,13 @@ impl Submission {
         while let Some(next) = stack.pop() {
             let mut unfinished =
                 next.state().job.as_ref().map_or(SmallVec::new(), Job::dependencies);
-            unfinished.retain(|dependency| dependency.ended().is_none());
+            unfinished.retain(|dependency| !dependency.is_over());
             if !unfinished.is_empty() {
                 stack.push(next);
                 stack.extend(unfinished);
                 continue;
             }
-            next.run(|ready, pool| ready.launch(&pool));
+            next.run(|ready, runners| ready.launch(&runners));
             if next.ended().is_none() && next.start.wait().1 == thread::current().id() {
                 bail!(Kernel, "a submission cannot wait for itself, or for one that follows it");
             }
@@ -140,27 +171,28 @@ impl Submission {
 
     /// The state, if what is added to it will still be seen at the end.
     fn state_before_end(&self) -> Option<MutexGuard<'_, State>> {
-        Some(self.state()).filter(|_| self.ended().is_none())
+        // The first test keeps a child process from its parent's locks.
+        (!self.is_over()).then(|| self.state()).filter(|_| !self.is_over())
     }
 
-    /// Notes finished dependencies. After the last, gives the pool to launch this on.
-    fn count_down(&self, finished: usize) -> Option<Arc<ThreadPool>> {
+    /// Notes finished dependencies. After the last, gives the threads to launch this on.
+    fn count_down(&self, finished: usize) -> Option<Arc<Runners>> {
         if self.unfinished_dependencies.fetch_sub(finished, Ordering::AcqRel) > finished {
             return None;
         }
-        self.state().job.as_ref().map(|job| Arc::clone(&job.pool))
+        self.state().job.as_ref().map(|job| Arc::clone(&job.runners))
     }
 
-    /// Runs this on `pool`. The worker carries on down a chain, which spares waking another.
-    fn launch(self: Arc<Self>, pool: &ThreadPool) {
-        pool.spawn(move || {
+    /// Runs this on one of `runners`, which carries on down a chain to spare waking another.
+    fn launch(self: Arc<Self>, runners: &Runners) {
+        runners.push(move || {
             let mut next = Some(self);
             while let Some(current) = next.take() {
-                current.run(|ready, pool| {
-                    if next.is_none() && pool.current_thread_index().is_some() {
+                current.run(|ready, runners| {
+                    if next.is_none() && runners.has_this_thread() {
                         next = Some(ready);
                     } else {
-                        ready.launch(&pool);
+                        ready.launch(&runners);
                     }
                 });
             }
@@ -169,15 +201,15 @@ impl Submission {
 
     /// Does the job, unless another thread has taken it, and hands on the dependants that it frees.
     /// Every dependency must have ended.
-    fn run(&self, mut on_ready: impl FnMut(Arc<Self>, Arc<ThreadPool>)) {
+    fn run(&self, mut on_ready: impl FnMut(Arc<Self>, Arc<Runners>)) {
         let Some(Job { work, needs, .. }) = self.state().job.take() else { return };
         self.start.get_or_init(|| (Instant::now(), thread::current().id()));
-        let inherited = needs.iter().find_map(|need| need.end.get()?.1.as_ref());
+        let inherited = needs.iter().find_map(|need| need.failure());
         let failure = match inherited {
             Some(Failure { cause, .. }) => {
                 // What the work owns can panic as it is dropped.
                 _ = contain_panic(|| drop(work));
-                Some(Failure { cause: cause.clone(), is_inherited: true })
+                Some(Failure { cause, is_inherited: true })
             }
             None => {
                 let error = contain_panic(work).flatten().err();
@@ -190,8 +222,8 @@ impl Submission {
         let (dependants, wakers) = (mem::take(&mut state.dependants), mem::take(&mut state.wakers));
         drop(state);
         for dependant in dependants {
-            if let Some(pool) = dependant.count_down(1) {
-                on_ready(dependant, pool);
+            if let Some(runners) = dependant.count_down(1) {
+                on_ready(dependant, runners);
             }
         }
         wakers.into_iter().for_each(Waker::wake);

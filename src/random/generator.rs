@@ -1,6 +1,7 @@
 //! Puts a stream's values into arrays, on the current device.
 
 use ufunctor_kernels::generators::{Request, Sample, Stream, Workers};
+use ufunctor_kernels::isa::DefaultFloatMode;
 
 use super::{Algorithm, Distribution, Ordering};
 use crate::array::layout::checked_len;
@@ -120,6 +121,7 @@ impl Generator {
     ///
     /// # Errors
     /// - If the distribution or the device lacks the type.
+    /// - If a standard deviation is negative.
     /// - If XORWOW or MRG32k3a is asked for an odd number of normals or log-normals.
     /// - If Sobol32 is asked for a number of values that its dimensions do not divide.
     pub fn fill<'a>(&mut self, distribution: Distribution, output: impl Output<'a>) -> Result<()> {
@@ -133,11 +135,14 @@ impl Generator {
     }
 
     fn request(&self, distribution: Distribution, dtype: DType, count: usize) -> Result<Request> {
-        let settings = Device::with_current(Device::settings);
-        self.0.request(settings.target.cpu, distribution, settings.fp64.check(dtype)?, count)
+        Device::with_current(|device| {
+            let settings = device.settings();
+            self.0.request(settings.target.cpu, distribution, settings.fp64.check(dtype)?, count)
+        })
     }
 
     fn write<T: Sample>(&mut self, request: Request, mut view: ArrayViewMut<'_>) {
+        let _mode = DefaultFloatMode::enter();
         let (device, len) = (Device::current(), view.len());
         let effort = len.saturating_mul(EFFORT_PER_VALUE);
         let workers = Workers {

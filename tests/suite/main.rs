@@ -13,10 +13,12 @@ mod evaluate;
 #[cfg(feature = "safetensors")]
 mod examples;
 mod executor;
+mod failures;
 #[cfg(all(feature = "npz", feature = "safetensors"))]
 mod files;
 mod formula;
 mod functors;
+mod numbers;
 mod printing;
 mod promotion;
 mod queue;
@@ -26,4 +28,6 @@ mod reductions;
 mod result_types;
 mod same_bits;
 mod sample;
+mod statistics;
+mod strangers;
 mod stress;

@@ -240,10 +240,15 @@ fn a_wait_that_could_never_end_is_an_error() {
 }
 
 #[test]
-fn submissions_run_on_the_queues_device_and_the_users_pool() {
+fn submissions_run_on_the_queues_device_and_get_help_from_the_users_pool() {
     let (device, pool) = device_on_pool(3);
-    let observe =
-        move || Ok((Device::current().compute_units(), pool.current_thread_index().is_some()));
+    let observe = move || {
+        let runner = thread::current().id();
+        let is_allowed =
+            || thread::current().id() == runner || pool.current_thread_index().is_some();
+        let allowed = parallel_for!([400_000], |_, [i]| i % 1000 != 0 || is_allowed())?;
+        Ok((Device::current().compute_units(), allowed.iter().all(|&is_allowed| is_allowed)))
+    };
     assert_eq!(Queue::in_order(&device).unwrap().host_task(observe).wait(), Ok((3, true)));
 }
 
@@ -258,21 +263,25 @@ fn rayon_jobs_can_submit_and_wait() {
 #[test]
 fn long_chains_run_fail_and_drop_without_recursion() {
     const LINKS: usize = 100_000;
-    let (device, pool) = device_on_pool(1);
-    let (queue, runs) = (Queue::out_of_order(&device).unwrap(), Arc::new(AtomicUsize::new(0)));
-    let chain = |first: Event<usize>| {
+    let (queue, runs) = (out_of_order(1), Arc::new(AtomicUsize::new(0)));
+    let (linking, counted) = (queue.clone(), Arc::clone(&runs));
+    let chain = move |first: Event<usize>| {
         (0..LINKS).fold(first, |previous, _| {
-            let runs = Arc::clone(&runs);
-            queue.after([&previous]).host_task(move || {
+            let runs = Arc::clone(&counted);
+            linking.after([&previous]).host_task(move || {
                 runs.fetch_add(1, SeqCst);
                 Ok(previous.wait()? + 1)
             })
         })
     };
-    // The only worker is busy building the chain, so its wait meets every link unfinished.
-    assert_eq!(pool.install(|| chain(queue.host_task(|| Ok(0))).wait()), Ok(LINKS));
+    // The only runner is busy building the chain, so its wait meets every link unfinished.
+    let (inner, build) = (queue.clone(), chain.clone());
+    assert_eq!(queue.host_task(move || build(inner.host_task(|| Ok(0))).wait()).wait(), Ok(LINKS));
 
-    let doomed = pool.install(|| chain(queue.host_task(|| panic_quietly("first link"))));
+    let inner = queue.clone();
+    let doomed =
+        queue.host_task(move || Ok(chain(inner.host_task(|| panic_quietly("first link")))));
+    let doomed = doomed.wait().unwrap();
     let message = doomed.wait().unwrap_err().to_string();
     assert_eq!(message, "a dependency failed: a submission panicked: first link");
     assert_eq!((runs.load(SeqCst), Arc::strong_count(&runs)), (LINKS, 1));

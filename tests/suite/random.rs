@@ -62,8 +62,10 @@ fn replay(generator: &mut Generator, call: &[&str], answer: &str) -> Result<()> 
             assert_eq!(&sha256(&values.to_bytes()?)[..16], answer, "{call:?}");
         }
         [name, _, _, mean, std_dev] => {
-            let (mean, std_dev) = (mean.parse().unwrap(), std_dev.parse().unwrap());
-            let is_normal = name == "normal";
+            let (mean, signed): (f64, f64) = (mean.parse().unwrap(), std_dev.parse().unwrap());
+            let (is_normal, std_dev) = (name == "normal", signed.abs());
+            // cuRAND takes a negative deviation, which mirrors the normal about its mean.
+            let mirrored = |x: f64| if is_normal { 2.0 * mean - x } else { (2.0 * mean).exp() / x };
             let distribution =
                 if is_normal { Normal { mean, std_dev } } else { LogNormal { mean, std_dev } };
             let values = draw(generator, distribution)?;
@@ -72,6 +74,7 @@ fn replay(generator: &mut Generator, call: &[&str], answer: &str) -> Result<()> 
             assert_eq!(expected.len(), values.len().min(6), "{call:?}");
             for (index, &want) in expected.iter().enumerate() {
                 let got = values[index * (values.len() - 1) / (expected.len() - 1).max(1)];
+                let got = if signed < 0.0 { mirrored(got) } else { got };
                 let scale =
                     if is_normal { want.abs().max(1.0) } else { want * want.ln().abs().max(1.0) };
                 assert!((got - want).abs() <= tolerance * scale, "{call:?}: {got}, not {want}");
@@ -281,4 +284,15 @@ fn orderings_convert_to_and_from_curands_numbers_and_names() {
     }
     assert_eq!(Ordering::from_curand(104).unwrap_err().to_string(), "INVALID curandOrdering: 104");
     assert!("worst".parse::<Ordering>().unwrap_err().to_string().contains("best, default"));
+}
+
+#[test]
+fn a_negative_standard_deviation_is_refused() {
+    let sample = |of| Generator::new(Algorithm::Philox).sample(of, &[2], DType::Float32);
+    for distribution in
+        [Normal { mean: 0.0, std_dev: -1.0 }, LogNormal { mean: 0.0, std_dev: -1e-9 }]
+    {
+        assert!(sample(distribution).unwrap_err().to_string().contains("cannot be negative"));
+    }
+    assert_eq!(sample(Normal { mean: 2.0, std_dev: 0.0 }).unwrap().to_vec(), Ok(vec![2.0_f32; 2]));
 }

@@ -54,7 +54,12 @@ impl DType {
             max,
             min: -max,
             smallest_normal,
-            smallest_subnormal: smallest_normal * eps,
+            // Multiplying would give 0 for float64, in a thread that flushes subnormals.
+            smallest_subnormal: if smallest_normal == f64::MIN_POSITIVE {
+                f64::from_bits(1)
+            } else {
+                smallest_normal * eps
+            },
         })
     }
 

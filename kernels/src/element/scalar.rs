@@ -3,8 +3,7 @@
 use std::fmt;
 
 use super::{
-    Complex, DType, F8E4M3, F8E5M2, I4, Kind, NarrowFloat, Real, U4, bf16, f16, kind_of,
-    round_to_odd,
+    Complex, DType, F8E4M3, F8E5M2, I4, Kind, NarrowFloat, U4, bf16, f16, kind_of, round_to_odd,
 };
 use crate::bail;
 use crate::error::Result;
@@ -57,6 +56,15 @@ impl Scalar {
         if is_upper == (self.to_f64() > 0.0) { self.saturated(dtype) } else { self }
     }
 
+    /// Whether this is a number other than zero that the float8 type `dtype` rounds to 0 or NaN.
+    #[inline]
+    pub fn is_lost_in(self, dtype: DType) -> bool {
+        let is_number = |value: f64| value.abs() > 0.0;
+        matches!(dtype, DType::Float8E4M3 | DType::Float8E5M2)
+            && is_number(self.to_f64())
+            && !is_number(decode(encode(self, dtype), dtype).to_f64())
+    }
+
     /// The value rounded to float32 so that a second rounding is harmless.
     fn to_odd_f32(self) -> f32 {
         let Scalar::Int(value) = self else { return round_to_odd(self.to_f64()) };
@@ -94,9 +102,22 @@ scalar_from! {
     i8, i16, i32, i64, u8, u16, u32, u64 => |value| Scalar::Int(value.into());
     isize, usize => |value| Scalar::Int(value as i128);
     I4, U4 => |value| Scalar::Int(value.get().into());
-    f32, f64 => |value| Scalar::Float(value.to_f64());
-    f16, bf16, F8E4M3, F8E5M2 => |value| Scalar::Float(value.widen().into());
-    Complex<f32>, Complex<f64> => |z| Scalar::Complex(Complex::new(z.re.to_f64(), z.im.to_f64()));
+    f32 => |value| Scalar::Float(widen(value));
+    f64 => |value| Scalar::Float(value);
+    f16, bf16, F8E4M3, F8E5M2 => |value| Scalar::Float(widen(value.widen()));
+    Complex<f32> => |z| Scalar::Complex(Complex::new(widen(z.re), widen(z.im)));
+    Complex<f64> => |z| Scalar::Complex(z);
+}
+
+/// The same value, even in a caller's thread that takes subnormals for zero.
+#[inline]
+fn widen(value: f32) -> f64 {
+    const LEAST: f64 = f32::from_bits(1) as f64;
+    let (magnitude, is_negative) = (value.to_bits() << 1 >> 1, value.is_sign_negative());
+    if magnitude >= f32::MIN_POSITIVE.to_bits() {
+        return value.into();
+    }
+    f64::from(magnitude) * if is_negative { -LEAST } else { LEAST }
 }
 
 /// One element of a known type, as the bytes that it has in an array.
@@ -129,10 +150,29 @@ impl Constant {
         Ok(Self { dtype, bytes: bits.to_le_bytes() })
     }
 
-    /// The element that `bytes`, of length `dtype.size()`, hold.
+    /// Converts a literal to the type of the arrays beside it. Unlike [`new`](Self::new), this
+    /// refuses one that the type would [lose](Scalar::is_lost_in).
+    #[inline]
+    pub fn of_literal(scalar: Scalar, dtype: DType) -> Result<Self> {
+        let constant = Self::new(scalar, dtype)?;
+        if scalar.is_lost_in(dtype) {
+            bail!(
+                Value,
+                "the literal {scalar} would become {} in {dtype}; cast the array first, as in \
+                 `astype(q, float32)`",
+                if scalar.to_f64().abs() < 1.0 { "0" } else { "NaN" }
+            );
+        }
+        Ok(constant)
+    }
+
+    /// The element that `bytes`, of length `dtype.size()`, hold. A bool is true unless it is 0.
     pub fn from_bytes(dtype: DType, element: &[u8]) -> Self {
         let mut bytes = [0; 16];
         bytes[..dtype.size()].copy_from_slice(element);
+        if dtype == DType::Bool {
+            bytes[0] = bytes[0].min(1);
+        }
         Self { dtype, bytes }
     }
 

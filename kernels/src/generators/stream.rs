@@ -112,6 +112,9 @@ impl Stream {
             let what = if distribution == Distribution::Bits { "bits" } else { "floats" };
             bail!(Type, "random {what} come as {}, not as {dtype}", listed(dtypes));
         }
+        if let Some((_, std_dev)) = distribution.moments().filter(|(_, std_dev)| *std_dev < 0.0) {
+            bail!(Value, "a standard deviation cannot be negative, as {std_dev} is");
+        }
         let sampler = Sampler { cpu, algorithm, distribution, dtype };
         match &self.source {
             Source::Quasi(sobol) if !count.is_multiple_of(sobol.dimensions()) => bail!(

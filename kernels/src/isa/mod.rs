@@ -1,12 +1,14 @@
 //! Detecting instruction sets, and the few intrinsics that LLVM does not find by itself.
 
 pub mod complex;
+mod float_mode;
 pub mod half;
 pub mod memory;
 
 use std::fmt;
 use std::str::FromStr;
 
+pub use self::float_mode::DefaultFloatMode;
 use crate::error::{Error, Result, listed};
 use crate::{bail, error};
 

@@ -39,7 +39,8 @@ pub trait FromParameters: Send + Sync + 'static {
 
 #[derive(Clone)]
 enum Source {
-    ZeroSized,
+    /// Makes a functor that needs no memory, which proves that one can exist.
+    ZeroSized(fn(&[f64])),
     FromParameters(fn(&[f64]) -> SharedFunctor),
     Shared(SharedFunctor),
 }
@@ -59,7 +60,7 @@ impl Loop {
     pub const fn builtin<I: Elements, F: Functor<I> + FromParameters, const RELAXED: bool>() -> Self
     {
         Self::with_source::<I, F, RELAXED>(if size_of::<F>() == 0 {
-            Source::ZeroSized
+            Source::ZeroSized(|values| std::mem::forget(F::from_parameters(values)))
         } else {
             Source::FromParameters(|values| Arc::new(F::from_parameters(values)))
         })
@@ -110,13 +111,17 @@ impl Loop {
     pub fn kernel(&self, target: Target, parameters: &[f64]) -> Kernel {
         let code = self.code(target.cpu.isa(), target.precision);
         let owner = match &self.source {
-            Source::ZeroSized => None,
+            Source::ZeroSized(make) => {
+                make(parameters);
+                None
+            }
             Source::FromParameters(make) => Some(make(parameters)),
             Source::Shared(functor) => Some(Arc::clone(functor)),
         };
         let functor = owner.as_ref().map_or(ALIGNED_FOR_ANY, |owner| Arc::as_ptr(owner).cast());
         let (inputs, outputs) = (self.inputs, self.outputs);
-        Kernel { code, cpu: target.cpu, functor, inputs, outputs, _owner: owner }
+        let portable = self.code(Isa::Baseline, target.precision);
+        Kernel { code, portable, cpu: target.cpu, functor, inputs, outputs, _owner: owner }
     }
 }
 
@@ -127,6 +132,8 @@ const ALIGNED_FOR_ANY: *const () = std::ptr::without_provenance(1 << 29);
 #[derive(Clone)]
 pub struct Kernel {
     code: LoopFn,
+    /// The loop that takes any number of elements.
+    portable: LoopFn,
     cpu: Detected,
     functor: *const (),
     inputs: &'static [DType],
@@ -145,8 +152,38 @@ impl Kernel {
     /// # Safety
     /// Neither the kernel nor a clone may run once the borrow of `functor` has ended.
     pub unsafe fn borrowing<I: Elements, F: Functor<I>>(functor: &F, target: Target) -> Self {
-        let kernel = Loop::with_source::<I, F, true>(Source::ZeroSized).kernel(target, &[]);
+        let kernel = Loop::with_source::<I, F, true>(Source::ZeroSized(|_| ())).kernel(target, &[]);
         Self { functor: std::ptr::from_ref(functor).cast(), ..kernel }
+    }
+
+    /// A kernel of untyped code.
+    ///
+    /// # Safety
+    /// Given a pointer to `functor`, `code` must be sound whenever the contract of
+    /// [`run`](Self::run) holds for these types.
+    pub(super) unsafe fn from_code(
+        code: LoopFn,
+        functor: SharedFunctor,
+        inputs: &'static [DType],
+        outputs: &'static [DType],
+        cpu: Detected,
+    ) -> Self {
+        let (portable, owner): (LoopFn, _) = (|_, _, _, _| None, Some(Arc::clone(&functor)));
+        let functor = Arc::as_ptr(&functor).cast();
+        Self { code, portable, cpu, functor, inputs, outputs, _owner: owner }
+    }
+
+    pub(super) fn cpu(&self) -> Detected {
+        self.cpu
+    }
+
+    /// Whether one element fails. Its results may or may not be written.
+    ///
+    /// # Safety
+    /// `cursors` are the inputs and then the outputs, each with one element of its type.
+    pub(super) unsafe fn run_element(&self, cursors: &[Cursor]) -> Failure {
+        // SAFETY: the contract above, and the portable loop was compiled for `functor`.
+        unsafe { (self.portable)(self.functor, cursors.as_ptr(), IN_ORDER.as_ptr(), 1) }
     }
 
     /// The types that the functor takes.

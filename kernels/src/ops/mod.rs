@@ -16,7 +16,8 @@ macro_rules! functor {
 
         impl $crate::loops::FromParameters for $name {
             fn from_parameters(values: &[f64]) -> Self {
-                let &[$($field),*] = values else { unreachable!("the registry line has others") };
+                $(let ($field, values) = (values[0], &values[1..]);)*
+                let _ = values;
                 Self { $($field),* }
             }
         }

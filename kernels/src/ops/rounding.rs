@@ -63,19 +63,32 @@ impl FromParameters for RoundFunctor {
 }
 
 impl RoundFunctor {
-    /// Scales, rounds and scales back, as NumPy does, but gives `x` if scaling it overflows.
+    /// Scales, rounds and scales back, as NumPy does. But where the decimal place is finer than the
+    /// type, or nearly so, the roundings on the way must not move a value that needs none.
     #[inline(always)]
     fn real<T: Real>(&self, m: &Math, x: T) -> T {
-        let scale = T::lit(self.scale);
+        let (scale, finest) = (T::lit(self.scale), T::lit(2.0) / T::EPSILON);
         if self.decimals == 0 {
-            m.rint(x)
-        } else if self.decimals > 0 {
-            if m.isfinite(x * scale) { m.rint(x * scale) / scale } else { x }
-        } else {
-            let units = m.rint(x / scale);
-            let rounded = if units == T::ZERO { units } else { units * scale };
-            if m.isfinite(x) { rounded } else { x }
+            return m.rint(x);
         }
+        let is_down = self.decimals < 0;
+        let scaled = if is_down { x / scale } else { x * scale };
+        let mut units = m.rint(scaled);
+        // Up here `scaled` has one fraction bit, so it may be a tie that the exact value is not.
+        let (excess, half) = if is_down {
+            (m.fma(-units, scale, x), T::lit(0.5) * scale)
+        } else {
+            (m.fma(x, scale, -units), T::lit(0.5))
+        };
+        if (m.abs(scaled) >= T::lit(0.25) * finest) & (m.abs(excess) > half) {
+            units += m.copysign(T::ONE, excess);
+        }
+        let rounded = match is_down {
+            true if units == T::ZERO => units,
+            true => units * scale,
+            false => units / scale,
+        };
+        if m.abs(scaled) < finest { rounded } else { x }
     }
 
     /// Rounds exactly to tens, hundreds or the like, wrapping.

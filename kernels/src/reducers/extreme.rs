@@ -1,11 +1,13 @@
 //! The least or greatest element, and where it is.
 
-use crate::element::{Complex, DType, Element};
+use bytemuck::{Pod, Zeroable};
+
+use crate::element::{Complex, Element};
 use crate::math::Math;
 use crate::reduce::{Reduce, WAYS, fold_in_order};
 
 /// The order of NumPy's `min` and `max`. Complex numbers compare by real, then imaginary part.
-pub trait Ordered: Element {
+pub trait Ordered: Element + Pod {
     /// Whether the value is, or has a part that is, NaN.
     fn is_nan(self) -> bool;
 
@@ -79,8 +81,13 @@ impl Ordered for Complex<f64> {
 pub struct Extreme<const MAX: bool>;
 
 impl<T: Ordered, const MAX: bool> Reduce<T> for Extreme<MAX> {
-    type Accumulator = T;
-    const RESULT: DType = T::DTYPE;
+    type State = T;
+    type Out = T;
+
+    #[inline(always)]
+    fn finish(state: T) -> T {
+        state
+    }
 
     #[inline(always)]
     fn lift(x: T, _: usize) -> T {
@@ -97,8 +104,13 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Extreme<MAX> {
 pub struct IgnoringNan<const MAX: bool>;
 
 impl<T: Ordered, const MAX: bool> Reduce<T> for IgnoringNan<MAX> {
-    type Accumulator = T;
-    const RESULT: DType = T::DTYPE;
+    type State = T;
+    type Out = T;
+
+    #[inline(always)]
+    fn finish(state: T) -> T {
+        state
+    }
 
     #[inline(always)]
     fn lift(x: T, _: usize) -> T {
@@ -119,16 +131,21 @@ pub struct Position<const MAX: bool>;
 const SEARCHED: usize = 1024;
 
 /// The best element so far.
-#[derive(Clone, Copy)]
-#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
 pub struct Candidate<T> {
     position: i64,
     value: T,
 }
 
 impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
-    type Accumulator = Candidate<T>;
-    const RESULT: DType = DType::Int64;
+    type State = Candidate<T>;
+    type Out = i64;
+
+    #[inline(always)]
+    fn finish(best: Candidate<T>) -> i64 {
+        best.position
+    }
 
     #[inline(always)]
     fn lift(value: T, position: usize) -> Candidate<T> {
@@ -161,7 +178,7 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
             start = start.min(run.len() - WAYS);
             let mut hits = 0_u32;
             for (way, &x) in run[start..][..WAYS].iter().enumerate() {
-                hits |= u32::from((x == best.value) | x.is_nan()) << way;
+                hits |= u32::from((x == { best.value }) | x.is_nan()) << way;
             }
             if hits != 0 {
                 return Self::lift(best.value, first + start + hits.trailing_zeros() as usize);

@@ -5,7 +5,9 @@
 
 use std::ops::Mul;
 
-use crate::element::{Complex, DType, Element};
+use bytemuck::{Pod, Zeroable};
+
+use crate::element::{Complex, Element};
 use crate::math::Math;
 use crate::reduce::{Reduce, fold_in_order};
 
@@ -13,15 +15,15 @@ use crate::reduce::{Reduce, fold_in_order};
 pub struct ScaledProduct;
 
 /// `value` times two to the power `exponent`.
-#[derive(Clone, Copy)]
-#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
 pub struct Scaled<T> {
     value: T,
     exponent: i64,
 }
 
-/// What a product is computed in.
-trait Factor: Copy + Mul<Output = Self> {
+/// Float64 or complex128.
+pub(super) trait Factor: Copy + Mul<Output = Self> {
     /// The magnitude, within a factor of two.
     fn size(self) -> f64;
     fn ldexp(self, exponent: i64) -> Self;
@@ -68,8 +70,13 @@ fn multiply_fractions<T: Factor>(a: T, b: T, exponent: i64) -> Scaled<T> {
 struct Flushed;
 
 impl<T: Element + Into<f64>> Reduce<T> for Flushed {
-    type Accumulator = f64;
-    const RESULT: DType = DType::Float64;
+    type State = f64;
+    type Out = f64;
+
+    #[inline(always)]
+    fn finish(product: f64) -> f64 {
+        product
+    }
 
     #[inline(always)]
     fn lift(x: T, _: usize) -> f64 {
@@ -91,8 +98,8 @@ impl<T: Element + Into<f64>> Reduce<T> for Flushed {
 macro_rules! scaled {
     ($($T:ty => $Wide:ty $(, unless $Plain:ident is normal)?;)+) => {$(
         impl Reduce<$T> for ScaledProduct {
-            type Accumulator = Scaled<$Wide>;
-            const RESULT: DType = <$Wide>::DTYPE;
+            type State = Scaled<$Wide>;
+            type Out = $Wide;
 
             #[inline(always)]
             fn lift(x: $T, _: usize) -> Scaled<$Wide> {
@@ -116,8 +123,8 @@ macro_rules! scaled {
             }
 
             #[inline(always)]
-            fn settle(Scaled { value, exponent }: Scaled<$Wide>) -> Scaled<$Wide> {
-                Scaled { value: if exponent == 0 { value } else { value.ldexp(exponent) }, exponent: 0 }
+            fn finish(Scaled { value, exponent }: Scaled<$Wide>) -> $Wide {
+                if exponent == 0 { value } else { value.ldexp(exponent) }
             }
         }
     )+};

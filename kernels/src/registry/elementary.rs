@@ -1,9 +1,20 @@
 //! Exponentials, logarithms, powers and the hyperbolic functions.
 
-use super::Op;
-use crate::element::Complex;
+use super::{Op, Request};
+use crate::element::promotion::{Casting, OperandType};
+use crate::element::{Complex, DType, Kind, kind_of};
 use crate::ops::exponential::*;
 use crate::ops::power::*;
+
+fn may_be_negative_power(request: Request, common: DType) -> bool {
+    kind_of(common) == Kind::Signed
+        && match request.operands[1] {
+            OperandType::Weak(exponent) => exponent.to_f64() < 0.0,
+            OperandType::Strong(own) => {
+                kind_of(own) == Kind::Signed || !own.can_cast(common, Casting::Safe)
+            }
+        }
+}
 
 /// Expands `$then!` with this family's lines.
 #[macro_export]
@@ -48,7 +59,7 @@ macro_rules! elementary_ops {
         ///
         /// On complex numbers the error is at most `4 + |y| (1 + |log x|)` ULP.
         pow(x, y) aka "power" = Op::new(loops![PowFunctor: (T, T) for integers, reals, complexes])
-            .on_scalar(direct_power).ulp(1.0, 1.0).complex_ulp(256.0);
+            .on_scalar(direct_power).fails_if(may_be_negative_power).ulp(1.0, 1.0).complex_ulp(256.0);
         /// `x` to the power `y`, in float64 or complex128.
         float_power(x, y) = Op::new(loops![PowFunctor: (T, T) for f64; PowFunctor: (Complex<T>, Complex<T>) for f64])
             .on_scalar(direct_power).ulp(1.0, 1.0).complex_ulp(256.0);

@@ -63,7 +63,7 @@ mod op;
 mod resolve;
 mod search;
 
-pub use op::{Op, Parameter, Rule, Signature};
+pub use op::{CanFail, Op, Parameter, Rule, Signature};
 pub use resolve::{Feed, Request, Resolution, Settings, check_same_kind};
 
 /// Every built-in operation.

@@ -1,7 +1,8 @@
 //! An operation: a name, and a functor's loops with the rule that picks one.
 
-use std::sync::OnceLock;
+use once_cell::race::OnceBox;
 
+use super::Request;
 use crate::element::promotion::compute_type;
 use crate::element::{Constant, DType, Kind, kind_of};
 use crate::loops::Loop;
@@ -52,6 +53,9 @@ pub enum Rule {
 /// this second operand, if there is a faster one. The constant has the type of the general loop.
 pub type ScalarShortCut = fn(Constant) -> Option<Loop>;
 
+/// Whether some element could fail in a call that computes in this type.
+pub type CanFail = fn(Request, DType) -> bool;
+
 /// The error bounds of an operation, in ULP.
 #[derive(Clone, Copy, Debug)]
 struct Bounds {
@@ -73,7 +77,9 @@ pub struct Op {
     pub(super) rule: Rule,
     pub(super) refuses_bool: bool,
     pub(super) short_cut: Option<ScalarShortCut>,
-    pub(super) tables: [OnceLock<Loop>; 4],
+    can_fail: Option<CanFail>,
+    /// These take no lock, which a fork could leave held.
+    pub(super) tables: [OnceBox<Loop>; 4],
 }
 
 const CORRECTLY_ROUNDED: f64 = 0.5;
@@ -113,13 +119,14 @@ impl Op {
             rule: Rule::Promote,
             refuses_bool: false,
             short_cut: None,
-            tables: [const { OnceLock::new() }; 4],
+            can_fail: None,
+            tables: [const { OnceBox::new() }; 4],
         }
     }
 
     /// A user's operation. There must be a loop, and all must have the same numbers of operands.
     pub fn with_loops(name: &'static str, loops: Vec<Loop>) -> Self {
-        let op = Self::new(&[]);
+        let op = Self::new(&[]).fails_if(|_, _| true);
         Self { signature: Signature { name, ..op.signature }, added_loops: loops, ..op }
     }
 
@@ -138,6 +145,21 @@ impl Op {
     pub const fn refuses_bool(mut self) -> Self {
         self.refuses_bool = true;
         self
+    }
+
+    /// Says which calls may fail, for a functor that calls `fail_if`.
+    pub const fn fails_if(mut self, can_fail: CanFail) -> Self {
+        self.can_fail = Some(can_fail);
+        self
+    }
+
+    /// Whether there are calls that may fail.
+    pub fn is_fallible(&self) -> bool {
+        self.can_fail.is_some()
+    }
+
+    pub(super) fn can_fail(&self, request: Request, common: DType) -> bool {
+        self.can_fail.is_some_and(|can_fail| can_fail(request, common))
     }
 
     /// Offers a faster loop for a literal second operand.

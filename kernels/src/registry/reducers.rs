@@ -2,7 +2,9 @@
 
 use crate::element::{Complex, with_types};
 use crate::loops::Reducer;
-use crate::reducers::{Extreme, IgnoringNan, Position, Product, ScaledProduct, Sum};
+use crate::reducers::{
+    Deviations, Extreme, IgnoringNan, Position, Product, RangedSum, ScaledProduct, Sum,
+};
 
 type Complex128 = Complex<f64>;
 type ComplexInt64 = Complex<i64>;
@@ -18,6 +20,10 @@ macro_rules! reducers {
 reducers! {
     /// Sums. Unsigned ones have the bits of the signed result.
     SUM = Sum: [i8, u8, i16, u16, i32, u32, i64, reals, ComplexInt64, complexes];
+    /// Sums that may be past the range of float64, each with its unit.
+    RANGED_SUM = RangedSum: [f64, Complex128];
+    /// Sums of squared deviations from the mean. That of float64 comes with its unit.
+    DEVIATIONS = Deviations: [reals];
     /// Products of integers, and running products. Unsigned ones have the bits of the signed result.
     PRODUCT = Product: [i64, reals, ComplexInt64, Complex128];
     /// Products of floats.

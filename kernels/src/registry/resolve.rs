@@ -52,6 +52,8 @@ pub struct Resolution {
     pub outputs: SmallVec<[(DType, DType); 2]>,
     /// The type that the operands were promoted to.
     pub common: DType,
+    /// Whether the kernel may fail or panic on some element.
+    pub can_fail: bool,
 }
 
 impl Op {
@@ -93,11 +95,13 @@ impl<'a> Call<'a> {
         let (op, fp64) = (self.op, self.settings.fp64);
         if let Some(direct) = self.direct_loop() {
             let feed = |(index, &dtype)| Feed::Operand(index, dtype);
+            let common = direct.inputs()[op.key()];
             return Ok(Resolution {
                 kernel: self.kernel(direct),
                 feeds: direct.inputs().iter().enumerate().map(feed).collect(),
                 outputs: direct.outputs().iter().map(|&dtype| (dtype, dtype)).collect(),
-                common: direct.inputs()[op.key()],
+                common,
+                can_fail: op.can_fail(self.request, common),
             });
         }
         let mut operands: Operands = self.request.operands.into();
@@ -135,7 +139,8 @@ impl<'a> Call<'a> {
         } else {
             self.kernel(chosen)
         };
-        Ok(Resolution { kernel, feeds, outputs, common })
+        let can_fail = op.can_fail(self.request, common);
+        Ok(Resolution { kernel, feeds, outputs, common, can_fail })
     }
 
     fn kernel(&self, chosen: &Loop) -> Kernel {
@@ -179,14 +184,18 @@ impl<'a> Call<'a> {
             (Rule::Scale | Rule::Clip, _) => scalar.saturated(rounded),
             _ => scalar,
         };
-        let constant = Constant::new(scalar, rounded)?;
+        // A comparison needs no literal of the arrays' type, and a clip needs no bound past its range.
+        let is_small = scalar.to_f64().abs() < 1.0;
+        let is_excused = self.op.rule == Rule::Compare || self.op.rule == Rule::Clip && !is_small;
+        if is_excused && scalar.is_lost_in(rounded) {
+            let least = f64::from(f32::MIN_POSITIVE).copysign(scalar.to_f64());
+            return Constant::new(if is_small { least.into() } else { scalar }, computed);
+        }
+        let constant = Constant::of_literal(scalar, rounded)?;
         if rounded == computed {
             return Ok(constant);
         }
-        // A literal past float8_e4m3fn's range rounds to NaN, which is no use as a bound.
-        let is_bound = matches!(self.op.rule, Rule::Compare | Rule::Clip);
-        let is_lost = is_bound && constant.to_scalar().to_f64().is_nan();
-        let is_rounded = kind_of(rounded) == Kind::Float && !is_lost;
+        let is_rounded = kind_of(rounded) == Kind::Float;
         Constant::new(if is_rounded { constant.to_scalar() } else { scalar }, computed)
     }
 
@@ -211,7 +220,8 @@ impl<'a> Call<'a> {
         let index = TABULATED.iter().position(|&dtype| dtype == common)?;
         let double = self.op.exact_loop(&[DType::Float64]).filter(|_| self.op.is_tabulated())?;
         let strict = Target { precision: Precision::Strict, ..self.settings.target };
-        Some(self.op.tables[index].get_or_init(|| tabulate(&double.kernel(strict, &[]), common)))
+        let make = || Box::new(tabulate(&double.kernel(strict, &[]), common));
+        Some(self.op.tables[index].get_or_init(make))
     }
 }
 

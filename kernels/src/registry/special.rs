@@ -60,7 +60,8 @@ macro_rules! special_ops {
         /// `clip(x, 0, 6)`. Integers keep their type.
         relu6(x) = Op::new(loops![Relu6Functor: T for integers, reals]);
         /// `clip(x, min_val, max_val)`. Integers keep their type.
-        hardtanh(x; min_val: f64 = -1.0, max_val: f64 = 1.0) = Op::new(loops![HardtanhFunctor: T for integers, reals]);
+        hardtanh(x; min_val: f64 = -1.0, max_val: f64 = 1.0) = Op::new(loops![HardtanhFunctor: T for integers, reals])
+            .fails_if(|request, _| request.parameters[0] > request.parameters[1]);
         /// `x` where it is positive, and `negative_slope * x` elsewhere.
         leaky_relu(x; negative_slope: f64 = 0.01) = Op::new(loops![LeakyReluFunctor: T for reals]).ulp(1.5, 1.0);
         /// `x` where it is positive, and `alpha * expm1(x)` elsewhere.

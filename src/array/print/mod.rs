@@ -7,6 +7,8 @@ mod scalar;
 
 use std::fmt;
 
+use ufunctor_kernels::isa::DefaultFloatMode;
+
 use self::column::Column;
 use self::grid::Grid;
 use super::layout::Tuple;
@@ -34,6 +36,7 @@ impl<S> fmt::Debug for ArrayBase<S> {
 }
 
 fn print(array: &ArrayView, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let _mode = DefaultFloatMode::enter();
     if array.ndim() == 0 {
         return f.write_str(&scalar::text(array.constant_at(&[]), f.precision()));
     } else if array.is_empty() {

@@ -18,6 +18,7 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use smallvec::SmallVec;
+use ufunctor_kernels::isa::DefaultFloatMode;
 use ufunctor_kernels::registry::Settings;
 
 use self::builder::Builder;
@@ -27,6 +28,7 @@ use super::graph::Graph;
 use super::lower;
 use crate::array::Raw;
 use crate::exec::Plan;
+use crate::pool::PerProcess;
 use crate::{Array, ArrayView, Device, Error, ErrorKind, Operation, Result, bail, error};
 
 /// An expression in Python's syntax and NumPy's names, fused as a lazy expression is.
@@ -49,7 +51,7 @@ pub struct Formula {
     text: String,
     steps: Vec<(Step, Span)>,
     operations: Vec<Operation>,
-    last: Mutex<Option<Arc<Compiled>>>,
+    last: PerProcess<Mutex<Option<Arc<Compiled>>>>,
 }
 
 struct Compiled {
@@ -77,11 +79,12 @@ impl Formula {
     /// # Errors
     /// As for [`parse`](Self::parse).
     pub fn parse_with(text: &str, operations: &[Operation]) -> Result<Self> {
+        let _mode = DefaultFloatMode::enter();
         let steps = parser::parse(text)?;
         for (_, span) in steps.iter().filter(|(step, _)| matches!(step, Step::Call { .. })) {
             functions::check(&text[span.range()], *span, operations)?;
         }
-        Ok(Self { text: text.into(), steps, operations: operations.into(), last: Mutex::default() })
+        Ok(Self { text: text.into(), steps, operations: operations.into(), last: PerProcess::new() })
     }
 
     /// The names of the built-in functions, aliases included, in alphabetical order.
@@ -155,7 +158,7 @@ impl Formula {
 
     #[inline]
     fn last(&self) -> MutexGuard<'_, Option<Arc<Compiled>>> {
-        self.last.lock().unwrap_or_else(PoisonError::into_inner)
+        self.last.get_or_init(|_| Mutex::default()).lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[cold]
@@ -200,7 +203,7 @@ impl Clone for Formula {
             text: self.text.clone(),
             steps: self.steps.clone(),
             operations: self.operations.clone(),
-            last: Mutex::new(self.last().clone()),
+            last: PerProcess::new(),
         }
     }
 }

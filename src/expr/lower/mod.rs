@@ -2,15 +2,17 @@
 
 mod creation;
 mod demand;
+mod ranges;
 mod statistics;
 
 use smallvec::{SmallVec, smallvec};
 use ufunctor_kernels::element::promotion::{Fp64, OperandType, default_type, promote};
 use ufunctor_kernels::element::{Constant, Scalar};
 use ufunctor_kernels::error::at;
-use ufunctor_kernels::registry::{Feed, Op, Request, Settings, check_same_kind, exact};
+use ufunctor_kernels::registry::{Feed, Op, Request, Resolution, Settings, check_same_kind, exact};
 
 use self::demand::{Demand, demands};
+use super::Operation;
 use super::graph::{Action, Graph, Node, NodeId};
 use crate::array::Raw;
 use crate::array::reindex::Reindex;
@@ -35,19 +37,28 @@ pub(crate) fn compile(
     builder.finish(values)
 }
 
-/// The plan that writes each of `roots` to the output with its index, where `mask` is true.
+/// How results go into existing arrays.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Write {
+    /// A failure may leave them partly written.
+    Plain,
+    /// A failure leaves them as they were.
+    AllOrNothing,
+    /// Only where this node is true.
+    Where(NodeId),
+}
+
+/// The plan that writes each of `roots` to the output with its index.
 pub(crate) fn compile_into(
     graph: &Graph,
     roots: &[NodeId],
-    mask: Option<NodeId>,
+    write: Write,
     inputs: &[&Raw],
     outputs: &[&Raw],
     settings: Settings,
 ) -> Result<Plan> {
     let mut builder = Builder::new(inputs, outputs, settings);
-    if mask.is_some() {
-        builder.forbid_hoisting();
-    }
+    let mask = if let Write::Where(mask) = write { Some(mask) } else { None };
     let mut lowering = Lowering { builder: &mut builder, settings };
     let mut lowered = lowering.graph(graph, &[roots, mask.as_slice()].concat())?;
     let mask = lowered.pop_if(|_| mask.is_some()).map(|mask| lowering.strong(&mask)).transpose()?;
@@ -56,7 +67,7 @@ pub(crate) fn compile_into(
     }
     let output = |(index, lowered)| lowering.output(index, lowered, mask.as_ref());
     let values = lowered.iter().enumerate().map(output).collect::<Result<_>>()?;
-    builder.finish_into(values, mask.as_ref())
+    builder.finish_into(values, write == Write::AllOrNothing)
 }
 
 /// A node's result.
@@ -140,7 +151,7 @@ impl Lowering<'_> {
                 let parameters: SmallVec<[f64; 3]> =
                     parameters.iter().map(|value| value.0.to_f64()).collect();
                 let results =
-                    self.call(operation.op(), &operands, &parameters, *dtype, self.settings)?;
+                    self.call(operation, &operands, &parameters, *dtype, self.settings)?;
                 for result in &results {
                     self.settings.fp64.check(result.dtype())?;
                 }
@@ -183,7 +194,11 @@ impl Lowering<'_> {
             Action::Full { shape, dtype } => self.full(&operands[0], shape, *dtype)?,
             &Action::FullLike { dtype } => {
                 let like = self.strong(&operands[0])?;
-                self.full(&operands[1], like.shape(), dtype.or(Some(like.dtype())))?
+                let value = match dtype {
+                    Some(_) => self.cast(&operands[1], dtype)?,
+                    None => self.adapt(&operands[1], like.dtype())?,
+                };
+                self.broadcast(&value, like.shape())?
             }
             &Action::Arange { start, stop, step, dtype } => {
                 self.arange([start.0, stop.0, step.0], dtype)?
@@ -212,14 +227,25 @@ impl Lowering<'_> {
         }
     }
 
+    /// A cast that the user did not ask for, which must not lose a literal.
+    fn adapt(&mut self, lowered: &Lowered, dtype: DType) -> Result<Value> {
+        match lowered {
+            &Lowered::Weak(scalar) => {
+                Ok(self.builder.constant(Constant::of_literal(scalar, dtype)?))
+            }
+            strong => self.cast(strong, Some(dtype)),
+        }
+    }
+
     fn call(
         &mut self,
-        op: &Op,
+        operation: &Operation,
         operands: &[Lowered],
         parameters: &[f64],
         dtype: Option<DType>,
         settings: Settings,
     ) -> Result<SmallVec<[Value; 2]>> {
+        let op = operation.op();
         if let ([Lowered::Strong(value)], None) = (operands, dtype)
             && let Some(imaginary) =
                 [&exact::real, &exact::imag].iter().position(|&part| std::ptr::eq(op, part))
@@ -229,29 +255,28 @@ impl Lowering<'_> {
         }
         let types: SmallVec<[OperandType; 3]> =
             operands.iter().map(Lowered::operand_type).collect();
-        let resolution = op.resolve(Request { operands: &types, parameters, dtype }, settings)?;
+        let Resolution { kernel, feeds, outputs, can_fail, .. } =
+            operation.resolve(Request { operands: &types, parameters, dtype }, settings)?;
         let mut inputs = SmallVec::<[Value; 3]>::new();
-        for feed in resolution.feeds {
+        for feed in feeds {
             inputs.push(match feed {
                 Feed::Operand(index, dtype) => self.cast(&operands[index], Some(dtype))?,
                 Feed::Constant(constant) => self.builder.constant(constant),
             });
         }
-        let computed: SmallVec<[DType; 4]> =
-            resolution.outputs.iter().map(|output| output.0).collect();
-        let results = self.builder.call(resolution.kernel, &inputs, &computed, Cost::of(op))?;
+        let computed: SmallVec<[DType; 4]> = outputs.iter().map(|output| output.0).collect();
+        let results = self.builder.call(kernel, &inputs, &computed, Cost::of(op), can_fail)?;
         results
             .iter()
-            .zip(resolution.outputs)
+            .zip(outputs)
             .map(|(value, (_, dtype))| self.builder.cast(value, dtype))
             .collect()
     }
 
     /// A built-in function as a part of some larger action, which may use float64 on any device.
-    fn apply<const N: usize>(&mut self, op: &Op, operands: [Lowered; N]) -> Result<Value> {
-        Ok(self
-            .call(op, &operands, &[], None, Settings { fp64: Fp64(true), ..self.settings })?
-            .remove(0))
+    fn apply<const N: usize>(&mut self, op: &'static Op, operands: [Lowered; N]) -> Result<Value> {
+        let settings = Settings { fp64: Fp64(true), ..self.settings };
+        Ok(self.call(&Operation::from_static(op), &operands, &[], None, settings)?.remove(0))
     }
 
     fn broadcast(&mut self, value: &Value, shape: &[usize]) -> Result<Value> {
@@ -267,7 +292,7 @@ impl Lowering<'_> {
             weak => promote(&[OperandType::Strong(dtype), weak], fp64),
         };
         check_same_kind(given, dtype, "writing to an output")?;
-        let new = self.cast(new, Some(dtype))?;
+        let new = self.adapt(new, dtype)?;
         let new = self.broadcast(&new, old.shape())?;
         let Some(mask) = mask else { return Ok(new) };
         let mask = self.broadcast(mask, old.shape())?;

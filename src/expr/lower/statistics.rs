@@ -3,7 +3,7 @@
 use ufunctor_kernels::element::promotion::{OperandType, promote};
 use ufunctor_kernels::element::{Kind, Scalar, complex_of, kind_of};
 use ufunctor_kernels::loops::Reducer;
-use ufunctor_kernels::registry::{exact, reducers};
+use ufunctor_kernels::registry::{exact, reducers, trigonometric};
 
 use super::{Lowered, Lowering};
 use crate::array::layout::{Dims, Tuple, axis_flags};
@@ -63,7 +63,7 @@ fn reducer_for(table: &[Reducer], dtype: DType, wraps: bool) -> Reducer {
     };
     *table
         .iter()
-        .find(|of| dtype.can_cast(of.input, Casting::Safe))
+        .find(|of| dtype.can_cast(of.input(), Casting::Safe))
         .expect("complex128 holds every type")
 }
 
@@ -83,13 +83,12 @@ impl Lowering<'_> {
         let is_lenient = value.shape().is_empty() && !is_average;
         let axes = axes.filter(|axes| !(is_lenient && matches!(axes, [0 | -1])));
         let is_reduced = axis_flags(axes, value.shape().len())?;
-        // Sums of floats are wide in any case, so for those a chosen type only rounds the result.
+        // An average widens floats to a chosen type first. Otherwise that only rounds the result.
+        let own = value.dtype();
         let is_cast_first = |&dtype: &DType| {
-            kind_of(dtype) != Kind::Float
-                || !matches!(
-                    statistic,
-                    Statistic::Mean | Statistic::Var { .. } | Statistic::Std { .. }
-                )
+            !is_average
+                || kind_of(dtype) != Kind::Float
+                || kind_of(own) == Kind::Float && own.can_cast(dtype, Casting::Safe)
         };
         if let Some(dtype) = dtype.filter(is_cast_first) {
             value = self.builder.cast(&value, dtype)?;
@@ -121,13 +120,7 @@ impl Lowering<'_> {
             Prod => {
                 let table = if is_float { reducers::SCALED_PRODUCT } else { reducers::PRODUCT };
                 let reducer = reducer_for(table, own, true);
-                self.total(
-                    over,
-                    (reducer, Yield::Total),
-                    true,
-                    dtype.unwrap_or(accumulated(own)),
-                    |_, total| Ok(total),
-                )
+                self.total(over, (reducer, Yield::Total), true, dtype.unwrap_or(accumulated(own)))
             }
             CountNonzero => {
                 let truth = self.builder.cast(over.value, DType::Bool)?;
@@ -140,18 +133,10 @@ impl Lowering<'_> {
                     DType::Bool,
                     false,
                 );
-                self.total(
-                    over.of(&truth),
-                    (reducer, Yield::Total),
-                    statistic == All,
-                    DType::Bool,
-                    |_, total| Ok(total),
-                )
+                self.total(over.of(&truth), (reducer, Yield::Total), statistic == All, DType::Bool)
             }
             Nanmean if is_float => self.nanmean(over, dtype.unwrap_or(floating)),
-            Mean | Nanmean => {
-                self.mean(over, over.count() as f64, dtype.unwrap_or(floating), |_, mean| Ok(mean))
-            }
+            Mean | Nanmean => self.mean(over, dtype.unwrap_or(floating)),
             Var { ddof } => {
                 self.variance(over, ddof.0, false, dtype.unwrap_or(floating.component()))
             }
@@ -179,40 +164,54 @@ impl Lowering<'_> {
         }
     }
 
-    /// Runs a reducer, then `finish`, then a cast to `dtype`. No elements reduce to `identity`.
-    fn total(
+    /// Runs a reducer, and then `finish` on its outputs. With no elements the first of those is
+    /// `identity`, and a unit after it is 1.
+    fn totals(
         &mut self,
         over: Over,
         (reducer, yields): (Reducer, Yield),
         identity: bool,
-        dtype: DType,
-        finish: impl FnOnce(&mut Lowering, Value) -> Result<Value>,
-    ) -> Result<Value> {
+        finish: impl FnOnce(&mut Lowering, Vec<Value>) -> Result<Vec<Value>>,
+    ) -> Result<Vec<Value>> {
         let settings = self.settings;
-        let finish = |lowering: &mut Lowering, total: Value| {
-            let finished = finish(lowering, total)?;
-            lowering.builder.cast(&finished, dtype)
-        };
         if over.value.len() > 0 {
-            let value = self.builder.cast(over.value, reducer.input)?;
+            let value = self.builder.cast(over.value, reducer.input())?;
             let finish =
-                |builder: &mut _, total| finish(&mut Lowering { builder, settings }, total);
+                |builder: &mut _, totals| finish(&mut Lowering { builder, settings }, totals);
             return self.builder.reduce(&value, over.is_reduced, (reducer, yields), finish);
         }
         let length = |(&len, &is_reduced): (&usize, &bool)| {
             if is_reduced && yields != Yield::Running { 1 } else { len }
         };
         let shape: Dims = over.value.shape().iter().zip(over.is_reduced).map(length).collect();
-        let identity = self.cast(&Lowered::Weak(identity.into()), Some(reducer.result))?;
-        let finished = finish(self, identity)?;
-        self.broadcast(&finished, &shape)
+        let constant = |(output, &dtype): (usize, &DType)| {
+            self.cast(&Lowered::Weak((identity || output > 0).into()), Some(dtype))
+        };
+        let totals = reducer.outputs().iter().enumerate().map(constant).collect::<Result<_>>()?;
+        finish(self, totals)?.iter().map(|value| self.broadcast(value, &shape)).collect()
+    }
+
+    /// Runs a reducer of one output, and casts that to `dtype`.
+    fn total(
+        &mut self,
+        over: Over,
+        reduction: (Reducer, Yield),
+        identity: bool,
+        dtype: DType,
+    ) -> Result<Value> {
+        let finish = |lowering: &mut Lowering, totals: Vec<Value>| {
+            Ok(vec![lowering.builder.cast(&totals[0], dtype)?])
+        };
+        Ok(self.totals(over, reduction, identity, finish)?.remove(0))
     }
 
     fn sum(&mut self, over: Over, dtype: DType) -> Result<Value> {
         let reducer = reducer_for(reducers::SUM, over.value.dtype(), true);
-        self.total(over, (reducer, Yield::Total), false, dtype, |lowering, total| {
-            lowering.plus_zero(total)
-        })
+        let finish = |lowering: &mut Lowering, mut totals: Vec<Value>| {
+            let total = lowering.plus_zero(totals.remove(0))?;
+            Ok(vec![lowering.builder.cast(&total, dtype)?])
+        };
+        Ok(self.totals(over, (reducer, Yield::Total), false, finish)?.remove(0))
     }
 
     /// NumPy's sums start from +0, so those of negative zeros are positive.
@@ -223,40 +222,53 @@ impl Lowering<'_> {
         self.apply(&exact::add, [Lowered::Strong(total), 0.0.into()])
     }
 
-    /// The sum over `divisor`, in float64 or complex128, passed through `finish`.
-    fn mean(
+    /// Adds up the elements for a mean, and gives `finish` the total and its unit, if it has one.
+    fn mean_totals(
         &mut self,
         over: Over,
-        divisor: f64,
-        dtype: DType,
-        finish: impl FnOnce(&mut Lowering, Value) -> Result<Value>,
-    ) -> Result<Value> {
+        finish: impl FnOnce(&mut Lowering, Vec<Value>) -> Result<Vec<Value>>,
+    ) -> Result<Vec<Value>> {
         let own = over.value.dtype();
         // Integers of 64 bits could wrap, and so could more than 2^31 of 32 bits.
         let could_wrap = own.component().bits() + over.count().max(1).ilog2() >= 63;
-        let summed = if could_wrap && kind_of(own) != Kind::Float { widest(own) } else { own };
-        self.total(
-            over,
-            (reducer_for(reducers::SUM, summed, false), Yield::Total),
-            false,
-            dtype,
-            |lowering, total| {
-                let total = lowering.builder.cast(&total, widest(own))?;
-                let total = lowering.plus_zero(total)?;
-                let mean =
-                    lowering.apply(&exact::divide, [Lowered::Strong(total), divisor.into()])?;
-                finish(lowering, mean)
-            },
-        )
+        let reducer = match kind_of(own) {
+            Kind::Float if own == widest(own) => reducer_for(reducers::RANGED_SUM, own, false),
+            Kind::Float => reducer_for(reducers::SUM, own, false),
+            _ => reducer_for(reducers::SUM, if could_wrap { widest(own) } else { own }, false),
+        };
+        self.totals(over, (reducer, Yield::Total), false, finish)
+    }
+
+    /// What [`mean_totals`](Self::mean_totals) gave, over `count`.
+    fn mean_of(&mut self, totals: &[Value], count: Lowered, dtype: DType) -> Result<Value> {
+        let total = self.builder.cast(&totals[0], widest(totals[0].dtype()))?;
+        let total = self.plus_zero(total)?;
+        let mean = self.apply(&exact::divide, [Lowered::Strong(total), count])?;
+        let mean = self.times_unit(mean, totals)?;
+        self.builder.cast(&mean, dtype)
+    }
+
+    fn times_unit(&mut self, value: Value, totals: &[Value]) -> Result<Value> {
+        match totals.get(1) {
+            Some(unit) => self.apply(&exact::multiply, [Lowered::Strong(value), unit.into()]),
+            None => Ok(value),
+        }
+    }
+
+    fn mean(&mut self, over: Over, dtype: DType) -> Result<Value> {
+        let count = Lowered::from(over.count() as f64);
+        let finish = |lowering: &mut Lowering, totals: Vec<Value>| {
+            Ok(vec![lowering.mean_of(&totals, count, dtype)?])
+        };
+        Ok(self.mean_totals(over, finish)?.remove(0))
     }
 
     fn nanmean(&mut self, over: Over, dtype: DType) -> Result<Value> {
         let numbers = self.without_nan(over.value)?;
-        let total = self.sum(over.of(&numbers), widest(numbers.dtype()))?;
+        let totals = self.mean_totals(over.of(&numbers), |_, totals| Ok(totals))?;
         let is_number = self.apply(&exact::equal, [over.value.into(), over.value.into()])?;
         let count = self.sum(over.of(&is_number), DType::Float64)?;
-        let mean = self.apply(&exact::divide, [total, count].map(Lowered::Strong))?;
-        self.builder.cast(&mean, dtype)
+        self.mean_of(&totals, Lowered::Strong(count), dtype)
     }
 
     fn without_nan(&mut self, value: &Value) -> Result<Value> {
@@ -267,7 +279,6 @@ impl Lowering<'_> {
         self.apply(&exact::r#where, [Lowered::Strong(is_nan), 0.0.into(), value.into()])
     }
 
-    /// Takes deviations from the mean in a second pass, so that a large mean does not cancel.
     fn variance(
         &mut self,
         over: Over,
@@ -275,38 +286,36 @@ impl Lowering<'_> {
         takes_root: bool,
         dtype: DType,
     ) -> Result<Value> {
-        let (count, wide) = (over.count() as f64, widest(over.value.dtype()));
-        // A float32 sum rounds on the way, and the mean's error would add to the variance.
-        let is_float = kind_of(over.value.dtype()) == Kind::Float;
-        let summed =
-            self.builder.cast(over.value, if is_float { wide } else { over.value.dtype() })?;
-        let mean = self.mean(over.of(&summed), count, wide, |_, mean| Ok(mean))?;
-        let deviation = self.apply(&exact::subtract, [over.value.into(), Lowered::Strong(mean)])?;
-        let mut square = |part| {
-            let part = if wide.is_complex() {
-                self.apply(part, [(&deviation).into()])?
-            } else {
-                deviation.clone()
+        // Float32's reducer has the bits for a float32 result, and no more.
+        let own = over.value.dtype().component();
+        let is_double =
+            dtype != DType::Bool && !dtype.component().can_cast(DType::Float32, Casting::Safe);
+        let reducer =
+            reducer_for(reducers::DEVIATIONS, if is_double { widest(own) } else { own }, false);
+        let divisor = (over.count() as f64 - ddof.to_f64()).max(0.0);
+        let of_real = |lowering: &mut Self, real: &Value, dtype: DType| {
+            let finish = |lowering: &mut Lowering, totals: Vec<Value>| {
+                let variance =
+                    lowering.apply(&exact::divide, [(&totals[0]).into(), divisor.into()])?;
+                let halfway = match takes_root {
+                    true => lowering.apply(&exact::sqrt, [Lowered::Strong(variance)])?,
+                    false => lowering.times_unit(variance, &totals)?,
+                };
+                let result = lowering.times_unit(halfway, &totals)?;
+                Ok(vec![lowering.builder.cast(&result, dtype)?])
             };
-            self.apply(&exact::square, [Lowered::Strong(part)])
+            Ok(lowering.totals(over.of(real), (reducer, Yield::Total), false, finish)?.remove(0))
         };
-        let mut squares = square(&exact::real)?;
-        if wide.is_complex() {
-            let parts = [squares, square(&exact::imag)?].map(Lowered::Strong);
-            squares = self.apply(&exact::add, parts)?;
+        if !over.value.dtype().is_complex() {
+            return of_real(self, over.value, dtype);
         }
-        self.mean(
-            over.of(&squares),
-            (count - ddof.to_f64()).max(0.0),
-            dtype,
-            |lowering, variance| {
-                if takes_root {
-                    lowering.apply(&exact::sqrt, [Lowered::Strong(variance)])
-                } else {
-                    Ok(variance)
-                }
-            },
-        )
+        let [real, imaginary] = [&exact::real, &exact::imag].map(|part| {
+            let part = self.apply(part, [over.value.into()])?;
+            of_real(self, &part, DType::Float64).map(Lowered::Strong)
+        });
+        let join = if takes_root { &trigonometric::hypot } else { &exact::add };
+        let result = self.apply(join, [real?, imaginary?])?;
+        self.builder.cast(&result, dtype)
     }
 
     fn extreme(
@@ -329,9 +338,7 @@ impl Lowering<'_> {
             _ if own.is_complex() => self.floating(own),
             _ => own,
         };
-        self.total(over, (reducer_for(table, own, false), yields), false, dtype, |_, total| {
-            Ok(total)
-        })
+        self.total(over, (reducer_for(table, own, false), yields), false, dtype)
     }
 
     pub(super) fn scan(
@@ -360,7 +367,6 @@ impl Lowering<'_> {
             (reducer, Yield::Running),
             false,
             dtype,
-            |_, total| Ok(total),
         )
     }
 }

@@ -18,14 +18,14 @@ const OFFER: u64 = 1 << 22;
 
 #[derive(Debug, Default)]
 #[repr(align(128))]
-pub(crate) struct Gate {
+pub(super) struct Gate {
     state: AtomicU64,
     job: AtomicPtr<()>,
 }
 
 /// Tells one offer from the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Ticket(u64);
+pub(super) struct Ticket(u64);
 
 impl Ticket {
     /// No offer has this ticket.

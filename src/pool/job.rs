@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use smallvec::SmallVec;
+use ufunctor_kernels::isa::DefaultFloatMode;
 use ufunctor_kernels::isa::memory::{LINE, prefetch};
 use ufunctor_kernels::loops::Failure;
 
+use super::gate::{Gate, Ticket};
 use super::share::{Claims, Work};
-use crate::device::{Gate, Ticket};
 
 /// The units that one thread starts on.
 #[repr(align(128))]
@@ -94,6 +95,7 @@ impl<'a> Job<'a> {
         let home = 1 + index % (count - 1);
         let mut claims =
             Claims::helping(self, home..if self.is_first_claimed { count } else { home + count });
+        let _mode = DefaultFloatMode::enter();
         let mishap = match catch_unwind(AssertUnwindSafe(|| (self.work)(&mut claims))) {
             Ok(None) => return,
             Ok(Some(message)) => Mishap::Failure(message),

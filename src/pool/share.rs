@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rayon::ThreadPool;
 use ufunctor_kernels::loops::Failure;
 
+use super::crew::LINGER;
+use super::gate::{Gate, Ticket};
 use super::job::{Job, join};
-use crate::Device;
-use crate::device::{Crew, Gate, LINGER, Threads, Ticket};
+use super::{Helpers, Threads};
 
 /// Effort is counted in elements of the cheapest step. It is a lower bound on time; where that
 /// leaves the choice open, the first units are timed.
@@ -31,29 +31,24 @@ const TIME_WORTH_POSTING: Duration = Duration::from_micros(6);
 const TIME_WORTH_WAKING: Duration = Duration::from_micros(90);
 
 /// What each thread does: take ranges from the claims and compute them, until none is left.
-pub(super) type Work<'a> = dyn Fn(&mut Claims) -> Failure + Sync + 'a;
+pub(crate) type Work<'a> = dyn Fn(&mut Claims) -> Failure + Sync + 'a;
 
 /// Runs `work` so that each of `units` is claimed once, and returns when all are done or one has
 /// failed. A panic on any thread resumes on the caller's.
 #[inline]
-pub(super) fn share(device: &Device, units: usize, effort: usize, work: &Work) -> Failure {
+pub(crate) fn share(threads: &Threads, units: usize, effort: usize, work: &Work) -> Failure {
     if is_too_small_to_share(effort) || units < 2 {
         return work(&mut Claims(State::Alone(0..units)));
     }
-    share_large(device, units, effort, work)
+    share_large(threads.helpers(), units, effort, work)
 }
 
 #[inline]
-pub(super) fn is_too_small_to_share(effort: usize) -> bool {
+pub(crate) fn is_too_small_to_share(effort: usize) -> bool {
     effort < EFFORT_WORTH_TIMING
 }
 
-fn share_large(device: &Device, units: usize, effort: usize, work: &Work) -> Failure {
-    let helpers = match device.threads() {
-        Threads::Automatic(_) if rayon::current_thread_index().is_some() => Helpers::CurrentPool,
-        Threads::Automatic(crew) | Threads::Own(crew) => Helpers::Crew(crew),
-        Threads::Pool(pool) => Helpers::Pool(pool),
-    };
+fn share_large(helpers: Helpers, units: usize, effort: usize, work: &Work) -> Failure {
     let job = OnceCell::new();
     let offer = Offer { helpers, units, effort, work, job: &job };
     let is_clear =
@@ -72,7 +67,7 @@ fn share_large(device: &Device, units: usize, effort: usize, work: &Work) -> Fai
 }
 
 /// The ranges of units that one thread computes.
-pub(super) struct Claims<'j, 'w>(State<'j, 'w>);
+pub(crate) struct Claims<'j, 'w>(State<'j, 'w>);
 
 enum State<'j, 'w> {
     Alone(Range<usize>),
@@ -84,7 +79,7 @@ enum State<'j, 'w> {
 
 impl<'j, 'w> Claims<'j, 'w> {
     /// The claims of a helper that goes through the segments on `route`.
-    pub fn helping(job: &'j Job<'w>, route: Range<usize>) -> Self {
+    pub(super) fn helping(job: &'j Job<'w>, route: Range<usize>) -> Self {
         Self(State::Helping(job, route))
     }
 }
@@ -136,13 +131,6 @@ impl Drop for Lead<'_, '_> {
             Entrance::Own(gate) => gate.close(self.ticket),
         }
     }
-}
-
-#[derive(Clone, Copy)]
-enum Helpers<'a> {
-    Crew(&'a Crew),
-    Pool(&'a ThreadPool),
-    CurrentPool,
 }
 
 impl<'w> Helpers<'w> {

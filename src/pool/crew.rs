@@ -7,23 +7,21 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Gate, Ticket};
-use crate::{Result, error};
+use super::gate::{Gate, Ticket};
 
 /// How long a worker watches for another task before it goes back to rayon, and then to sleep.
-pub(crate) const LINGER: Duration = Duration::from_micros(60);
+pub(super) const LINGER: Duration = Duration::from_micros(60);
 
 /// How much of that it spends without offering its core to other threads.
 const EAGER: Duration = Duration::from_micros(5);
 
 /// The workers of a device. There is one fewer than its threads, because the caller works too.
 #[derive(Debug)]
-pub(crate) struct Crew {
+pub(super) struct Crew {
     threads: usize,
     /// `None` if the system refused the threads, which leaves the caller to work alone.
     pool: OnceLock<Option<ThreadPool>>,
     board: Arc<Board>,
-    queue_pool: OnceLock<Arc<ThreadPool>>,
 }
 
 #[derive(Debug, Default)]
@@ -35,37 +33,24 @@ struct Board {
 
 impl Crew {
     pub(super) fn new(threads: usize) -> Self {
-        Self { threads, pool: OnceLock::new(), board: Arc::default(), queue_pool: OnceLock::new() }
+        Self { threads, pool: OnceLock::new(), board: Arc::default() }
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    pub(super) fn threads(&self) -> usize {
         self.threads
     }
 
-    /// The threads that stand in for the caller in queued work.
-    pub(super) fn queue_pool(&self) -> Result<Arc<ThreadPool>> {
-        if let Some(pool) = self.queue_pool.get() {
-            return Ok(Arc::clone(pool));
-        }
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(self.threads)
-            .thread_name(|index| format!("ufunctor-queue-{index}"))
-            .build()
-            .map_err(|cause| error!(Device, "cannot start {} threads: {cause}", self.threads))?;
-        Ok(Arc::clone(self.queue_pool.get_or_init(|| Arc::new(pool))))
-    }
-
     /// The gate that workers on duty watch.
-    pub(crate) fn gate(&self) -> &Gate {
+    pub(super) fn gate(&self) -> &Gate {
         &self.board.gate
     }
 
     /// The workers that will see an offer at the gate without being woken.
-    pub(crate) fn awake(&self) -> usize {
+    pub(super) fn awake(&self) -> usize {
         self.board.on_duty.load(Relaxed)
     }
 
-    pub(crate) fn pool(&self) -> Option<&ThreadPool> {
+    pub(super) fn pool(&self) -> Option<&ThreadPool> {
         let start = || {
             let builder = ThreadPoolBuilder::new().num_threads(self.threads - 1);
             builder.thread_name(|index| format!("ufunctor-{index}")).build().ok()
@@ -74,7 +59,7 @@ impl Crew {
     }
 
     /// Wakes workers until `helpers` are on duty. They call `join` until it has long found nothing.
-    pub(crate) fn wake(&self, helpers: usize, join: fn(&Gate, Ticket) -> Option<Ticket>) {
+    pub(super) fn wake(&self, helpers: usize, join: fn(&Gate, Ticket) -> Option<Ticket>) {
         let Some(pool) = self.pool() else { return };
         let enlist = |on_duty| (on_duty < helpers).then_some(on_duty + 1);
         while self.board.on_duty.fetch_update(Relaxed, Relaxed, enlist).is_ok() {
