@@ -1,5 +1,5 @@
 //! Operators between literals, with Python's semantics: exact integers, and errors where Python
-//! raises one.
+//! raises one. Powers use the strict kernels, so that no result depends on the platform's libm.
 
 use std::cmp::Ordering;
 
@@ -70,7 +70,7 @@ fn division_by_zero() -> Error {
     error!(Value, "division by zero between literals; write `inf` or `nan` for those values")
 }
 
-fn overflow() -> Error {
+pub(super) fn overflow() -> Error {
     error!(Value, "the result is too large for a float")
 }
 
@@ -126,7 +126,7 @@ fn floats(symbol: &str, a: f64, b: f64) -> Result<Option<Literal>> {
 
 fn real_power(base: f64, exponent: f64) -> Result<Literal> {
     let are_finite = base.is_finite() && exponent.is_finite();
-    match base.powf(exponent) {
+    match Math::default().pow(base, exponent) {
         power if power.is_finite() || !are_finite => Ok(Literal::Float(power)),
         _ if base == 0.0 => Err(division_by_zero()),
         power if power.is_nan() => {
@@ -172,9 +172,11 @@ fn complex_power(base: Complex64, exponent: Complex64) -> Result<Complex64> {
             .then(Complex::zero)
             .ok_or_else(division_by_zero)?
     } else {
-        let (radius, angle) = base.to_polar();
-        let length = radius.powf(exponent.re) / (angle * exponent.im).exp();
-        Complex::from_polar(length, angle * exponent.re + exponent.im * radius.ln())
+        let m = Math::default();
+        let (radius, angle) = (m.hypot(base.re, base.im), m.atan2(base.im, base.re));
+        let length = m.pow(radius, exponent.re) / m.exp(angle * exponent.im);
+        let (sine, cosine) = m.sincos(angle * exponent.re + exponent.im * m.log(radius));
+        Complex::new(length * cosine, length * sine)
     };
     if power.is_infinite() { Err(overflow()) } else { Ok(power) }
 }
