@@ -3,7 +3,9 @@
 use std::sync::{Arc, Weak};
 
 use ndarray::{Array2, array};
-use ufunctor::{Array, DType, Device, ErrorKind, Formula, Math, Operation, Result, functor};
+use ufunctor::{
+    Array, DType, Device, ErrorKind, Formula, Math, Operation, Precision, Result, functor,
+};
 
 /// Evaluates `text` with `a`, a 2 x 3 float32 matrix, `n`, three uint8s, and `z`, two complex64s.
 fn eval_all(text: &str) -> Result<Vec<Array>> {
@@ -238,12 +240,127 @@ fn formulas_can_be_pasted_from_python_programs() {
 
 #[test]
 fn pytorchs_names_keep_their_meaning() {
+    // `pasted.rs` compares each name with the real library.
     assert_results(
         "torch.var(a[0]), a.var(dim=1, keepdim=True) => float32 1.0, float32 [[1.] [1.]]
          round(F.gelu(1.0), 4), round(F.gelu(1.0, approximate='tanh'), 4) => float64 0.8413, float64 0.8412
          astype(n, torch.float), torch.clamp(n, max=2) => float32 [3. 0. 200.], uint8 [2 0 2]",
     );
-    assert_errors("a.float() => float => astype");
+    assert_errors(
+        "a.float() => float => astype
+         torch.abs(a).half() => half => astype",
+    );
+}
+
+#[test]
+fn a_spelling_with_two_readings_is_refused_with_the_one_to_use() {
+    assert_errors(
+        "max(a[1, 2], 0) => max => `maximum(a, 0)`
+         min(a.sum(), -1) => min => `minimum(a, -1)`
+         a.transpose(0, 1) => transpose => `torch.transpose(a, 0, 1)`
+         a.transpose(-2, -1) => transpose => `a.T`
+         nan_to_num(a, 0, 5) => 0 => nan=
+         a.equal(a) => equal => `a == b`
+         (a > 1).where(a > 2, False) => where => `where(condition, a, b)`
+         a / a.max(dim=1, keepdim=True) => max => pick one with `[0]` or `.values`
+         a.max(dim=1).T => max => `.values`
+         a.max(1).values => values => `a.max(dim=1).values`",
+    );
+}
+
+#[test]
+fn what_another_library_would_read_otherwise_is_refused() {
+    assert_errors(
+        "torch.cbrt(a) => cbrt => `np.cbrt`
+         F.exp(a) => exp => `np.exp`
+         torch.tau => tau => no `torch.tau`
+         np.factorial(3) => factorial => no function
+         torch.abs(n) < 256 => < => `np.less`
+         torch.arange(0, 2, 0.5, dtype=torch.long) => long => astype
+         torch.linspace(-3, 0, 3, dtype=torch.int) => int => astype
+         torch.add(a, a, alpha=2) => alpha => no argument
+         F.relu(a, True) => True => takes 1 positional
+         np.add(a, a, a) => a => takes 2 positional
+         scipy.special.logit(a, 0.1) => 0.1 => `out`
+         math.sqrt(a) => a => `np.sqrt`
+         math.remainder(a[0, 0], 2) => remainder => rint
+         math.floor(a.sum()) => floor => `np.floor(a).astype(int)`
+         torch.max(a, 0.5) => max => `maximum(a, b)`
+         a.flatten(1, 0) => flatten => cannot start
+         a.size(2) => size => axis 2",
+    );
+}
+
+#[test]
+fn a_function_that_no_other_library_has_is_still_a_method_of_their_arrays() {
+    assert_results(
+        "torch.abs(n).astype(int8), jnp.abs(n).relu6() => int8 [3 0 -56], uint8 [3 0 6]
+         a.nanmax(dim=1), (n > 0).where(n, 9) => float32 [3. 6.], uint8 [3 9 200]",
+    );
+}
+
+#[test]
+fn pythons_functions_of_constants_are_exact_where_pythons_are() {
+    assert_results(
+        "round(2.675, 2), round(0.285, 2), round(-0.4, 0), round(1e22, -22) => float64 2.67, float64 0.28, float64 -0.0, float64 1e+22
+         math.pow(10, 20), math.remainder(5, 3), math.remainder(-4, 2) => float64 1e+20, float64 -1.0, float64 -0.0
+         math.hypot(1, 2, 2), math.gamma(6), math.fsum([0.1, 0.2, -0.3]) => float64 3.0, float64 120.0, float64 2.7755575615628914e-17
+         math.floor(1e30) % 1000, math.factorial(30) // 10**25, round(15, -10**9) => int64 656, int64 26525285, int64 0
+         math.fma(2**27 + 1, 2**27 - 1, -2**54) => float64 -1.0",
+    );
+    assert_errors(
+        "math.sqrt(-1) => sqrt => domain
+         math.log(0) => log => domain
+         math.log(2, 1) => log => division by zero
+         math.exp(1000) => exp => too large
+         math.pow(-8, 1 / 3) => pow => domain
+         math.sqrt(1j) => sqrt => real number
+         math.gcd(2.0, 4) => gcd => integer
+         math.floor(nan) => floor => cannot convert
+         math.atan2(1) => atan2 => takes 2 arguments, not 1
+         round(inf) => round => cannot convert
+         round(1.7e308, -308) => round => too large
+         pow(2, -1, 4) => pow => no inverse
+         pow(2, 3, 0) => pow => cannot be 0",
+    );
+}
+
+#[test]
+fn pythons_functions_take_bounded_time() {
+    assert_errors(
+        "pow(9, 9**9) => pow => too large
+         pow(3, 2**9000, 2**9000 + 1) => pow => at most
+         math.factorial(10**100) => factorial => too large
+         math.comb(10**18, 10**17) => comb => too large
+         math.lcm(3**9000, 5**6000, 7) => lcm => too large
+         math.prod([2**9000, 2**9000]) => prod => too large",
+    );
+    let endless = Formula::parse("float(sum(arange(10**15)))").unwrap();
+    assert_eq!(endless.check(&[]).unwrap(), 1);
+}
+
+#[test]
+fn constants_have_the_bits_of_the_strict_kernels_on_any_device() {
+    let relaxed = Device::builder().precision(Precision::Relaxed).build().unwrap();
+    let m = Math::default();
+    for step in 0..300 {
+        let (x, y) = (3.82 + f64::from(step) * 0.37, -4.35 + f64::from(step) * 0.11);
+        let text = format!("{x:?}**{y:?}, math.log({x:?}), float(np.sin({x:?}))");
+        let results = relaxed.install(|| eval_all(&text)).unwrap();
+        let results: Vec<f64> = results.iter().map(|y| y.item().unwrap()).collect();
+        assert_eq!(results, [m.pow(x, y), m.log(x), m.sin(x)], "{text}");
+    }
+}
+
+#[test]
+fn other_libraries_names_work_without_fp64() {
+    let single = Device::builder().fp64(false).build().unwrap();
+    single.install(|| {
+        assert_results(
+            "a[0] * math.sqrt(4) / float(np.sqrt(4)), math.sqrt(a[1, 0]) => float32 [1. 2. 3.], float32 2.0
+             scipy.special.erf(n[1]), torch.exp(n[1]), jnp.exp(n[1]) => float32 0.0, float32 1.0, float32 1.0",
+        );
+    });
 }
 
 #[test]
@@ -386,6 +503,11 @@ fn formulas_at_the_limits_need_little_stack() {
         assert_eq!(value("a**".repeat(LIMIT / 3) + "a"), 1);
         assert_eq!(value("a".to_owned() + &".T".repeat(LIMIT / 2 - 1)), 1);
         assert_eq!(value("abs(a-".repeat(200) + "a" + &")".repeat(200)), 1);
+        assert_eq!(
+            value("torch.abs(a)".to_owned() + &"+a".repeat(LIMIT / 2 - 6)),
+            LIMIT as i64 / 2 - 5
+        );
+        assert_eq!(value("int(1-".repeat(199) + "np.abs(1)" + &")".repeat(199)), 0);
         assert_eq!(value("(".repeat(200) + "a" + &")".repeat(200)), 1);
         assert_eq!(
             eval("[".repeat(200) + "1" + &"]".repeat(200)).unwrap_err().kind(),
@@ -410,7 +532,7 @@ fn shapes_slice_and_join_as_tuples_do() {
 #[test]
 fn arguments_that_numpy_reads_otherwise_or_refuses_are_not_misread() {
     assert_results(
-        "nan_to_num([nan, inf], True, 5, 6), nan_to_num([nan, inf], 5, 6) => float64 [5. 6.], float64 [5. 6.]",
+        "nan_to_num([nan, inf], True, 5, 6), np.nan_to_num([nan, 1], 0, 5) => float64 [5. 6.], float64 [5. 1.]",
     );
     assert_errors(
         "cumulative_sum(a) => cumulative_sum => needs an axis

@@ -4,12 +4,13 @@
 use std::collections::HashMap;
 
 use super::builder::Builder;
-use super::call::Call;
+use super::call::{Call, Form, is_among};
+use super::libraries::{self, python};
 use super::literal::Literal;
-use super::names::{self, Dialect};
+use super::names::{self, Module};
 use super::parser::Step;
 use super::span::{Span, refuse};
-use super::term::{Term, Value};
+use super::term::{Origin, Term, Value};
 use super::{fold, functions};
 use crate::array::layout::axis_index;
 use crate::array::reindex::{Reindex, Subscript, select};
@@ -32,6 +33,7 @@ pub(super) fn bind(
         }
     }
     let mut binder = Binder { text, operations, input_names, inputs, builder, stack: Vec::new() };
+    binder.builder.names_64_bits = text.contains("jnp") && binder.names_64_bits(steps);
     for &(ref step, span) in steps {
         let value = binder.step(step, span).map_err(|error| span.blame(error))?;
         binder.stack.push(Term { value, span });
@@ -42,7 +44,8 @@ pub(super) fn bind(
 
 /// A tuple at the top is several results, and so is a call with several in it.
 fn results(whole: Term) -> Vec<Term> {
-    let spread = |term: Term| if let Value::Results(all) = term.value { all } else { vec![term] };
+    let spread =
+        |term: Term| if let Value::Results(all, _) = term.value { all } else { vec![term] };
     match whole.value {
         Value::Tuple(items) if !items.is_empty() => items.into_iter().flat_map(spread).collect(),
         _ => spread(whole),
@@ -65,6 +68,17 @@ impl Binder<'_, '_> {
 
     fn pop<const N: usize>(&mut self) -> [Term; N] {
         self.pop_many(N).try_into().expect("this many were taken")
+    }
+
+    fn names_64_bits(&self, steps: &[(Step, Span)]) -> bool {
+        let type_of = |name: &str| match self.inputs.get(name) {
+            Some(&index) => Some(self.builder.inputs[index].dtype()),
+            // JAX reads Python's own types as its defaults.
+            None if is_among(name, python::TYPES) => None,
+            None => names::dtype(name, self.builder.fp64),
+        };
+        let words = steps.iter().map(|(_, span)| self.text[span.range()].trim_matches(['"', '\'']));
+        words.filter_map(type_of).any(|dtype| dtype.component().bits() == 64)
     }
 
     fn step(&mut self, step: &Step, span: Span) -> Result<Value> {
@@ -114,7 +128,7 @@ impl Binder<'_, '_> {
 
     fn name(&self, name: &str, span: Span) -> Result<Value> {
         let input = self.inputs.get(name).map(|&index| Value::Input(index));
-        if let Some(value) = input.or_else(|| names::value(name, Dialect::NumPy, self.builder.fp64))
+        if let Some(value) = input.or_else(|| names::value(name, Module::NumPy, self.builder.fp64))
         {
             return Ok(value);
         }
@@ -152,14 +166,14 @@ impl Binder<'_, '_> {
         let named = |(&keyword, term): (&Span, _)| (&text[keyword.range()], keyword, term);
         call.keywords = keywords.iter().zip(values).map(named).collect();
         match call.positional.front() {
-            Some(&Term { value: Value::Module(dialect), .. }) if is_dotted => {
+            Some(&Term { value: Value::Module(module), .. }) if is_dotted => {
                 call.positional.pop_front();
-                call.dialect = dialect;
-                let is_builtin = functions::exists(name, &[]);
+                (call.form, call.module) = (Form::Prefixed, module);
+                let is_builtin = functions::exists(name, &[]) || libraries::has(module, name);
                 functions::apply(call, if is_builtin { &[] } else { self.operations })
             }
             _ => {
-                call.is_method = is_dotted;
+                call.form = if is_dotted { Form::Method } else { Form::Bare };
                 functions::apply(call, self.operations)
             }
         }
@@ -170,7 +184,7 @@ impl Binder<'_, '_> {
         let entries = index.subscripts()?;
         match (base.value, &entries[..]) {
             (
-                Value::List(mut items) | Value::Tuple(mut items) | Value::Results(mut items),
+                Value::List(mut items) | Value::Tuple(mut items) | Value::Results(mut items, _),
                 &[Subscript::At(index)],
             ) => match axis_index(index, items.len()) {
                 Ok(position) => Ok(items.swap_remove(position).value),
@@ -187,19 +201,32 @@ impl Binder<'_, '_> {
     }
 
     fn view(&mut self, term: Term, reindex: Reindex, span: Span) -> Result<Value> {
+        let origin = term.value.origin().filter(|&origin| origin != Origin::Python);
         let array = self.builder.array(term)?;
-        Ok(Value::Array(self.builder.add(Action::View(reindex), &[array], span)))
+        let view = self.builder.add(Action::View(reindex), &[array], span);
+        Ok(Value::Array(view).with_origin(origin))
     }
 
     fn attribute(&mut self, name: &str, span: Span) -> Result<Value> {
         let [base] = self.pop();
         let count = |count: usize| Value::Number(Literal::Int(count.into()));
-        let input = || self.builder.input(&base, name, span);
         Ok(match (&base.value, name) {
-            (&Value::Module(dialect), _) => match names::value(name, dialect, self.builder.fp64) {
+            (&Value::Module(module), _) => match names::value(name, module, self.builder.fp64) {
                 Some(value) => value,
+                None if names::value(name, Module::NumPy, self.builder.fp64).is_some() => {
+                    refuse!(
+                        span,
+                        "formulas have no `{module}.{name}`; the built-in one is `{name}`"
+                    )
+                }
                 None => return self.no_attribute(name, span, names::values()),
             },
+            (Value::Results(all, fields @ [_, ..]), _) => {
+                match fields.iter().position(|field| *field == name) {
+                    Some(index) => all[index].value.clone(),
+                    None => return base.expected("an array"),
+                }
+            }
             (&Value::Limits(dtype), _) => Value::Number(limit(dtype, name)?),
             (Value::Number(Literal::Complex(z)), "real" | "imag") => {
                 Value::Number(Literal::Float(if name == "real" { z.re } else { z.im }))
@@ -209,13 +236,19 @@ impl Binder<'_, '_> {
             (Value::Number(_), "imag") => count(0),
             (_, "real" | "imag") => self.builtin(name, span, vec![base])?,
             (_, "T") => self.view(base, Reindex::Permute(None), span)?,
-            (_, "dtype") => Value::Type(input()?.dtype()),
-            (_, "ndim") => count(input()?.layout().shape.len()),
-            (_, "size") => count(input()?.layout().len()),
-            (_, "shape") => {
-                let lengths = input()?.layout().shape.iter();
-                Value::List(lengths.map(|&len| Term { value: count(len), span }).collect())
+            (_, "dtype" | "ndim" | "size" | "shape") => {
+                let array = self.builder.array(base)?;
+                match (name, self.builder.type_and_shape(array)?) {
+                    ("dtype", (dtype, _)) => Value::Type(dtype),
+                    ("ndim", (_, shape)) => count(shape.len()),
+                    ("size", (_, shape)) => count(shape.iter().product()),
+                    (_, (_, shape)) => Value::shape(&shape, span),
+                }
             }
+            (_, "values" | "indices") => refuse!(
+                span,
+                "only PyTorch's `max` and `min` have `{name}`; write `a.max(dim=1).{name}`"
+            ),
             _ => {
                 return self.no_attribute(
                     name,

@@ -1,21 +1,35 @@
 //! Adds the nodes that a formula's values stand for to a graph.
 
 use ufunctor_kernels::element::promotion::Fp64;
+use ufunctor_kernels::registry::Settings;
 
 use super::span::{Span, refuse};
 use super::term::{Term, Value};
 use crate::array::Raw;
-use crate::array::layout::Tuple;
+use crate::array::layout::{Dims, Tuple};
 use crate::expr::graph::{Action, Graph, NodeId, Number};
+use crate::expr::lower::Probe;
 use crate::{DType, Result};
 
 pub(super) struct Builder<'a> {
     pub graph: Graph,
     pub inputs: &'a [&'a Raw],
     pub fp64: Fp64,
+    /// Whether the formula names an input or a type of 64 bits, which tells JAX's mode.
+    pub names_64_bits: bool,
+    probe: Probe,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    pub fn new(inputs: &'a [&'a Raw], settings: Settings) -> Self {
+        let probe = Probe::new(inputs, settings);
+        Self { graph: Graph::default(), inputs, fp64: settings.fp64, names_64_bits: false, probe }
+    }
+
+    pub fn type_and_shape(&mut self, node: NodeId) -> Result<(DType, Dims)> {
+        self.probe.type_and_shape(&self.graph, node)
+    }
+
     pub fn add(&mut self, action: Action, operands: &[NodeId], span: Span) -> NodeId {
         self.graph.add(action, operands, Some(span.range()))
     }
@@ -24,7 +38,7 @@ impl Builder<'_> {
     pub fn array(&mut self, term: Term) -> Result<NodeId> {
         let span = term.span;
         match term.value {
-            Value::Array(node) => Ok(node),
+            Value::Array(node) | Value::Foreign(node, _) => Ok(node),
             Value::Input(index) => Ok(self.add(Action::Input(index), &[], span)),
             Value::Number(_) => Ok(self.add(Action::Scalar(term.number()?), &[], span)),
             Value::List(_) | Value::Tuple(_) => self.as_array(term, None),
@@ -41,7 +55,7 @@ impl Builder<'_> {
             return Ok(self.add(Action::List { shape, values, dtype }, &[], span));
         }
         let node = match term.value {
-            Value::List(items) | Value::Tuple(items) | Value::Results(items) => {
+            Value::List(items) | Value::Tuple(items) | Value::Results(items, _) => {
                 let items = self.strong_arrays(items)?;
                 self.add(Action::Stack { axis: 0 }, &items, span)
             }
@@ -53,14 +67,6 @@ impl Builder<'_> {
     /// As in NumPy, a number among the items of a list counts with its default type.
     pub fn strong_arrays(&mut self, items: Vec<Term>) -> Result<Vec<NodeId>> {
         items.into_iter().map(|item| self.as_array(item, None)).collect()
-    }
-
-    /// The input that `term` names, for a `property` that a formula can only ask of an input.
-    pub fn input(&self, term: &Term, property: &str, span: Span) -> Result<&Raw> {
-        match term.value {
-            Value::Input(index) => Ok(self.inputs[index]),
-            _ => refuse!(span, "only an input has `{property}` in a formula"),
-        }
     }
 }
 

@@ -4,24 +4,53 @@
 
 use std::collections::VecDeque;
 
+use ufunctor_kernels::element::Scalar;
+
 use super::builder::Builder;
-use super::names::Dialect;
+use super::functions::elementwise;
+use super::libraries::conversion::{self, Conversion};
+use super::names::Module;
 use super::span::{Span, refuse};
-use super::term::{Term, Value};
+use super::term::{Origin, Term, Value};
 use crate::error::{counted, listed, suggestion};
-use crate::expr::graph::{Action, NodeId};
+use crate::expr::graph::{Action, NodeId, Number};
 use crate::{DType, Result};
+
+/// How a call is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    /// `exp(a)`
+    Bare,
+    /// `np.exp(a)`
+    Prefixed,
+    /// `a.exp()`
+    Method,
+    /// `-a` or `a.real`
+    Operator,
+}
 
 pub(super) struct Call<'a, 'b> {
     pub builder: &'a mut Builder<'b>,
+    /// The name as it is written.
     pub name: &'a str,
+    /// The built-in function that does the work, which a library may have under another name.
+    pub function: &'a str,
     pub span: Span,
-    pub dialect: Dialect,
-    pub is_method: bool,
+    pub form: Form,
+    pub module: Module,
+    /// How an elementwise function makes nodes of its operands.
+    pub conversion: Conversion,
+    /// What the results will be marked with.
+    pub origin: Option<Origin>,
     pub positional: VecDeque<Term>,
     pub keywords: Vec<(&'a str, Span, Term)>,
     /// The parameters that were asked for, and whether each may be given by position.
     asked: Vec<(&'static str, bool)>,
+}
+
+/// Whether `name` is one of `names`, which are joined by `|`.
+pub(super) fn is_among(name: &str, names: &str) -> bool {
+    names.split('|').any(|known| known == name)
 }
 
 fn main_name(names: &str) -> &str {
@@ -33,9 +62,12 @@ impl<'a, 'b> Call<'a, 'b> {
         Self {
             builder,
             name,
+            function: name,
             span,
-            dialect: Dialect::NumPy,
-            is_method: false,
+            form: Form::Operator,
+            module: Module::NumPy,
+            conversion: conversion::keeping_numbers_weak,
+            origin: None,
             positional: terms.into(),
             keywords: Vec::new(),
             asked: Vec::new(),
@@ -51,10 +83,55 @@ impl<'a, 'b> Call<'a, 'b> {
         Ok(Value::Array(self.add(action, operands)))
     }
 
+    pub fn scalar(&mut self, value: impl Into<Scalar>) -> NodeId {
+        self.add(Action::Scalar(Number(value.into())), &[])
+    }
+
+    /// The node as an array of this type, which is no longer weak.
+    pub fn cast(&mut self, node: NodeId, dtype: DType) -> Result<NodeId> {
+        let is_weak = matches!(self.builder.graph.nodes()[node].0.action, Action::Scalar(_));
+        let is_done = !is_weak && self.builder.type_and_shape(node)?.0 == dtype;
+        Ok(if is_done { node } else { self.add(Action::Cast(Some(dtype)), &[node]) })
+    }
+
+    /// Adds a call of a function of the registry, whose parameters have their defaults.
+    pub fn compute(&mut self, function: &str, operands: &[NodeId]) -> Result<NodeId> {
+        let operation = elementwise::operation(function)?;
+        let parameters = operation.op().signature().parameters.iter();
+        let parameters = parameters.map(|of| Number(of.default.into())).collect();
+        Ok(self.add(Action::Call { operation, parameters, dtype: None }, operands))
+    }
+
+    pub fn convert(&mut self, operands: Vec<Term>) -> Result<Vec<NodeId>> {
+        (self.conversion)(self, operands)
+    }
+
+    pub fn is_method(&self) -> bool {
+        self.form == Form::Method
+    }
+
+    /// The arguments that have not been taken.
+    pub fn arguments(&self) -> impl Iterator<Item = &Term> {
+        self.positional.iter().chain(self.keywords.iter().map(|(.., term)| term))
+    }
+
+    /// Looks at an argument without taking it.
+    pub fn peek(&self, position: usize, names: &str) -> Option<&Term> {
+        self.positional.get(position).or(self.keyword_argument(names))
+    }
+
+    pub fn keyword_argument(&self, names: &str) -> Option<&Term> {
+        self.keywords.iter().find(|(keyword, ..)| is_among(keyword, names)).map(|(.., term)| term)
+    }
+
+    pub fn rename_keyword(&mut self, from: &str, to: &'static str) {
+        self.keywords.iter_mut().filter(|(keyword, ..)| *keyword == from).for_each(|of| of.0 = to);
+    }
+
     fn take(&mut self, names: &'static str, by_position: bool) -> Result<Option<Term>> {
         self.asked.push((names, by_position));
         let mut found = if by_position { self.positional.pop_front() } else { None };
-        let is_named = |(keyword, ..): &mut (&str, _, _)| names.split('|').any(|n| n == *keyword);
+        let is_named = |(keyword, ..): &mut (&str, _, _)| is_among(keyword, names);
         for (_, span, term) in self.keywords.extract_if(.., is_named) {
             if found.replace(term).is_some() {
                 refuse!(span, "{} got `{}` twice", self.name, main_name(names));
@@ -114,7 +191,14 @@ impl<'a, 'b> Call<'a, 'b> {
 
     /// Reads `a.reshape(2, 3)` as `a.reshape((2, 3))`.
     pub fn gather_method_arguments(&mut self) {
-        if self.is_method && self.positional.len() > 1 {
+        if self.is_method() {
+            self.gather_arguments();
+        }
+    }
+
+    /// Makes one tuple of the positional arguments that are left, if there are several.
+    pub fn gather_arguments(&mut self) {
+        if self.positional.len() > 1 {
             let value = Value::Tuple(self.positional.drain(..).collect());
             self.positional.push_back(Term { value, span: self.span });
         }

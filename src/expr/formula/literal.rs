@@ -37,6 +37,18 @@ impl Literal {
         }
     }
 
+    /// Like [`to_int`](Self::to_int), where anything else is an error.
+    pub fn to_integer(&self) -> Result<BigInt> {
+        self.to_int().ok_or_else(|| error!(Type, "expected an integer, not {self}"))
+    }
+
+    pub fn to_real(&self) -> Result<f64> {
+        match self {
+            Literal::Complex(_) => bail!(Type, "expected a real number, not {self}"),
+            real => Ok(real.to_scalar()?.to_f64()),
+        }
+    }
+
     pub fn to_complex(&self) -> Result<Complex<f64>> {
         Ok(match self.to_scalar()? {
             Scalar::Complex(z) => z,
@@ -55,6 +67,17 @@ impl Literal {
                 _ => bail!(Value, "{self} is too large for any type"),
             },
         })
+    }
+}
+
+impl From<Scalar> for Literal {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Bool(value) => Literal::Bool(value),
+            Scalar::Int(value) => Literal::Int(value.into()),
+            Scalar::HugeInt(value) | Scalar::Float(value) => Literal::Float(value),
+            Scalar::Complex(value) => Literal::Complex(value),
+        }
     }
 }
 

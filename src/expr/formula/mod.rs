@@ -1,14 +1,18 @@
 //! Formulas: Python expressions in NumPy's names. `lexer` and `parser` read the text into steps,
 //! and `bind` runs those to build a graph, with `fold` for literals and `functions` for calls.
+//! `libraries` gives a call the meaning that it has in PyTorch, JAX, SciPy or Python itself.
 
 mod bind;
 mod builder;
 mod call;
+mod constant;
 mod fold;
 mod functions;
 mod lexer;
+mod libraries;
 mod literal;
 mod names;
+mod numbers;
 mod parser;
 mod span;
 mod term;
@@ -24,7 +28,6 @@ use ufunctor_kernels::registry::Settings;
 use self::builder::Builder;
 use self::parser::Step;
 use self::span::Span;
-use super::graph::Graph;
 use super::lower;
 use crate::array::Raw;
 use crate::exec::Plan;
@@ -81,8 +84,13 @@ impl Formula {
     pub fn parse_with(text: &str, operations: &[Operation]) -> Result<Self> {
         let _mode = DefaultFloatMode::enter();
         let steps = parser::parse(text)?;
-        for (_, span) in steps.iter().filter(|(step, _)| matches!(step, Step::Call { .. })) {
-            functions::check(&text[span.range()], *span, operations)?;
+        for (step, span) in &steps {
+            let name = &text[span.range()];
+            if let Step::Call { is_dotted, .. } = step
+                && !(*is_dotted && libraries::exists(name))
+            {
+                functions::check(name, *span, operations)?;
+            }
         }
         Ok(Self { text: text.into(), steps, operations: operations.into(), last: PerProcess::new() })
     }
@@ -169,7 +177,7 @@ impl Formula {
         settings: Settings,
     ) -> Result<Arc<Compiled>> {
         let names: Vec<String> = inputs.iter().map(|&(name, _)| name.into()).collect();
-        let mut builder = Builder { graph: Graph::default(), inputs: arrays, fp64: settings.fp64 };
+        let mut builder = Builder::new(arrays, settings);
         let roots = bind::bind(&self.text, &self.steps, &self.operations, &names, &mut builder)?;
         let plan = lower::compile(&builder.graph, &roots, arrays, settings)?;
         let compiled = Arc::new(Compiled { names, results: roots.len(), plan });

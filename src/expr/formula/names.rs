@@ -1,6 +1,7 @@
 //! The built-in names that are not functions: constants, types and module prefixes.
 
 use std::f64::consts;
+use std::fmt;
 
 use ufunctor_kernels::element::complex_of;
 use ufunctor_kernels::element::promotion::Fp64;
@@ -9,11 +10,83 @@ use super::literal::Literal;
 use super::term::Value;
 use crate::{DType, Error, error};
 
-/// Whose meaning a name has, in the few cases where PyTorch's is not NumPy's.
+/// What a prefix stands for. A name without one is NumPy's, and so is one after `dpnp` or `xp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum Module {
     NumPy,
-    PyTorch,
+    Math,
+    MlDtypes,
+    Jax,
+    SciPy,
+    SciPySpecial,
+    Torch,
+    TorchNn,
+    TorchFunctional,
+    TorchSpecial,
+}
+
+impl Module {
+    pub const ALL: [Module; 10] = {
+        use Module::*;
+        [
+            NumPy,
+            Math,
+            MlDtypes,
+            Jax,
+            SciPy,
+            SciPySpecial,
+            Torch,
+            TorchNn,
+            TorchFunctional,
+            TorchSpecial,
+        ]
+    };
+
+    fn child(self, name: &str) -> Option<Module> {
+        use Module::*;
+        Some(match (self, name) {
+            (NumPy, "np" | "numpy" | "dpnp" | "xp") => NumPy,
+            (NumPy, "math") => Math,
+            (NumPy, "ml_dtypes") => MlDtypes,
+            (NumPy, "jnp") => Jax,
+            (NumPy, "scipy") => SciPy,
+            (NumPy | SciPy, "special") => SciPySpecial,
+            (NumPy, "torch") => Torch,
+            (NumPy | Torch, "nn") => TorchNn,
+            (NumPy | TorchNn, "functional") | (NumPy, "F") => TorchFunctional,
+            (Torch, "special") => TorchSpecial,
+            _ => return None,
+        })
+    }
+
+    /// Whether the module has this one of NumPy's constants.
+    fn has_constant(self, name: &str) -> bool {
+        let is_common = matches!(name, "inf" | "nan" | "pi" | "e");
+        match self {
+            Module::NumPy => true,
+            Module::Math => is_common || name == "tau",
+            Module::Jax => is_common || matches!(name, "euler_gamma" | "newaxis"),
+            Module::Torch => is_common || name == "newaxis",
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Module::NumPy => "np",
+            Module::Math => "math",
+            Module::MlDtypes => "ml_dtypes",
+            Module::Jax => "jnp",
+            Module::SciPy => "scipy",
+            Module::SciPySpecial => "scipy.special",
+            Module::Torch => "torch",
+            Module::TorchNn => "torch.nn",
+            Module::TorchFunctional => "torch.nn.functional",
+            Module::TorchSpecial => "torch.special",
+        })
+    }
 }
 
 const NUMBERS: [(&str, Literal); 8] = [
@@ -27,34 +100,50 @@ const NUMBERS: [(&str, Literal); 8] = [
     ("euler_gamma", Literal::Float(0.577_215_664_901_532_9)),
 ];
 
-/// The value of a built-in name, alone or after a module prefix.
-pub(super) fn value(name: &str, dialect: Dialect, fp64: Fp64) -> Option<Value> {
-    if let Some((_, number)) = NUMBERS.into_iter().find(|(known, _)| *known == name) {
-        return Some(Value::Number(number));
-    }
-    Some(match name {
-        "None" | "newaxis" => Value::None,
-        "np" | "numpy" | "jnp" | "dpnp" | "xp" | "math" | "scipy" | "special" | "ml_dtypes" => {
-            Value::Module(dialect)
+/// The value of a built-in name in a module.
+pub(super) fn value(name: &str, module: Module, fp64: Fp64) -> Option<Value> {
+    let constant = match NUMBERS.into_iter().find(|(known, _)| *known == name) {
+        Some((_, number)) => Some(Value::Number(number)),
+        None => matches!(name, "None" | "newaxis").then_some(Value::None),
+    };
+    let constant = constant.filter(|_| module.has_constant(name));
+    constant
+        .or_else(|| module.child(name).map(Value::Module))
+        .or_else(|| dtype_in(module, name, fp64).map(Value::Type))
+}
+
+/// A type's full name means the same in every library that has types. A short name may not.
+pub(super) fn dtype_in(module: Module, name: &str, fp64: Fp64) -> Option<DType> {
+    Some(match (module, name) {
+        (Module::NumPy, _)
+        | (Module::Torch, "half" | "double" | "long" | "cdouble")
+        | (Module::Jax, "bool_" | "single" | "double" | "csingle" | "cdouble") => {
+            dtype(name, fp64)?
         }
-        "torch" | "nn" | "functional" | "F" => Value::Module(Dialect::PyTorch),
-        _ => Value::Type(dtype(name, dialect, fp64)?),
+        (Module::Torch, "float") => DType::Float32,
+        (Module::Torch, "int") => DType::Int32,
+        (Module::Torch, "short") => DType::Int16,
+        (Module::Torch, "cfloat") => DType::Complex64,
+        (Module::Torch, "chalf") => DType::Complex32,
+        (Module::Torch | Module::Jax | Module::MlDtypes, _) => {
+            *DType::ALL.iter().find(|dtype| dtype.name() == name)?
+        }
+        _ => return None,
     })
 }
 
 /// Rust's names are left out, since `"i8"` and `"f16"` mean other types in NumPy.
-pub(super) fn dtype(name: &str, dialect: Dialect, fp64: Fp64) -> Option<DType> {
-    Some(match (name, dialect) {
-        ("float", Dialect::PyTorch) | ("single", _) => DType::Float32,
-        ("int", Dialect::PyTorch) => DType::Int32,
-        ("float", _) => fp64.widest_float(),
-        ("complex", _) => complex_of(fp64.widest_float()),
-        ("int" | "int_" | "intp" | "long", _) => DType::Int64,
-        ("bool_", _) => DType::Bool,
-        ("half", _) => DType::Float16,
-        ("double", _) => DType::Float64,
-        ("csingle", _) => DType::Complex64,
-        ("cdouble", _) => DType::Complex128,
+pub(super) fn dtype(name: &str, fp64: Fp64) -> Option<DType> {
+    Some(match name {
+        "single" => DType::Float32,
+        "float" => fp64.widest_float(),
+        "complex" => complex_of(fp64.widest_float()),
+        "int" | "int_" | "intp" | "long" => DType::Int64,
+        "bool_" => DType::Bool,
+        "half" => DType::Float16,
+        "double" => DType::Float64,
+        "csingle" => DType::Complex64,
+        "cdouble" => DType::Complex128,
         _ => *DType::ALL.iter().find(|t| t.name() == name || t.cuda_name() == Some(name))?,
     })
 }

@@ -6,13 +6,25 @@ use num_traits::{Signed, ToPrimitive};
 use ufunctor_kernels::element::promotion::Fp64;
 
 use super::literal::Literal;
-use super::names::{self, Dialect};
+use super::names::{self, Module};
 use super::span::{Span, refuse};
 use crate::array::reindex::Subscript;
 use crate::expr::graph::{NodeId, Number};
 use crate::{DType, Result};
 
-#[derive(Debug)]
+/// The library that made an array, where that is not NumPy. Its methods and operators are that
+/// library's, as they are in Python.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Torch,
+    Jax {
+        is_weak: bool,
+    },
+    /// A number that depends on the inputs, such as `float(a.max())`. It is weak.
+    Python,
+}
+
+#[derive(Clone, Debug)]
 pub(super) enum Value {
     None,
     Number(Literal),
@@ -21,16 +33,64 @@ pub(super) enum Value {
     /// `finfo(type)` or `iinfo(type)`.
     Limits(DType),
     /// A prefix such as `np`.
-    Module(Dialect),
-    /// The input with this index, which unlike other arrays has a known shape and type.
+    Module(Module),
+    /// The input with this index.
     Input(usize),
     Array(NodeId),
+    Foreign(NodeId, Origin),
     List(Vec<Term>),
     Tuple(Vec<Term>),
-    /// What a function with several results gives.
-    Results(Vec<Term>),
+    /// What a function with several results gives, and their names if they have any.
+    Results(Vec<Term>, &'static [&'static str]),
     /// A slice or `...`.
     Subscript(Subscript),
+}
+
+impl Value {
+    /// The lengths of an array's axes, as a list.
+    pub fn shape(lengths: &[usize], span: Span) -> Value {
+        let term = |&len: &usize| Term { value: Value::Number(Literal::Int(len.into())), span };
+        Value::List(lengths.iter().map(term).collect())
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self, Value::Input(_) | Value::Array(_) | Value::Foreign(..))
+    }
+
+    /// The node of what a built-in function with one result gave.
+    pub fn into_node(self) -> NodeId {
+        match self {
+            Value::Array(node) => node,
+            other => unreachable!("the function gives an array, not {other}"),
+        }
+    }
+
+    pub fn origin(&self) -> Option<Origin> {
+        match self {
+            Value::Foreign(_, origin) => Some(*origin),
+            _ => None,
+        }
+    }
+
+    /// Marks the arrays that a call has just made.
+    pub fn with_origin(self, origin: Option<Origin>) -> Value {
+        match (self, origin) {
+            (Value::Array(node), Some(origin)) => Value::Foreign(node, origin),
+            (Value::Results(all, fields), _) => {
+                let mark = |term: Term| Term { value: term.value.with_origin(origin), ..term };
+                Value::Results(all.into_iter().map(mark).collect(), fields)
+            }
+            (other, _) => other,
+        }
+    }
+
+    /// Names several results, so that each is an attribute.
+    pub fn with_fields(self, fields: &'static [&'static str]) -> Value {
+        match self {
+            Value::Results(all, _) => Value::Results(all, fields),
+            other => other,
+        }
+    }
 }
 
 impl fmt::Display for Value {
@@ -42,10 +102,15 @@ impl fmt::Display for Value {
             Value::Type(dtype) => write!(f, "the type {dtype}"),
             Value::Limits(dtype) => write!(f, "the limits of {dtype}"),
             Value::Module(_) => f.write_str("a module; no input has this name"),
-            Value::Input(_) | Value::Array(_) => f.write_str("an array"),
+            Value::Input(_) | Value::Array(_) | Value::Foreign(..) => f.write_str("an array"),
             Value::List(_) => f.write_str("a list"),
             Value::Tuple(_) => f.write_str("a tuple"),
-            Value::Results(all) => write!(f, "{} results; pick one with `[0]` or `[1]`", all.len()),
+            Value::Results(_, [first, second]) => {
+                write!(f, "{first} and {second}; pick one with `[0]` or `.{first}`, or with `[1]`")
+            }
+            Value::Results(all, _) => {
+                write!(f, "{} results; pick one with `[0]` or `[1]`", all.len())
+            }
             Value::Subscript(Subscript::Ellipsis) => f.write_str("`...`"),
             Value::Subscript(_) => f.write_str("a slice"),
         }
@@ -53,7 +118,7 @@ impl fmt::Display for Value {
 }
 
 /// A value, and the place that errors about it point at.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Term {
     pub value: Value,
     pub span: Span,
@@ -129,7 +194,7 @@ impl Term {
 
     pub fn items(self) -> Result<Vec<Term>> {
         match self.value {
-            Value::List(items) | Value::Tuple(items) | Value::Results(items) => Ok(items),
+            Value::List(items) | Value::Tuple(items) | Value::Results(items, _) => Ok(items),
             _ => self.expected("a list of arrays, as in `[a, b]`"),
         }
     }
@@ -137,8 +202,9 @@ impl Term {
     pub fn dtype(self, fp64: Fp64) -> Result<DType> {
         match &self.value {
             Value::Type(dtype) => Ok(*dtype),
-            Value::Text(name) => names::dtype(name, Dialect::NumPy, fp64)
-                .ok_or_else(|| self.span.blame(names::unknown_dtype(name))),
+            Value::Text(name) => {
+                names::dtype(name, fp64).ok_or_else(|| self.span.blame(names::unknown_dtype(name)))
+            }
             _ => self.expected("a type such as float32"),
         }
     }
@@ -154,7 +220,11 @@ impl Term {
         match self.value {
             Value::None => Ok(Subscript::NewAxis),
             Value::Subscript(entry) => Ok(entry),
-            Value::Input(_) | Value::Array(_) | Value::List(_) | Value::Tuple(_) => refuse!(
+            Value::Input(_)
+            | Value::Array(_)
+            | Value::Foreign(..)
+            | Value::List(_)
+            | Value::Tuple(_) => refuse!(
                 self.span,
                 "a subscript takes integers, slices, None and `...`; for a mask, write \
                  `where(mask, a, b)`"

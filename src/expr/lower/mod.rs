@@ -3,6 +3,7 @@
 mod creation;
 mod demand;
 mod ranges;
+mod probe;
 mod statistics;
 
 use smallvec::{SmallVec, smallvec};
@@ -13,6 +14,7 @@ use ufunctor_kernels::registry::{Feed, Op, Request, Resolution, Settings, check_
 
 use self::demand::{Demand, demands};
 use super::Operation;
+pub(crate) use self::probe::Probe;
 use super::graph::{Action, Graph, Node, NodeId};
 use crate::array::Raw;
 use crate::array::reindex::Reindex;

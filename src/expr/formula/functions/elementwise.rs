@@ -4,7 +4,6 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::registry::{self, Parameter};
 
 use super::super::call::Call;
-use super::super::literal::Literal;
 use super::super::term::{Term, Value};
 use super::Table;
 use crate::error::counted;
@@ -19,12 +18,12 @@ pub(super) const TABLE: Table = &[
     ("nan_to_num", nan_to_num),
 ];
 
-fn builtin(name: &str) -> Result<Operation> {
+pub fn operation(name: &str) -> Result<Operation> {
     let op = registry::find(name).ok_or_else(|| error!(Formula, "unknown function `{name}`"))?;
     Ok(Operation::from_static(op))
 }
 
-pub(super) fn apply(call: &mut Call, operation: Operation) -> Result<Value> {
+pub fn apply(call: &mut Call, operation: Operation) -> Result<Value> {
     let outputs = operation.op().outputs();
     let operands = operands(call, &operation)?;
     let first = add_call(call, operation, &operands)?;
@@ -39,7 +38,7 @@ pub(super) fn apply(call: &mut Call, operation: Operation) -> Result<Value> {
         };
         Term { value: Value::Array(node), span: call.span }
     };
-    Ok(Value::Results((0..outputs).map(result).collect()))
+    Ok(Value::Results((0..outputs).map(result).collect(), &[]))
 }
 
 fn operands(call: &mut Call, operation: &Operation) -> Result<Vec<NodeId>> {
@@ -50,7 +49,14 @@ fn operands(call: &mut Call, operation: &Operation) -> Result<Vec<NodeId>> {
             error!(Formula, "{} takes {}, not {given}", call.name, counted(count, "operand"));
         return Err(call.span.blame(error));
     }
-    (0..count).map(|index| call.array(names.get(index).unwrap_or(&""))).collect()
+    let terms = (0..count).map(|index| call.required(names.get(index).unwrap_or(&"")));
+    let terms = terms.collect::<Result<_>>()?;
+    call.convert(terms)
+}
+
+fn operand(call: &mut Call, names: &'static str) -> Result<NodeId> {
+    let term = call.required(names)?;
+    Ok(call.convert(vec![term])?[0])
 }
 
 /// Reads the arguments that follow the operands.
@@ -67,26 +73,23 @@ fn add_call(call: &mut Call, operation: Operation, operands: &[NodeId]) -> Resul
 }
 
 fn clip(call: &mut Call) -> Result<Value> {
-    let x = call.array("x|a|input")?;
-    let mut bound = |names| {
-        let term = call.optional(names, Ok)?;
-        term.map(|term| call.builder.array(term)).transpose()
-    };
-    let (function, operands) = match (bound("min|a_min")?, bound("max|a_max")?) {
-        (Some(min), Some(max)) => ("clip", vec![x, min, max]),
-        (Some(min), None) => {
-            ("maximum", vec![x, call.add(Action::Bound { is_upper: false }, &[x, min])])
+    let x = call.required("x|a|input")?;
+    let (min, max) = (call.optional("min|a_min", Ok)?, call.optional("max|a_max", Ok)?);
+    let is_upper = min.is_none();
+    let given = call.convert([Some(x), min, max].into_iter().flatten().collect())?;
+    let (function, operands) = match *given {
+        [x] => ("maximum", vec![x, x]),
+        [x, bound] => {
+            let bound = call.add(Action::Bound { is_upper }, &[x, bound]);
+            (if is_upper { "minimum" } else { "maximum" }, vec![x, bound])
         }
-        (None, Some(max)) => {
-            ("minimum", vec![x, call.add(Action::Bound { is_upper: true }, &[x, max])])
-        }
-        (None, None) => ("maximum", vec![x, x]),
+        _ => ("clip", given),
     };
-    add_call(call, builtin(function)?, &operands).map(Value::Array)
+    add_call(call, operation(function)?, &operands).map(Value::Array)
 }
 
 fn allclose(call: &mut Call) -> Result<Value> {
-    let isclose = builtin("isclose")?;
+    let isclose = operation("isclose")?;
     let operands = operands(call, &isclose)?;
     let close = add_call(call, isclose, &operands)?;
     let statistic = Statistic::All;
@@ -94,29 +97,27 @@ fn allclose(call: &mut Call) -> Result<Value> {
 }
 
 fn angle(call: &mut Call) -> Result<Value> {
-    let (z, in_degrees) = (call.array("z|x")?, call.optional("deg", Term::flag)?);
-    let radians = add_call(call, builtin("angle")?, &[z])?;
+    let (z, in_degrees) = (operand(call, "z|x")?, call.optional("deg", Term::flag)?);
+    let radians = add_call(call, operation("angle")?, &[z])?;
     if in_degrees != Some(true) {
         return Ok(Value::Array(radians));
     }
-    let operation = builtin("rad2deg")?;
-    call.give(Action::Call { operation, parameters: Default::default(), dtype: None }, &[radians])
+    call.compute("rad2deg", &[radians]).map(Value::Array)
 }
 
 fn gelu(call: &mut Call) -> Result<Value> {
-    let x = call.array("x|input")?;
+    let x = operand(call, "x|input")?;
     let function = call.optional("approximate", |term| match &term.value {
         Value::Text(form) if form == "none" => Ok("gelu"),
         Value::Text(form) if form == "tanh" => Ok("gelu_tanh"),
         _ => term.expected(r#""none" or "tanh""#),
     })?;
-    add_call(call, builtin(function.unwrap_or("gelu"))?, &[x]).map(Value::Array)
+    add_call(call, operation(function.unwrap_or("gelu"))?, &[x]).map(Value::Array)
 }
 
-/// NumPy has `copy` where PyTorch has the first replacement.
+/// `copy` changes nothing, since a formula never writes to its inputs.
 fn nan_to_num(call: &mut Call) -> Result<Value> {
-    let x = call.array("x|input")?;
-    call.positional.pop_front_if(|term| matches!(term.value, Value::Number(Literal::Bool(_))));
-    call.keyword("copy", Term::flag)?;
-    add_call(call, builtin("nan_to_num")?, &[x]).map(Value::Array)
+    let x = operand(call, "x|input")?;
+    call.optional("copy", Term::real)?;
+    add_call(call, operation("nan_to_num")?, &[x]).map(Value::Array)
 }

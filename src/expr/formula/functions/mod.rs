@@ -1,7 +1,7 @@
-//! Everything that a formula can call.
+//! The built-in functions, which have NumPy's meaning.
 
 mod creation;
-mod elementwise;
+pub(super) mod elementwise;
 mod reduction;
 mod shape;
 mod types;
@@ -13,21 +13,22 @@ use ufunctor_kernels::element::promotion::Fp64;
 use ufunctor_kernels::registry::{self, Op};
 
 use super::call::Call;
-use super::names::{self, Dialect};
 use super::span::{Span, refuse};
 use super::term::Value;
+use super::{libraries, names};
 use crate::error::suggestion;
 use crate::{Operation, Result};
 
 /// Reads a call's arguments, and adds its nodes to the graph.
-type Handler = fn(&mut Call) -> Result<Value>;
+pub(super) type Handler = fn(&mut Call) -> Result<Value>;
 
 /// Functions, each as `name` or `name|other_name`.
-type Table = &'static [(&'static str, Handler)];
+pub(super) type Table = &'static [(&'static str, Handler)];
 
 /// The first parameter of most functions, in NumPy, the array API and PyTorch.
-const ARRAY: &str = "a|x|input";
-const AXIS: &str = "axis|dim";
+pub(super) const ARRAY: &str = "a|x|input";
+pub(super) const AXIS: &str = "axis|dim";
+pub(super) const KEEPDIMS: &str = "keepdims|keepdim";
 
 #[derive(Clone, Copy)]
 enum Builtin {
@@ -61,7 +62,7 @@ pub(super) fn exists(name: &str, operations: &[Operation]) -> bool {
 
 /// Refuses a name that nothing callable has.
 pub(super) fn check(name: &str, span: Span, operations: &[Operation]) -> Result<()> {
-    if exists(name, operations) || names::dtype(name, Dialect::NumPy, Fp64(true)).is_some() {
+    if exists(name, operations) || names::dtype(name, Fp64(true)).is_some() {
         return Ok(());
     }
     let own = operations.iter().map(Operation::name);
@@ -73,14 +74,22 @@ pub(super) fn check(name: &str, span: Span, operations: &[Operation]) -> Result<
 /// Binds a call. A user's operation hides the built-in function of its name.
 pub(super) fn apply(mut call: Call, operations: &[Operation]) -> Result<Value> {
     let own = operations.iter().rfind(|operation| operation.name() == call.name);
-    let value = match (own, BUILTINS.get(call.name)) {
-        (Some(operation), _) => elementwise::apply(&mut call, operation.clone()),
-        (_, Some(Builtin::Registered(op))) => {
-            elementwise::apply(&mut call, Operation::from_static(op))
+    let value = match own {
+        Some(operation) => {
+            call.conversion = libraries::conversion::as_given;
+            elementwise::apply(&mut call, operation.clone())
         }
-        (_, Some(Builtin::Handled(handler))) => handler(&mut call),
-        (None, None) => types::construct(&mut call),
+        None => libraries::apply(&mut call),
     }?;
     call.finish()?;
     Ok(value)
+}
+
+/// Binds a call to the built-in function or type that it names.
+pub(super) fn builtin(call: &mut Call) -> Result<Value> {
+    match BUILTINS.get(call.function) {
+        Some(Builtin::Registered(op)) => elementwise::apply(call, Operation::from_static(op)),
+        Some(Builtin::Handled(handler)) => handler(call),
+        None => types::construct(call),
+    }
 }

@@ -4,10 +4,9 @@ use ufunctor_kernels::element::Scalar;
 
 use super::super::call::Call;
 use super::super::literal::Literal;
-use super::super::names::Dialect;
 use super::super::span::refuse;
 use super::super::term::{Term, Value};
-use super::{ARRAY, AXIS, Table};
+use super::{ARRAY, AXIS, KEEPDIMS, Table};
 use crate::Result;
 use crate::array::layout::MAX_AXES;
 use crate::array::reindex::{Reindex, Subscript};
@@ -45,7 +44,7 @@ fn reduce(call: &mut Call, statistic: Statistic) -> Result<Value> {
         Sum | Prod | Mean | Var { .. } | Std { .. } | Nansum | Nanmean => call.dtype()?,
         _ => None,
     };
-    let keepdims = call.keyword("keepdims|keepdim", Term::flag)?.unwrap_or(false);
+    let keepdims = call.keyword(KEEPDIMS, Term::flag)?.unwrap_or(false);
     call.give(Action::Reduce { statistic, axes, keepdims, dtype }, &[array])
 }
 
@@ -53,8 +52,15 @@ fn reduce(call: &mut Call, statistic: Statistic) -> Result<Value> {
 fn extreme(call: &mut Call, statistic: Statistic, pairwise: &str) -> Result<Value> {
     let [first, second] = [0, 1].map(|index| call.positional.get(index).map(|term| &term.value));
     if let (Some(Value::Number(_)), Some(_))
-    | (_, Some(Value::Input(_) | Value::Array(_) | Value::Number(Literal::Float(_)))) =
-        (first, second)
+    | (
+        _,
+        Some(
+            Value::Input(_)
+            | Value::Array(_)
+            | Value::Foreign(..)
+            | Value::Number(Literal::Float(_)),
+        ),
+    ) = (first, second)
     {
         let name = call.name;
         refuse!(
@@ -66,11 +72,8 @@ fn extreme(call: &mut Call, statistic: Statistic, pairwise: &str) -> Result<Valu
     reduce(call, statistic)
 }
 
-/// PyTorch, known by its prefix or its `dim`, corrects by one unless told otherwise.
 fn spread(call: &mut Call, statistic: fn(Number) -> Statistic) -> Result<Value> {
-    let has_dim = call.keywords.iter().any(|(keyword, ..)| *keyword == "dim");
-    let default = Number(Scalar::Int((has_dim || call.dialect == Dialect::PyTorch).into()));
-    let ddof = call.keyword("ddof|correction", Term::real)?.unwrap_or(default);
+    let ddof = call.keyword("ddof|correction", Term::real)?.unwrap_or(Number(Scalar::Int(0)));
     reduce(call, statistic(ddof))
 }
 

@@ -72,11 +72,14 @@ fn stack(call: &mut Call) -> Result<Value> {
 fn len(call: &mut Call) -> Result<Value> {
     let term = call.required("a")?;
     let len = match &term.value {
-        Value::List(items) | Value::Tuple(items) | Value::Results(items) => items.len(),
-        _ => match call.builder.input(&term, "len", call.span)?.layout().shape.first() {
-            Some(&len) => len,
-            None => refuse!(term.span, "an array without axes has no length"),
-        },
+        Value::List(items) | Value::Tuple(items) | Value::Results(items, _) => items.len(),
+        _ => {
+            let array = call.builder.array(term.clone())?;
+            match call.builder.type_and_shape(array)?.1.first() {
+                Some(&len) => len,
+                None => refuse!(term.span, "an array without axes has no length"),
+            }
+        }
     };
     Ok(Value::Number(Literal::Int(len.into())))
 }

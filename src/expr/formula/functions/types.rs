@@ -1,17 +1,13 @@
 //! Casts, and types called as functions.
 
-use num_bigint::BigInt;
-use num_traits::FromPrimitive;
-
-use super::super::call::Call;
-use super::super::fold;
-use super::super::literal::Literal;
-use super::super::names;
+use super::super::call::{Call, Form, is_among};
+use super::super::libraries::python;
+use super::super::names::{self, Module};
 use super::super::span::refuse;
 use super::super::term::{Term, Value};
 use super::{ARRAY, Table};
+use crate::Result;
 use crate::expr::graph::Action;
-use crate::{Complex, Result, error};
 
 pub(super) const TABLE: Table =
     &[("astype", astype), ("asarray|array|copy", asarray), ("view", view), ("finfo|iinfo", limits)];
@@ -41,34 +37,19 @@ fn limits(call: &mut Call) -> Result<Value> {
     Ok(Value::Limits(dtype))
 }
 
-/// `float32(a)`. Python's own `float(2)`, `int(2.5)`, `bool(2)` and `complex(1, 2)` stay weak.
+/// `float32(a)`. Python's own `float(2)`, `int(2.5)`, `bool(2)` and `complex(1, 2)` are weak.
 pub(super) fn construct(call: &mut Call) -> Result<Value> {
     let name = call.name;
-    let dtype = names::dtype(name, call.dialect, call.builder.fp64);
-    let Some(dtype) = dtype.filter(|_| !call.is_method) else {
+    let dtype = names::dtype_in(call.module, name, call.builder.fp64);
+    let Some(dtype) = dtype.filter(|_| !call.is_method()) else {
         let advice = if dtype.is_some() { "; write `astype` with a type" } else { "" };
         refuse!(call.span, "there is no function `{name}` here{advice}");
     };
     let term = call.required("x")?;
-    let number = match (name, &term.value) {
-        ("float", Value::Text(text)) => match text.trim().parse() {
-            Ok(value) => Ok(Literal::Float(value)),
-            Err(_) => return term.expected("a number"),
-        },
-        ("float" | "int", Value::Number(Literal::Complex(_))) => {
-            return term.expected("a real number");
-        }
-        ("float", Value::Number(number)) => number.to_complex().map(|z| Literal::Float(z.re)),
-        ("int", &Value::Number(Literal::Float(value))) => BigInt::from_f64(value)
-            .map(Literal::Int)
-            .ok_or_else(|| error!(Value, "cannot convert {value} to an integer")),
-        ("int", Value::Number(number)) => fold::unary("+", number),
-        ("bool", Value::Number(number)) => fold::binary("!=", number, &Literal::Bool(false)),
-        ("complex", Value::Number(number)) => match call.optional("imag", Term::real)? {
-            Some(im) => Ok(Literal::Complex(Complex::new(term.real()?.0.to_f64(), im.0.to_f64()))),
-            None => number.to_complex().map(Literal::Complex),
-        },
-        _ => return call.builder.as_array(term, Some(dtype)).map(Value::Array),
-    };
-    number.map(Value::Number)
+    // `np.float` was another name for Python's `float`, but `np.bool` is NumPy's own type.
+    let is_pythons = call.form == Form::Bare || call.module == Module::NumPy && name != "bool";
+    if is_pythons && is_among(name, python::TYPES) {
+        return python::convert(call, term, dtype);
+    }
+    call.builder.as_array(term, Some(dtype)).map(Value::Array)
 }

@@ -1,0 +1,9 @@
+//! PyTorch's meanings, as on the CPU with float32 as the default type.
+
+mod arrays;
+mod elementwise;
+mod reduction;
+
+pub(super) use self::arrays::{ARRAYS, METHODS, views_as_shape};
+pub(super) use self::elementwise::{ELEMENTWISE, FUNCTIONAL, OPERATORS, SPECIAL};
+pub(super) use self::reduction::REDUCTIONS;
