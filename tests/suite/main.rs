@@ -19,6 +19,7 @@ mod files;
 mod formula;
 mod functors;
 mod numbers;
+mod pasted;
 mod printing;
 mod promotion;
 mod queue;
