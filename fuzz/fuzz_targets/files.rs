@@ -1,7 +1,9 @@
-//! Any file is an error or arrays that survive being saved and read again.
+//! Any file is an error or arrays that survive being saved and read again. Adding an entry to an
+//! archive keeps its others, or else fails and changes nothing.
 
 #![no_main]
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
@@ -27,5 +29,26 @@ fuzz_target!(|bytes: &[u8]| {
                 assert_eq!(again.to_bytes().unwrap(), array.to_bytes().unwrap());
             }
         }
+        check_adding(&path, bytes);
     }
 });
+
+fn check_adding(path: &Path, bytes: &[u8]) {
+    let contents = |reader: &mut Reader, key: &str| {
+        let array = reader.get(key).ok()?;
+        Some((array.dtype(), array.shape().to_vec(), array.to_bytes().unwrap().into_owned()))
+    };
+    let old = Reader::open(path);
+    if io::save_into(path, [("added", &[7_u64])]).is_err() {
+        assert_eq!(std::fs::read(path).unwrap(), bytes);
+        return;
+    }
+    let mut new = Reader::open(path).unwrap();
+    assert_eq!(new.get("added").unwrap().to_vec::<u64>().unwrap(), [7]);
+    let Ok(mut old) = old else { return assert!(bytes.is_empty()) };
+    for key in old.keys().iter().filter(|key| !key.starts_with("added")) {
+        if let Some(kept) = contents(&mut old, key) {
+            assert_eq!(contents(&mut new, key), Some(kept));
+        }
+    }
+}

@@ -5,15 +5,21 @@ use std::path::Path;
 
 use crate::{DType, Error, Result, bail, error};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Format {
+/// How arrays are laid out in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    /// One array, after a header.
     Npy,
+    /// A zip archive of `.npy` files.
     Npz,
+    /// Arrays by name, after one header.
     Safetensors,
+    /// Elements alone.
     Raw,
 }
 
 impl Format {
+    /// The format that a path's extension names.
     pub fn of(path: &Path) -> Self {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("npy") => Format::Npy,
@@ -40,13 +46,13 @@ impl Format {
     }
 
     /// The element types that a file can hold.
-    #[cfg(any(feature = "npy", feature = "safetensors"))]
-    pub fn dtypes(self) -> impl Iterator<Item = DType> {
+    #[cfg(feature = "npy")]
+    pub(super) fn dtypes(self) -> impl Iterator<Item = DType> {
         DType::ALL.iter().copied().filter(move |&dtype| self.has(dtype))
     }
 
     /// Refuses a type that the format lacks, and names a format that has it.
-    pub fn check_has(self, dtype: DType) -> Result<()> {
+    pub(super) fn check_has(self, dtype: DType) -> Result<()> {
         if self.has(dtype) {
             return Ok(());
         }
@@ -57,7 +63,7 @@ impl Format {
     }
 
     /// The error for a format that this build lacks.
-    pub fn left_out(self) -> Error {
+    pub(super) fn left_out(self) -> Error {
         error!(Format, ".{self} files need ufunctor's cargo feature `{self}`")
     }
 }

@@ -19,24 +19,39 @@
 //! # Ok::<(), ufunctor::Error>(())
 //! ```
 
+#[cfg(feature = "cli")]
+mod batch;
 mod format;
+mod keys;
+mod message;
 #[cfg(feature = "npy")]
 mod npy;
 #[cfg(feature = "npz")]
 mod npz;
+mod output;
 mod reader;
 #[cfg(feature = "safetensors")]
 mod safetensors;
+mod signature;
 mod source;
-mod staged;
+mod target;
 mod writer;
 
-use std::path::Path;
-
+pub use self::output::Staged;
 pub use self::reader::{Reader, load};
-pub use self::staged::Staged;
-pub use self::writer::{save, save_named, stage};
+pub use self::writer::{save, save_into, save_named, stage};
 use crate::{Error, error};
+
+/// What the `ufunctor` command needs besides the public interface. It may change in any release.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod __command {
+    pub use super::batch::Batch;
+    pub use super::format::Format;
+    pub use super::message::printable;
+    pub use super::output::Identity;
+    pub use super::reader::check_is_raw;
+}
 
 /// An error of the operating system, or of a decoder that reads through it.
 fn io_error(cause: std::io::Error) -> Error {
@@ -48,9 +63,4 @@ fn io_error(cause: std::io::Error) -> Error {
         }
         _ => cause.into(),
     }
-}
-
-/// Says in an error what could not be done to which file.
-fn failed_to(action: &str, path: &Path, cause: Error) -> Error {
-    error::within(format_args!("cannot {action} {}", path.display()), cause)
 }

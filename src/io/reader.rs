@@ -3,10 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use ufunctor_kernels::error::{listed, suggestion};
-
-use super::failed_to;
 use super::format::Format;
+use super::keys;
+use super::message::{clipped, failed_to};
+use super::signature;
 use super::source::Source;
 use crate::{Array, DType, Error, Result, bail, error};
 
@@ -20,7 +20,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Array> {
 
 /// The index of a file of named arrays.
 pub(super) trait Archive: Send + Sync {
-    fn keys(&self) -> Vec<String>;
+    fn keys(&self) -> Box<dyn Iterator<Item = &str> + '_>;
 
     /// The array of this name, if there is one.
     fn get(&mut self, source: &Source, key: &str) -> Result<Option<Array>>;
@@ -69,7 +69,7 @@ impl Reader {
 
     /// The names of the arrays, sorted. A `.npy` or raw file has none.
     pub fn keys(&self) -> Vec<String> {
-        let mut keys = self.archive.as_ref().map_or_else(Vec::new, |archive| archive.keys());
+        let mut keys: Vec<_> = self.unsorted_keys().map(str::to_owned).collect();
         keys.sort_unstable();
         keys
     }
@@ -77,20 +77,20 @@ impl Reader {
     /// The array of this name. In a `.npz` file the name may have its `.npy` or not.
     ///
     /// # Errors
-    /// If there is none, in which case the error lists the keys. If the array is damaged or has a
-    /// type that ufunctor lacks, or memory runs out.
+    /// If there is none, in which case the error gives the nearest keys. If the array is damaged
+    /// or has a type that ufunctor lacks, or memory runs out.
     pub fn get(&mut self, key: &str) -> Result<Array> {
         let Some(archive) = &mut self.archive else {
             let cause = error!(Value, "only .npz and .safetensors files have keys such as `{key}`");
             return Err(self.failed(cause));
         };
         let found = archive.get(&self.source, key).map_err(|cause| {
-            failed_to(&format!("read `{}` from", key.escape_debug()), &self.path, cause)
+            failed_to(&format!("read `{}` from", clipped(key)), &self.path, cause)
         })?;
         found.ok_or_else(|| {
-            let keys = self.keys();
-            let near = suggestion(key, keys.iter().map(String::as_str));
-            self.failed(error!(Value, "it has no key `{key}`; {}{near}", list_keys(&keys)))
+            let advice = keys::suggestions(key, self.unsorted_keys())
+                .unwrap_or_else(|| keys::summary(self.unsorted_keys()));
+            self.failed(error!(Value, "it has no key `{}`; {advice}", clipped(key)))
         })
     }
 
@@ -106,19 +106,25 @@ impl Reader {
             #[cfg(not(feature = "npy"))]
             return Err(self.failed(Format::Npy.left_out()));
         }
-        match &self.keys()[..] {
-            [key] => self.get(key),
-            keys => Err(self.failed(error!(Value, "it needs a key; {}", list_keys(keys)))),
+        if let [key] = self.unsorted_keys().take(2).collect::<Vec<_>>()[..] {
+            let key = key.to_owned();
+            return self.get(&key);
         }
+        Err(self.failed(error!(Value, "it needs a key; {}", keys::summary(self.unsorted_keys()))))
     }
 
     /// All of the file's bytes as an array with one axis, in the form that
     /// [`Array::from_bytes`] takes.
     ///
     /// # Errors
-    /// If the bytes are not a whole number of elements, or memory runs out.
+    /// If the bytes are not a whole number of elements, or memory runs out. If the file is a Git
+    /// LFS pointer, unless `dtype` is uint8.
     pub fn raw(&mut self, dtype: DType) -> Result<Array> {
         read_raw(&self.source, dtype).map_err(|cause| self.failed(cause))
+    }
+
+    fn unsorted_keys(&self) -> impl Iterator<Item = &str> {
+        self.archive.iter().flat_map(|archive| archive.keys())
     }
 
     fn failed(&self, cause: Error) -> Error {
@@ -130,6 +136,12 @@ impl fmt::Debug for Reader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Reader").field("path", &self.path).finish_non_exhaustive()
     }
+}
+
+/// Says what the file is, if its contents show that it is not raw bytes.
+#[cfg(feature = "cli")]
+pub fn check_is_raw(reader: &Reader) -> Result<()> {
+    signature::check_is(&reader.source, Format::Raw).map_err(|cause| reader.failed(cause))
 }
 
 #[cfg_attr(not(any(feature = "npz", feature = "safetensors")), expect(unused_variables))]
@@ -145,6 +157,9 @@ fn read_index(source: &Source, format: Format) -> Result<Option<Box<dyn Archive>
 }
 
 fn read_raw(source: &Source, dtype: DType) -> Result<Array> {
+    if dtype != DType::Uint8 {
+        signature::check_is_downloaded(source)?;
+    }
     let (bytes, size) = (source.len(), dtype.size());
     let (bits, element_bits) = (u128::from(bytes) * 8, u128::from(dtype.bits()));
     if !bits.is_multiple_of(element_bits) {
@@ -156,14 +171,4 @@ fn read_raw(source: &Source, dtype: DType) -> Result<Array> {
     let len = usize::try_from(bits / element_bits)
         .map_err(|_| error!(Size, "its {bytes} bytes are too many to address"))?;
     source.array(0..bytes, dtype, &[len])
-}
-
-fn list_keys(keys: &[String]) -> String {
-    const MOST_LISTED: usize = 1000;
-    let names = listed(keys.iter().take(MOST_LISTED).map(|key| key.escape_debug()));
-    match keys.len() {
-        0 => "it holds no arrays".to_owned(),
-        1..=MOST_LISTED => format!("its keys are {names}"),
-        count => format!("its keys are {names} and {} more", count - MOST_LISTED),
-    }
 }

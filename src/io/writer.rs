@@ -1,23 +1,19 @@
-//! Writing arrays to a file of any format.
+//! The functions that write arrays to a file of any format.
 
-use std::collections::HashSet;
-use std::io::Write;
 use std::path::Path;
 
 use super::format::Format;
-use super::staged::{Output, Staged};
-use super::{failed_to, io_error};
-use crate::array::layout::checked_len;
-use crate::{ArrayView, Result, bail};
-
-/// An array and its name in a file.
-pub(super) type Entry<'a> = (&'a str, ArrayView<'a>);
+use super::message::failed_to;
+use super::output::Staged;
+use super::target::{self, DEFAULT_KEY, Entry, Target};
+use crate::{ArrayView, Result, error};
 
 /// Writes an array in the format of the path's extension, or as raw bytes for an unknown one. In
 /// a `.npz` or `.safetensors` file its name is `result`.
 ///
-/// The file appears whole or not at all. It may replace one that the array is mapped from, and
-/// takes over the permissions of a file that it replaces. Symbolic links are followed.
+/// The file holds this array alone, as after `numpy.save`; [`save_into`] keeps an archive's others.
+/// It appears whole or not at all. It may replace one that the array is mapped from, and takes over
+/// the permissions of a file that it replaces. Symbolic links are followed.
 ///
 /// # Errors
 /// If the format lacks the array's type, or the file cannot be written. An existing file is then
@@ -26,7 +22,7 @@ pub fn save<'a>(path: impl AsRef<Path>, array: impl Into<ArrayView<'a>>) -> Resu
     stage(path, array)?.commit()
 }
 
-/// Writes arrays by name to a `.npz` or `.safetensors` file, in the way that [`save`] does.
+/// Writes a `.npz` or `.safetensors` file of just these arrays, in the way that [`save`] does.
 ///
 /// # Errors
 /// As for [`save`], or if the path has another extension or a name is repeated.
@@ -34,14 +30,39 @@ pub fn save_named<'a>(
     path: impl AsRef<Path>,
     arrays: impl IntoIterator<Item = (impl AsRef<str>, impl Into<ArrayView<'a>>)>,
 ) -> Result<()> {
-    let path = path.as_ref();
-    if !Format::of(path).is_archive() {
-        bail!(Value, "cannot write named arrays to {}; use .npz or .safetensors", path.display());
-    }
-    let (names, views): (Vec<_>, Vec<_>) =
-        arrays.into_iter().map(|(name, array)| (name, array.into())).unzip();
-    let entries: Vec<Entry> = names.iter().map(AsRef::as_ref).zip(views).collect();
-    stage_entries(path, &entries)?.commit()
+    with_entries(path.as_ref(), arrays, |path, entries| whole_file(path)?.stage(entries)?.commit())
+}
+
+/// Adds arrays to a `.npz` or `.safetensors` file, in place of any that have their names. Its other
+/// entries and its metadata stay as they are. A file that is missing or empty is made anew.
+///
+/// The file is copied and then replaced, as by [`save`]. On Unix, calls that change one file at the
+/// same time take turns, even in different processes.
+///
+/// ```
+/// # #[cfg(feature = "safetensors")] {
+/// use ufunctor::io;
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// let path = folder.path().join("layer.safetensors");
+/// io::save_named(&path, [("weight", &[0.5_f32, 2.0])])?;
+/// io::save_into(&path, [("bias", &[1.0_f32])])?;
+/// assert_eq!(io::Reader::open(&path)?.keys(), ["bias", "weight"]);
+/// # }
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`save_named`], or if the file is damaged or is not of its extension's format.
+pub fn save_into<'a>(
+    path: impl AsRef<Path>,
+    arrays: impl IntoIterator<Item = (impl AsRef<str>, impl Into<ArrayView<'a>>)>,
+) -> Result<()> {
+    with_entries(path.as_ref(), arrays, |path, entries| {
+        let target = Target::new(path)?;
+        let _locks = target::lock([&target])?;
+        target.stage_keeping(entries)?.commit()
+    })
 }
 
 /// Does all of [`save`] but the last step, which is [`Staged::commit`]. Stage several files and
@@ -50,41 +71,30 @@ pub fn save_named<'a>(
 /// # Errors
 /// As for [`save`].
 pub fn stage<'a>(path: impl AsRef<Path>, array: impl Into<ArrayView<'a>>) -> Result<Staged> {
-    stage_entries(path.as_ref(), &[("result", array.into())])
+    whole_file(path.as_ref())?.stage(&[(DEFAULT_KEY, array.into())])
 }
 
-fn stage_entries(path: &Path, entries: &[Entry]) -> Result<Staged> {
-    let format = Format::of(path);
-    check(format, entries)
-        .and_then(|()| Staged::new(path, |output| write(output, format, entries)))
-        .map_err(|cause| failed_to("write", path, cause))
-}
-
-fn check(format: Format, entries: &[Entry]) -> Result<()> {
-    let mut names = HashSet::new();
-    for (name, array) in entries {
-        format.check_has(array.dtype())?;
-        checked_len(array.shape(), array.dtype().size())?;
-        if !names.insert(name) {
-            bail!(Value, "the name `{name}` is repeated");
-        }
+fn whole_file(path: &Path) -> Result<Target> {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut target = Target::new(path)?;
+    #[cfg(unix)]
+    if let super::output::Destination::Stream(stream) = &mut target.destination {
+        stream.rewind_if_nameless();
     }
-    Ok(())
+    Ok(target)
 }
 
-fn write(output: &mut Output, format: Format, entries: &[Entry]) -> Result<()> {
-    match (format, entries) {
-        (Format::Raw, [(_, array)]) => write_elements(output, array),
-        #[cfg(feature = "npy")]
-        (Format::Npy, [(_, array)]) => super::npy::write(output, array),
-        #[cfg(feature = "npz")]
-        (Format::Npz, _) => super::npz::write(output, entries),
-        #[cfg(feature = "safetensors")]
-        (Format::Safetensors, _) => super::safetensors::write(output, entries),
-        _ => Err(format.left_out()),
+fn with_entries<'a>(
+    path: &Path,
+    arrays: impl IntoIterator<Item = (impl AsRef<str>, impl Into<ArrayView<'a>>)>,
+    write: fn(&Path, &[Entry]) -> Result<()>,
+) -> Result<()> {
+    if !Format::of(path).is_archive() {
+        let cause = error!(Value, "use .npz or .safetensors");
+        return Err(failed_to("write named arrays to", path, cause));
     }
-}
-
-pub(super) fn write_elements(output: &mut impl Write, array: &ArrayView) -> Result<()> {
-    array.try_for_each_bytes(|piece| output.write_all(piece)).map_err(io_error)
+    let (names, views): (Vec<_>, Vec<_>) =
+        arrays.into_iter().map(|(name, array)| (name, array.into())).unzip();
+    let entries: Vec<Entry> = names.iter().map(AsRef::as_ref).zip(views).collect();
+    write(path, &entries)
 }

@@ -9,27 +9,27 @@ use tempfile::TempDir;
 use ufunctor::io;
 
 /// A folder to run in, which holds `a.npy` with the float32s 1, 2 and 3.
-struct Folder(TempDir);
+pub struct Folder(pub TempDir);
 
 impl Folder {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         io::save(folder.path("a.npy"), &[1.0_f32, 2.0, 3.0]).unwrap();
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
+    pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ufunctor"));
         command.args(arguments).current_dir(&self.0);
         command
     }
 
     #[track_caller]
-    fn prints(&self, arguments: &[impl AsRef<OsStr>]) -> String {
+    pub fn prints(&self, arguments: &[impl AsRef<OsStr>]) -> String {
         let output = self.command(arguments).output().unwrap();
         assert_eq!(
             (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
@@ -39,14 +39,28 @@ impl Folder {
     }
 
     #[track_caller]
-    fn fails(&self, status: i32, arguments: &[&str]) -> String {
+    pub fn fails(&self, status: i32, arguments: &[&str]) -> String {
         let output = self.command(arguments).output().unwrap();
         let message = String::from_utf8(output.stderr).unwrap();
         assert_eq!((output.status.code(), &*output.stdout), (Some(status), &[][..]), "{message}");
         message
     }
 
-    fn files(&self) -> usize {
+    /// Runs a shell script in which `ufunctor` is the command. Gives its status and standard error.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> (Option<i32>, String) {
+        let script = format!(r#"ufunctor() {{ "$UFUNCTOR" "$@"; }}; {script}"#);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script]).env("UFUNCTOR", env!("CARGO_BIN_EXE_ufunctor"));
+        let output = shell.current_dir(&self.0).output().unwrap();
+        (output.status.code(), String::from_utf8(output.stderr).unwrap())
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn files(&self) -> usize {
         fs::read_dir(&self.0).unwrap().count()
     }
 }
@@ -143,6 +157,30 @@ fn a_bad_source_is_an_error_that_names_it() {
         let message = folder.fails(1, &["eval", "a", source]);
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_archive_is_opened_once_for_all_its_inputs() {
+    // What comes through a pipe can be read only once.
+    let folder = Folder::new();
+    io::save_named(folder.path("w.npz"), [("x", &[1_u8]), ("y", &[2_u8])]).unwrap();
+    let script = "ln -s /dev/stdin in.npz
+        cat w.npz | ufunctor eval 'x + a * y' x=in.npz:x a=a.npy y=./in.npz:y > out";
+    assert_eq!(folder.shell(script), (Some(0), String::new()));
+    assert_eq!(folder.read("out"), b"[3. 5. 7.]\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn there_may_be_more_input_files_than_descriptors() {
+    let folder = Folder::new();
+    let names: Vec<_> = (0..60).map(|i| format!("x{i}")).collect();
+    names.iter().for_each(|name| io::save(folder.path(&format!("{name}.npy")), &[1_u8]).unwrap());
+    let inputs: String = names.iter().map(|name| format!(" {name}={name}.npy")).collect();
+    let script = format!("exec > out; ulimit -n 32; ufunctor eval {}{inputs}", names.join("+"));
+    assert_eq!(folder.shell(&script), (Some(0), String::new()));
+    assert_eq!(folder.read("out"), b"[60]\n");
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
     python tests/suite/files.py
 
-Every array is [[0, 1, 2], [3, 4, 5]] in its own type, times 1 - 2j if that is complex.
+Every array is [[0, 1, 2], [3, 4, 5]] in its own type, times 1 - 2j if that is complex. But
+axes.npz holds a zero with each number of axes.
 """
 
 from pathlib import Path
@@ -43,6 +44,8 @@ def main() -> None:
         dates=np.zeros(1, "datetime64[s]"),
         untyped=sample("bfloat16"),
     )
+    zeros: dict[str, Any] = {str(axes): np.zeros((1,) * axes, "complex128") for axes in range(65)}
+    np.savez_compressed(folder / "axes.npz", **zeros)
     for major, array in enumerate([arrays["float32"], swapped["float32"], arrays["float32"].T], 1):
         with (folder / f"version{major}.npy").open("wb") as file:
             write_array(file, array, version=(major, 0))

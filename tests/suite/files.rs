@@ -8,7 +8,7 @@ use tempfile::{TempDir, tempdir};
 use ufunctor::io::{self, Reader};
 use ufunctor::{Array, Complex, DType, ErrorKind, Result, bf16};
 
-fn fixture(name: &str) -> PathBuf {
+pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/fixtures").join(name)
 }
 
@@ -29,13 +29,13 @@ fn sample(dtype: DType) -> Array {
     }
 }
 
-fn names_in(folder: &TempDir) -> Vec<String> {
+pub fn names_in(folder: &TempDir) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
     entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
 #[track_caller]
-fn assert_fails<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, words: &[&str]) {
+pub fn assert_fails<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, words: &[&str]) {
     let error = result.unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
     assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
@@ -50,7 +50,7 @@ fn load_bytes(name: &str, bytes: &[u8]) -> [Result<Array>; 2] {
 }
 
 #[track_caller]
-fn assert_refused(name: &str, bytes: &[u8], kind: ErrorKind, cause: &str) {
+pub fn assert_refused(name: &str, bytes: &[u8], kind: ErrorKind, cause: &str) {
     for result in load_bytes(name, bytes) {
         assert_fails(result, kind, &[name, cause]);
     }
@@ -62,13 +62,13 @@ fn saved_bytes(name: &str, array: &Array) -> Vec<u8> {
     fs::read(folder.path().join(name)).unwrap()
 }
 
-fn npy(descriptor: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn npy(descriptor: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': {descriptor}, 'fortran_order': False, 'shape': {shape}, }}\n");
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
         .concat()
 }
 
-fn safetensors(dtype: &str, shape: &str, end: u64, data: &[u8]) -> Vec<u8> {
+pub fn safetensors(dtype: &str, shape: &str, end: u64, data: &[u8]) -> Vec<u8> {
     let header =
         format!(r#"{{"a":{{"dtype":"{dtype}","shape":{shape},"data_offsets":[0,{end}]}}}}"#);
     [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat()
@@ -162,12 +162,78 @@ fn a_saved_npy_has_numpys_header_and_elements() {
     let theirs = fs::read(fixture("version1.npy")).unwrap();
     let array = io::load(fixture("version1.npy")).unwrap();
     let ours = saved_bytes("a.npy", &array);
-    let without_padding = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace([' ', ','], "");
-    assert_eq!((ours.len(), without_padding(&ours)), (theirs.len(), without_padding(&theirs)));
+    assert_eq!(ours, theirs);
 
     let transposed = saved_bytes("a.npy", &array.t());
-    assert!(without_padding(&transposed).contains("'fortran_order':True"));
+    assert!(String::from_utf8_lossy(&transposed).contains("'fortran_order': True"));
     assert_eq!(transposed[128..], theirs[128..]);
+}
+
+#[test]
+fn npy_headers_are_padded_as_numpy_pads_them() {
+    let mut theirs = zip::ZipArchive::new(fs::File::open(fixture("axes.npz")).unwrap()).unwrap();
+    assert_eq!(theirs.len(), 65);
+    for axes in 0..theirs.len() {
+        let mut bytes = Vec::new();
+        std::io::copy(&mut theirs.by_name(&format!("{axes}.npy")).unwrap(), &mut bytes).unwrap();
+        let array = Array::zeros(&vec![1; axes], DType::Complex128).unwrap();
+        assert_eq!(saved_bytes("a.npy", &array), bytes, "{axes} axes");
+        assert!(load_bytes("a.npy", &bytes).iter().all(|loaded| loaded.as_ref() == Ok(&array)));
+    }
+}
+
+#[test]
+fn a_npy_header_is_a_python_dictionary_of_three_keys() {
+    let file = |header: &str| {
+        let len = (header.len() as u16).to_le_bytes();
+        [b"\x93NUMPY\x01\x00", &len[..], header.as_bytes(), &[1, 2]].concat()
+    };
+    for header in [
+        "{'descr': '|u1', 'fortran_order': False, 'shape': (1, 2)}   \n",
+        r#"{"shape":(1,2,),"fortran_order":True,"descr":"u1"}"#,
+        " { 'descr' : '|u1' ,\t'fortran_order' : False , 'shape' : ( 1 , 2 ) , } ",
+    ] {
+        for loaded in load_bytes("a.npy", &file(header)) {
+            assert_eq!(loaded.unwrap(), Array::from(ndarray::array![[1_u8, 2]]), "{header}");
+        }
+    }
+    for (header, cause) in [
+        ("{'descr': '|u1', 'shape': (2,)}", "no 'fortran_order'"),
+        ("{'descr': '|u1', 'fortran_order': 0, 'shape': (2,)}", "True or False at `0,"),
+        ("{'descr': '|u1', 'fortran_order': False, 'shape': (2)}", "expected `,`"),
+        ("{'descr': '|u1', 'fortran_order': False, 'shape': (2.0,)}", "at `.0"),
+        ("{'descr': '|u1', 'fortran_order': False, 'shape': (2,), 'a': 1}", "at `'a'"),
+        ("{'descr': '|u1', 'fortran_order': False, 'shape': (2,)} x", "padding at `x`"),
+        ("{'descr': '|u1', 'fortran_order': False, 'shape': (2,)", "at its end"),
+        ("{'descr': '|u1", "a string"),
+    ] {
+        assert_refused("a.npy", &file(header), ErrorKind::Format, cause);
+    }
+}
+
+#[test]
+fn a_missing_key_gets_the_near_ones_and_never_a_long_list() {
+    let folder = tempdir().unwrap();
+    let keys =
+        (0..500).flat_map(|i| ["weight", "bias"].map(|end| format!("model.layer.{i}.{end}")));
+    for name in ["a.npz", "a.safetensors"] {
+        let path = folder.path().join(name);
+        io::save_named(&path, keys.clone().map(|key| (key, &[0_u8]))).unwrap();
+        let mut reader = Reader::open(&path).unwrap();
+        for (key, advice) in [
+            ("model.layer.317.wieght", "did you mean `model.layer.317.weight`"),
+            ("MODEL.layer.317.bias", "did you mean `model.layer.317.bias`"),
+            ("layer.317.bias", "did you mean `model.layer.317.bias`"),
+            ("base.model.layer.9.bias", "did you mean `model.layer.9.bias`"),
+            ("model.layer.317", "`model.layer.317.bias` or `model.layer.317.weight`"),
+            ("zzz", "its 1000 keys begin with model.layer.0.bias, "),
+        ] {
+            let message = reader.get(key).unwrap_err().to_string();
+            let (_, cause) = message.split_once(name).unwrap();
+            assert!(cause.contains(advice) && cause.len() < 300, "{message}");
+        }
+        assert!(reader.only().unwrap_err().to_string().len() < 400);
+    }
 }
 
 #[test]
@@ -319,6 +385,29 @@ fn paths_that_are_not_files_are_named() {
 }
 
 #[test]
+fn a_path_that_ends_as_a_folder_does_is_not_made_a_file() {
+    let folder = tempdir().unwrap();
+    for name in ["new/", "new/.", "new.npy/", "new/.."] {
+        let refused = io::save(folder.path().join(name), &[1]).unwrap_err();
+        assert_eq!(refused.io_kind(), Some(std::io::ErrorKind::IsADirectory), "{refused}");
+    }
+    assert!(names_in(&folder).is_empty());
+}
+
+#[test]
+fn a_commit_that_fails_leaves_no_temporary_file() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("a.bin");
+    let staged = io::stage(&path, &[3_u8]).unwrap();
+    fs::create_dir(&path).unwrap();
+    fs::write(folder.path().join(".a.bin.theirs"), [1, 2]).unwrap();
+    assert_fails(staged.commit(), ErrorKind::Io, &["a.bin"]);
+    let mut names = names_in(&folder);
+    names.sort();
+    assert_eq!(names, [".a.bin.theirs", "a.bin"]);
+}
+
+#[test]
 fn a_staged_file_appears_only_when_committed() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("a.bin");
@@ -384,19 +473,22 @@ mod unix {
     fn a_file_without_a_name_is_written_in_place() {
         let file = tempfile::tempfile().unwrap();
         let path = format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
-        io::save(path, b"ab").unwrap();
+        io::save(&path, b"longer").unwrap();
+        io::save(&path, b"ab").unwrap();
         assert_eq!(std::io::read_to_string(file).unwrap(), "ab");
     }
 
     #[test]
     fn a_pipe_is_written_to_and_read_from_but_not_replaced() {
         let folder = tempdir().unwrap();
-        let pipe = folder.path().join("pipe.npy");
-        assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-        std::thread::scope(|scope| {
-            scope.spawn(|| io::save(&pipe, &[1, 2]).unwrap());
-            assert_eq!(io::load(&pipe).unwrap().to_vec(), Ok(vec![1, 2]));
-        });
-        assert!(fs::metadata(&pipe).unwrap().file_type().is_fifo());
+        for name in ["pipe.npy", "pipe.npz", "pipe.safetensors"] {
+            let pipe = folder.path().join(name);
+            assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+            std::thread::scope(|scope| {
+                scope.spawn(|| io::save(&pipe, &[1, 2]).unwrap());
+                assert_eq!(io::load(&pipe).unwrap().to_vec(), Ok(vec![1, 2]));
+            });
+            assert!(fs::metadata(&pipe).unwrap().file_type().is_fifo());
+        }
     }
 }

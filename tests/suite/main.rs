@@ -1,6 +1,8 @@
 //! The integration tests, as one binary so that the library is linked once.
 
 mod approximate;
+#[cfg(all(feature = "npz", feature = "safetensors"))]
+mod archives;
 mod bytes;
 mod casts;
 #[cfg(feature = "cli")]
@@ -20,6 +22,10 @@ mod formula;
 mod functors;
 mod numbers;
 mod pasted;
+#[cfg(feature = "cli")]
+mod hostile_files;
+#[cfg(feature = "cli")]
+mod outputs;
 mod printing;
 mod promotion;
 mod queue;
@@ -31,4 +37,6 @@ mod same_bits;
 mod sample;
 mod statistics;
 mod strangers;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod shared_files;
 mod stress;

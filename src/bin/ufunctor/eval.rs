@@ -1,7 +1,7 @@
 //! `ufunctor eval`.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
@@ -10,13 +10,13 @@ use ufunctor::{Array, Formula};
 
 use crate::device::DeviceFlags;
 use crate::failure::Failure;
-use crate::output;
-use crate::source::Input;
+use crate::output::Outputs;
+use crate::source::{self, Input};
 
 const EXAMPLES: &str = "Examples:
   ufunctor eval 'sin(linspace(0, pi, 5))'
   ufunctor eval '(a - mean(a, axis=0)) / std(a, axis=0)' a=data.npy -o scaled.npy
-  ufunctor eval 'astype(w, bfloat16)' w=model.safetensors:weight -o small.safetensors";
+  ufunctor eval 'astype(w, bfloat16)' w=model.safetensors:weight -o model.safetensors:weight";
 
 /// Computes a formula over arrays in files
 #[derive(Args)]
@@ -31,9 +31,10 @@ pub struct Eval {
     #[arg(value_parser = OsStringValueParser::new().try_map(Input::parse))]
     inputs: Vec<Input>,
 
-    /// Save instead of printing, as .npy, .npz, .safetensors or else raw bytes; one for each result
-    #[arg(short, long, value_name = "FILE")]
-    output: Vec<PathBuf>,
+    /// Save instead of printing, one for each result: FILE.npy, an entry of FILE.npz:KEY or
+    /// FILE.safetensors:KEY, or FILE.bin for raw bytes
+    #[arg(short, long, value_name = "FILE[:KEY]")]
+    output: Vec<OsString>,
 
     #[command(flatten)]
     device: DeviceFlags,
@@ -41,24 +42,26 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<(), Failure> {
-        for (index, Input { name, .. }) in self.inputs.iter().enumerate() {
-            if self.inputs[..index].iter().any(|earlier| earlier.name == *name) {
-                return Err(Failure::Usage(format!("two inputs are named `{name}`")));
-            }
+        let mut names = HashSet::new();
+        if let Some(Input { name, .. }) =
+            self.inputs.iter().find(|input| !names.insert(&input.name))
+        {
+            return Err(Failure::Usage(format!("two inputs are named `{name}`")));
         }
         let device = self.device.build()?;
+        let outputs = Outputs::check(&self.output)?;
         // The inputs are unmapped by now, which some systems need before a file is replaced.
-        let results = device.install(|| self.compute())?;
-        output::print_or_save(&results, &self.output)
+        let results = device.install(|| self.compute(&outputs))?;
+        outputs.print_or_save(&results)
     }
 
-    fn compute(&self) -> Result<Vec<Array>, Failure> {
+    fn compute(&self, outputs: &Outputs) -> Result<Vec<Array>, Failure> {
         let in_formula = |error| Failure::InFormula(error, self.formula.clone());
         let formula = Formula::parse(&self.formula).map_err(in_formula)?;
-        let arrays = self.inputs.iter().map(Input::load).collect::<Result<Vec<_>, _>>()?;
+        let arrays = source::load_all(&self.inputs)?;
         let names = self.inputs.iter().map(|input| input.name.as_str());
         let inputs: Vec<_> = names.zip(arrays.iter().map(Array::view)).collect();
-        output::check_paths(&self.output, formula.check(&inputs).map_err(in_formula)?)?;
+        outputs.check_count(formula.check(&inputs).map_err(in_formula)?)?;
         formula.eval_all(&inputs).map_err(in_formula)
     }
 }

@@ -1,10 +1,12 @@
 //! How the command fails: a message, and an exit status.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::process::ExitCode;
 
 use ufunctor::Error;
+use ufunctor::io::__command::printable;
 
 pub enum Failure {
     Error(String),
@@ -24,22 +26,41 @@ impl From<Error> for Failure {
 
 impl Failure {
     pub fn report(self) -> ExitCode {
-        let (status, message) = match self {
-            Failure::Error(message) => (1, message),
-            Failure::InFormula(error, formula) => match error.span() {
-                Some(span) => (1, format!("{error}\n{}", point_at(&formula, span))),
-                None => (1, error.to_string()),
-            },
-            Failure::Usage(message) => (2, message),
+        let (status, message, place) = match self {
+            Failure::Error(message) => (1, message, None),
+            Failure::InFormula(error, formula) => {
+                (1, error.to_string(), error.span().map(|span| point_at(&formula, span)))
+            }
+            Failure::Usage(message) => (2, message, None),
             Failure::Print(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
                 return ExitCode::SUCCESS;
             }
-            Failure::Print(cause) => (1, format!("cannot print the result: {cause}")),
+            Failure::Print(cause) => (1, format!("cannot print the result: {cause}"), None),
         };
+        let place = place.map_or_else(String::new, |place| format!("\n{place}"));
         // If standard error is closed too, the status is all that can be told.
-        let _ = writeln!(io::stderr(), "error: {message}");
+        let _ = writeln!(io::stderr(), "error: {}{place}", printable(&message));
         ExitCode::from(status)
     }
+}
+
+/// Reports arguments that do not parse. The message quotes them, and one may be a key from a file.
+pub fn report_usage(error: clap::Error, arguments: &[OsString]) -> ExitCode {
+    let is_plain = |argument: &OsString| argument.to_string_lossy().chars().all(is_visible);
+    if !error.use_stderr() || arguments.iter().all(is_plain) {
+        error.exit();
+    }
+    for line in error.to_string().lines() {
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+    ExitCode::from(2)
+}
+
+/// Whether a terminal shows this character, and does not obey or hide it.
+pub fn is_visible(character: char) -> bool {
+    // An accent is printable only after a letter.
+    let text = format!("a{character}");
+    printable(&text) == text
 }
 
 /// The line of `formula` on which `span` starts, or a window of it, with carets underneath.
@@ -48,7 +69,7 @@ fn point_at(formula: &str, span: Range<usize>) -> String {
     let (before, after) = formula.split_at(span.start);
     let before = before.rsplit('\n').next().unwrap_or_default();
     let after = after.lines().next().unwrap_or_default();
-    let visible = |c: char| if c.is_control() { ' ' } else { c };
+    let visible = |c: char| if is_visible(c) { c } else { ' ' };
     let line: Vec<char> = before.chars().chain(after.chars()).map(visible).collect();
 
     let column = before.chars().count();

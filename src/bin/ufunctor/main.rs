@@ -6,7 +6,9 @@ mod failure;
 mod info;
 mod output;
 mod random;
+mod raw_name;
 mod source;
+mod target;
 
 use std::process::ExitCode;
 
@@ -24,10 +26,11 @@ enum Command {
 fn main() -> ExitCode {
     let mut arguments: Vec<_> = std::env::args_os().collect();
     eval::shield_formula(&mut arguments);
-    let outcome = match Command::parse_from(arguments) {
-        Command::Eval(command) => command.run(),
-        Command::Info(command) => command.run(),
-        Command::Random(command) => command.run(),
+    let outcome = match Command::try_parse_from(&arguments) {
+        Ok(Command::Eval(command)) => command.run(),
+        Ok(Command::Info(command)) => command.run(),
+        Ok(Command::Random(command)) => command.run(),
+        Err(error) => return failure::report_usage(error, &arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! `ufunctor random`.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
@@ -9,7 +9,7 @@ use ufunctor::random::{Algorithm, Distribution, Generator, Ordering};
 
 use crate::device::DeviceFlags;
 use crate::failure::Failure;
-use crate::output;
+use crate::output::Outputs;
 
 const GENERATORS: [&str; 4] = ["xorwow", "philox", "mrg32k3a", "sobol32"];
 const ORDERINGS: [&str; 5] = ["default", "best", "seeded", "legacy", "quasi"];
@@ -57,9 +57,10 @@ pub struct Random {
     #[arg(long, value_name = "N")]
     count: usize,
 
-    /// Save instead of printing, as .npy, .npz, .safetensors or else raw bytes
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// Save instead of printing: FILE.npy, an entry of FILE.npz:KEY or FILE.safetensors:KEY, or
+    /// FILE.bin for raw bytes
+    #[arg(short, long, value_name = "FILE[:KEY]")]
+    output: Option<OsString>,
 
     #[command(flatten)]
     device: DeviceFlags,
@@ -97,7 +98,9 @@ impl Random {
             Standard::Normal => Distribution::STANDARD_NORMAL,
             Standard::Lognormal => Distribution::LogNormal { mean: 0.0, std_dev: 1.0 },
         };
+        let outputs = Outputs::check(self.output.as_slice())?;
+        outputs.check_types(&[self.dtype])?;
         let sample = || generator.sample(distribution, &[self.count], self.dtype);
-        output::print_or_save(&[self.device.build()?.install(sample)?], self.output.as_slice())
+        outputs.print_or_save(&[self.device.build()?.install(sample)?])
     }
 }

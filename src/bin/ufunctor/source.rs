@@ -1,10 +1,12 @@
 //! The `NAME=SOURCE` arguments.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
 use ufunctor::Array;
+use ufunctor::io::__command::{Format, Identity, check_is_raw};
 use ufunctor::io::Reader;
 
 use crate::failure::Failure;
@@ -33,26 +35,51 @@ impl Input {
         Ok(Self { name: name.into(), path, detail })
     }
 
-    pub fn load(&self) -> Result<Array, Failure> {
-        // SAFETY: results replace files by renaming, so this process never writes to an input. That
-        // no other does while the command runs is a documented condition of using it.
-        #[allow(unsafe_code)]
-        let mut reader = unsafe { Reader::map(&self.path) }?;
+    fn load(&self, reader: &mut Reader) -> Result<Array, Failure> {
         Ok(match (&self.detail, has_format(&self.path)) {
             (Some(key), true) => reader.get(key)?,
-            (Some(dtype), false) => reader.raw(dtype.parse()?)?,
             (None, true) => reader.only()?,
-            (None, false) => reader.only().map_err(|error| {
-                let path = self.path.display();
-                Failure::Error(format!("{error}; for raw bytes, write {path}:TYPE"))
+            (Some(dtype), false) => match dtype.parse() {
+                Ok(dtype) => reader.raw(dtype)?,
+                // It was probably meant as a key.
+                Err(error) => return Err(check_is_raw(reader).err().unwrap_or(error).into()),
+            },
+            (None, false) => reader.only().map_err(|error| match check_is_raw(reader) {
+                Ok(()) => {
+                    let path = self.path.display();
+                    Failure::Error(format!("{error}; for raw bytes, write {path}:TYPE"))
+                }
+                Err(_) => error.into(),
             })?,
         })
     }
 }
 
+/// Reads the inputs file by file, so that each is opened once and only one is open at a time.
+pub fn load_all(inputs: &[Input]) -> Result<Vec<Array>, Failure> {
+    let mut by_file: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, Input { path, .. }) in inputs.iter().enumerate() {
+        let file = Identity::of(path).map_err(|_| path);
+        by_file.entry((file, Format::of(path))).or_default().push(index);
+    }
+    let mut groups: Vec<_> = by_file.into_values().collect();
+    groups.sort_unstable();
+
+    let mut arrays = vec![None; inputs.len()];
+    for group in groups {
+        // SAFETY: results replace files by renaming, so this process never writes to an input. That
+        // no other does while the command runs is a documented condition of using it.
+        #[allow(unsafe_code)]
+        let mut reader = unsafe { Reader::map(&inputs[group[0]].path) }?;
+        for index in group {
+            arrays[index] = Some(inputs[index].load(&mut reader)?);
+        }
+    }
+    Ok(arrays.into_iter().flatten().collect())
+}
+
 fn has_format(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["npy", "npz", "safetensors"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    Format::of(path) != Format::Raw
 }
 
 /// Paths and keys may hold colons too, so the path is the longest part that names a file. If none
@@ -62,7 +89,12 @@ fn split_source(source: &OsStr) -> (PathBuf, Option<String>) {
     let colon = OsStr::new(":");
     let path = |&count: &usize| PathBuf::from(pieces[..count].join(colon));
     let longest = |test: fn(&Path) -> bool| (1..=pieces.len()).rfind(|count| test(&path(count)));
-    let count = longest(|path| path.exists() && !path.is_dir())
+    let is_file = |path: &Path| path.exists() && !path.is_dir();
+    // Raw bytes need a type, so a file that is called `a.npz:key` cannot be what that means.
+    let count = longest(is_file)
+        .filter(|&count| count < pieces.len() || has_format(&path(&count)))
+        .or_else(|| longest(|path| path.is_file() && Format::of(path).is_archive()))
+        .or_else(|| longest(is_file))
         .or_else(|| longest(has_format))
         .unwrap_or((pieces.len() - 1).max(1));
     let detail = (count < pieces.len()).then(|| pieces[count..].join(colon));

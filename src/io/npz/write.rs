@@ -1,0 +1,106 @@
+//! Writing a `.npz` file, with the entries of an older one copied as they are.
+
+use std::collections::HashMap;
+use std::io::{Seek, Write};
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::{Index, SUFFIX, zip_error};
+use crate::io::message::clipped;
+use crate::io::output::Output;
+use crate::io::target::Entry;
+use crate::io::{io_error, npy};
+use crate::{ArrayView, Result, bail};
+
+pub(in crate::io) fn check_key(key: &str) -> Result<()> {
+    const LONGEST_KEY: usize = u16::MAX as usize - SUFFIX.len();
+    if key.len() > LONGEST_KEY {
+        bail!(Value, "a key of {} bytes is too long; the limit is {LONGEST_KEY}", key.len());
+    }
+    Ok(())
+}
+
+/// Refuses an archive of which a copy, entry by entry, would lose or multiply something.
+pub(in crate::io) fn check_can_keep(old: &mut Index) -> Result<()> {
+    if old.zip.has_duplicate_names() {
+        bail!(Format, "two of its entries have one name");
+    } else if old.zip.offset() != 0 {
+        bail!(Format, "it has other data before the zip archive");
+    } else if old.zip.has_overlapping_entries().map_err(zip_error)? {
+        bail!(Format, "it is damaged: its entries overlap");
+    }
+    Ok(())
+}
+
+pub(in crate::io) fn write(
+    output: &mut Output,
+    entries: &[Entry],
+    old: Option<Index>,
+) -> Result<()> {
+    match output.is_stream {
+        // Each entry's size and checksum then follow it, as there is no going back to its header.
+        true => write_zip(ZipWriter::new_stream(&mut output.bytes), entries, old),
+        false => write_zip(ZipWriter::new(&mut output.bytes), entries, old),
+    }
+}
+
+fn write_zip(
+    mut zip: ZipWriter<impl Write + Seek>,
+    entries: &[Entry],
+    old: Option<Index>,
+) -> Result<()> {
+    let written = write_entries(&mut zip, entries, old);
+    if written.is_err() {
+        // Dropping it would try to finish the file, and complain on standard error.
+        std::mem::forget(zip);
+        return written;
+    }
+    zip.finish().map(drop).map_err(zip_error)
+}
+
+fn write_entries(
+    zip: &mut ZipWriter<impl Write + Seek>,
+    entries: &[Entry],
+    old: Option<Index>,
+) -> Result<()> {
+    let (mut replacements, mut additions) = (HashMap::new(), Vec::new());
+    for (key, array) in entries {
+        match old.as_ref().and_then(|old| old.find(key)) {
+            None => additions.push((key, array)),
+            Some(index) if replacements.insert(index, array).is_none() => {}
+            Some(_) => bail!(Value, "`{}` and another key name one entry", clipped(key)),
+        }
+    }
+    if let Some(Index { zip: mut old, .. }) = old {
+        zip.set_raw_comment(old.comment().into()).map_err(zip_error)?;
+        for index in 0..old.len() {
+            let entry = old.by_index_raw(index).map_err(zip_error)?;
+            let Some(array) = replacements.get(&index) else {
+                zip.raw_copy_file(entry).map_err(zip_error)?;
+                continue;
+            };
+            let compression = match entry.compression() {
+                CompressionMethod::Stored => CompressionMethod::Stored,
+                _ => CompressionMethod::Deflated,
+            };
+            write_array(zip, &entry.name().map_err(zip_error)?, array, compression)?;
+        }
+    }
+    additions.into_iter().try_for_each(|(key, array)| {
+        write_array(zip, &format!("{key}{SUFFIX}"), array, CompressionMethod::Stored)
+    })
+}
+
+fn write_array(
+    zip: &mut ZipWriter<impl Write + Seek>,
+    name: &str,
+    array: &ArrayView,
+    compression: CompressionMethod,
+) -> Result<()> {
+    // Sizes are of 64 bits, as with `numpy.savez`.
+    let options = SimpleFileOptions::default().compression_method(compression).large_file(true);
+    zip.start_file(name, options).map_err(zip_error)?;
+    npy::write(zip, array)?;
+    zip.flush().map_err(io_error)
+}

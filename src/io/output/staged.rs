@@ -1,0 +1,105 @@
+//! Files that appear whole or not at all.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use atomic_write_file::AtomicWriteFile;
+
+use super::{Destination, Output, folder_of, replaceable};
+use crate::Result;
+use crate::io::io_error;
+use crate::io::message::failed_to;
+
+/// A finished file that waits, unseen, to replace its target. Dropping it deletes it.
+/// [`stage`](crate::io::stage) makes one.
+#[derive(Debug)]
+#[must_use = "the file is deleted unless it is committed"]
+pub struct Staged {
+    /// None for a stream, which cannot be replaced and was written to directly.
+    pending: Option<(AtomicWriteFile, PathBuf)>,
+}
+
+impl Staged {
+    pub(in crate::io) fn new(
+        destination: &Destination,
+        write: impl FnOnce(&mut Output) -> Result<()>,
+    ) -> Result<Self> {
+        destination.check().map_err(io_error)?;
+        let target = match destination {
+            Destination::File(target) => target,
+            Destination::Stream(stream) => {
+                return stream.write(write).map(|()| Self { pending: None });
+            }
+        };
+        let temporary = open_temporary(target).map_err(io_error)?;
+        Output::fill(temporary.as_file(), false, write)?;
+        // Some file systems report a full disk only now, which must be before any file is committed.
+        temporary.sync_all().map_err(io_error)?;
+        Ok(Self { pending: Some((temporary, target.clone())) })
+    }
+
+    /// Finds what would stop a file from being staged and committed, and leaves no trace.
+    #[cfg(feature = "cli")]
+    pub(in crate::io) fn rehearse(destination: &Destination) -> Result<()> {
+        match destination {
+            Destination::File(_) => Self::new(destination, |_| Ok(())).map(drop),
+            Destination::Stream(_) => destination.check().map_err(io_error),
+        }
+    }
+
+    /// Gives the file its name in one step, replacing any file that had it.
+    ///
+    /// # Errors
+    /// If the operating system refuses the renaming.
+    pub fn commit(self) -> Result<()> {
+        let Some((temporary, target)) = self.pending else { return Ok(()) };
+        let written = temporary.metadata();
+        temporary.commit().map_err(|cause| {
+            let _ = written.and_then(|written| remove_temporary(&target, &written));
+            failed_to("write", &target, io_error(cause))
+        })
+    }
+}
+
+#[cfg(unix)]
+fn open_temporary(target: &Path) -> io::Result<AtomicWriteFile> {
+    use std::os::unix::fs::OpenOptionsExt as _;
+
+    use atomic_write_file::unix::OpenOptionsExt as _;
+
+    let mut options = AtomicWriteFile::options();
+    options.preserve_mode(false).preserve_owner(false);
+    let Some(old) = super::if_exists(fs::metadata(target))? else {
+        return options.open(target).map_err(in_folder);
+    };
+    // It is private until it has the old file's permissions.
+    let temporary = options.mode(0o600).open(target).map_err(in_folder)?;
+    super::access::inherit(temporary.as_file(), target, &old)?;
+    Ok(temporary)
+}
+
+#[cfg(not(unix))]
+fn open_temporary(target: &Path) -> io::Result<AtomicWriteFile> {
+    AtomicWriteFile::open(target).map_err(in_folder)
+}
+
+fn in_folder(cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("no file can be made in its folder: {cause}"))
+}
+
+/// A renaming that fails leaves the file under its temporary name, which the crate does not tell.
+fn remove_temporary(target: &Path, written: &fs::Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    let mark = |file: &fs::Metadata| super::identity::Identity::from(file);
+    #[cfg(not(unix))]
+    let mark = |file: &fs::Metadata| (file.created().ok(), file.len());
+    let prefix = replaceable::temporary_prefix(target);
+    for entry in fs::read_dir(folder_of(target))?.flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_encoded_bytes())
+            && entry.metadata().is_ok_and(|found| mark(&found) == mark(written))
+        {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
