@@ -1,5 +1,12 @@
 //! The `ufunctor` command, run as a user runs it.
 
+mod hostile_files;
+#[cfg(target_os = "linux")]
+mod memory;
+mod outputs;
+#[cfg(target_os = "linux")]
+mod shared_files;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
@@ -9,27 +16,27 @@ use tempfile::TempDir;
 use ufunctor::io;
 
 /// A folder to run in, which holds `a.npy` with the float32s 1, 2 and 3.
-pub struct Folder(pub TempDir);
+struct Folder(TempDir);
 
 impl Folder {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         io::save(folder.path("a.npy"), &[1.0_f32, 2.0, 3.0]).unwrap();
         folder
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
+    fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ufunctor"));
         command.args(arguments).current_dir(&self.0);
         command
     }
 
     #[track_caller]
-    pub fn prints(&self, arguments: &[impl AsRef<OsStr>]) -> String {
+    fn prints(&self, arguments: &[impl AsRef<OsStr>]) -> String {
         let output = self.command(arguments).output().unwrap();
         assert_eq!(
             (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
@@ -39,7 +46,7 @@ impl Folder {
     }
 
     #[track_caller]
-    pub fn fails(&self, status: i32, arguments: &[&str]) -> String {
+    fn fails(&self, status: i32, arguments: &[&str]) -> String {
         let output = self.command(arguments).output().unwrap();
         let message = String::from_utf8(output.stderr).unwrap();
         assert_eq!((output.status.code(), &*output.stdout), (Some(status), &[][..]), "{message}");
@@ -48,7 +55,7 @@ impl Folder {
 
     /// Runs a shell script in which `ufunctor` is the command. Gives its status and standard error.
     #[cfg(unix)]
-    pub fn shell(&self, script: &str) -> (Option<i32>, String) {
+    fn shell(&self, script: &str) -> (Option<i32>, String) {
         let script = format!(r#"ufunctor() {{ "$UFUNCTOR" "$@"; }}; {script}"#);
         let mut shell = Command::new("sh");
         shell.args(["-c", &script]).env("UFUNCTOR", env!("CARGO_BIN_EXE_ufunctor"));
@@ -56,11 +63,11 @@ impl Folder {
         (output.status.code(), String::from_utf8(output.stderr).unwrap())
     }
 
-    pub fn read(&self, name: &str) -> Vec<u8> {
+    fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
     }
 
-    pub fn files(&self) -> usize {
+    fn files(&self) -> usize {
         fs::read_dir(&self.0).unwrap().count()
     }
 }

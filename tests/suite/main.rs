@@ -22,10 +22,6 @@ mod formula;
 mod functors;
 mod numbers;
 mod pasted;
-#[cfg(feature = "cli")]
-mod hostile_files;
-#[cfg(feature = "cli")]
-mod outputs;
 mod printing;
 mod promotion;
 mod queue;
@@ -37,6 +33,4 @@ mod same_bits;
 mod sample;
 mod statistics;
 mod strangers;
-#[cfg(all(feature = "cli", target_os = "linux"))]
-mod shared_files;
 mod stress;

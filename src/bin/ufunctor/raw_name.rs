@@ -55,7 +55,7 @@ fn fault(name: &str) -> Option<String> {
         && dtype.parse::<DType>().is_ok()
     {
         return Some(format!(
-            "an output takes no type; write `-o {file}`, and cast in the formula"
+            "an output takes no type, so write `-o {file}` and cast in the formula"
         ));
     }
     if name.split(':').rev().skip(1).any(|file| file.ends_with(".npy") || says_raw(file)) {

@@ -1,6 +1,6 @@
 //! Whether two paths lead to one file.
 
-use std::{fs, io};
+use std::fs;
 
 /// What tells a file or folder that exists from every other.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -9,7 +9,7 @@ pub struct Identity(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] std::path::PathBu
 impl Identity {
     /// That of the file which `path` leads to, after any links.
     #[cfg(feature = "cli")]
-    pub fn of(path: &std::path::Path) -> io::Result<Self> {
+    pub fn of(path: &std::path::Path) -> std::io::Result<Self> {
         #[cfg(unix)]
         return fs::metadata(path).map(|found| Self::from(&found));
         #[cfg(not(unix))]

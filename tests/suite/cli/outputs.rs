@@ -4,7 +4,7 @@ use std::fs;
 
 use ufunctor::io::Reader;
 
-use crate::cli::Folder;
+use super::Folder;
 
 /// Two results, of which computing the second fails. So any other error came before computing.
 const DOOMED: &str = "a, int32(a) ** -int32(a)";
@@ -279,17 +279,5 @@ mod unix {
         done; wait";
         succeeds(&folder, script);
         assert_eq!(["m.npz", "m.safetensors"].map(|name| contents(&folder, name).len()), [10, 10]);
-    }
-
-    #[test]
-    #[cfg(target_os = "linux")]
-    fn kept_entries_do_not_pass_through_memory() {
-        let folder = Folder::new();
-        let large = ufunctor::Array::zeros(&[96 << 20], ufunctor::DType::Uint8).unwrap();
-        for name in ["m.npz", "m.safetensors"] {
-            io::save(folder.path(name), &large).unwrap();
-            succeeds(&folder, &format!("ulimit -d 32768; ufunctor eval 1 --threads 1 -o {name}:x"));
-            assert_eq!(Reader::open(folder.path(name)).unwrap().keys(), ["result", "x"]);
-        }
     }
 }

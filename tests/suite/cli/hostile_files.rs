@@ -5,8 +5,8 @@ use std::fs;
 use ufunctor::io::{self, Reader};
 use ufunctor::{DType, ErrorKind};
 
+use super::Folder;
 use crate::archives::{with_header, zip_of};
-use crate::cli::Folder;
 use crate::files::{assert_fails, assert_refused, fixture, npy, safetensors};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 12\n";
@@ -121,37 +121,4 @@ fn control_codes_in_arguments_stay_text() {
 fn accents_quotes_and_other_scripts_are_shown_as_they_are() {
     let name = "l'e\u{301}té \"重み\" हिंदी\\.npy";
     assert!(io::load(name).unwrap_err().to_string().contains(name));
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_huge_header_is_refused_in_little_memory_and_few_words() {
-    const LEN: usize = 6 << 20;
-    let folder = Folder::new();
-    let tensor = |shape: &str| format!(r#"{{"dtype":"U8","shape":{shape},"data_offsets":[0,0]}}"#);
-    let many = |item: &str| item.repeat(LEN / item.len());
-    let headers = [
-        (format!(r#"{{"w":{{"junk":[{}[]]}}}}"#, many("[],")), "no `dtype`"),
-        (format!(r#"{{"w":{{"junk":{}"#, many("[")), "recursion"),
-        (format!(r#"{{"w":{}}}"#, tensor(&format!("[{}0]", many("0,")))), "at most 64"),
-        (format!(r#"{{"w":"{}"}}"#, many("\u{7f}")), "an object"),
-        (format!(r#"{{"{}":{}}}"#, many("k"), tensor("[0]")), "no key `w`"),
-        (format!(r#"{{"{}":{}}}"#, many("\\n"), tensor("[0]")), "the limit"),
-        (format!(r#"{{"__metadata__":{{{}"":""}}}}"#, many(r#""":"","#)), "no key `w`"),
-        (" ".repeat(8 * LEN), "too little memory"),
-    ];
-    let safetensors =
-        headers.map(|(header, cause)| ("safetensors", with_header(&header, &[]), cause));
-    let names: Vec<_> = (0..200_000).map(|i| i.to_string()).collect();
-    let entries: Vec<_> = names.iter().map(|name| (&**name, &[][..])).collect();
-    let npz = ("npz", zip_of(&entries), "too little memory");
-    for (extension, bytes, cause) in safetensors.into_iter().chain([npz]) {
-        fs::write(folder.path("m").with_extension(extension), bytes).unwrap();
-        let script = format!("ulimit -d 32768; ufunctor eval w w=m.{extension}:w --threads 1");
-        let (status, message) = folder.shell(&script);
-        assert!(
-            status == Some(1) && message.contains(cause) && message.len() < 2000,
-            "{message:.2000}"
-        );
-    }
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use ufunctor::io;
 
-use crate::cli::Folder;
+use super::Folder;
 
 /// A user's ID, which is that of their own group too, and the other group that they are in.
 type User = (u32, u32);
