@@ -86,6 +86,10 @@ impl Plan {
             && outputs.zip(&self.slots[self.inputs..]).all(|(raw, slot)| slot.is(raw))
     }
 
+    pub fn result_types(&self) -> impl Iterator<Item = DType> {
+        self.results.iter().map(|result| result.dtype)
+    }
+
     /// Computes the results.
     #[inline]
     pub fn run(&self, inputs: &[&Raw], device: &Device) -> Result<SmallVec<[Array; 1]>> {

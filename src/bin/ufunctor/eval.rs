@@ -61,7 +61,7 @@ impl Eval {
         let arrays = source::load_all(&self.inputs)?;
         let names = self.inputs.iter().map(|input| input.name.as_str());
         let inputs: Vec<_> = names.zip(arrays.iter().map(Array::view)).collect();
-        outputs.check_count(formula.check(&inputs).map_err(in_formula)?)?;
+        outputs.check_types(&formula.result_types(&inputs).map_err(in_formula)?)?;
         formula.eval_all(&inputs).map_err(in_formula)
     }
 }

@@ -37,7 +37,7 @@ impl Outputs {
     }
 
     /// Refuses outputs unless there are none, or one for each result.
-    pub fn check_count(&self, results: usize) -> Result<(), Failure> {
+    fn check_count(&self, results: usize) -> Result<(), Failure> {
         if self.count != 0 && self.count != results {
             let (given, s) = (self.count, if results == 1 { "" } else { "s" });
             return Err(Failure::Usage(format!(

@@ -32,7 +32,7 @@ use super::lower;
 use crate::array::Raw;
 use crate::exec::Plan;
 use crate::pool::PerProcess;
-use crate::{Array, ArrayView, Device, Error, ErrorKind, Operation, Result, bail, error};
+use crate::{Array, ArrayView, DType, Device, Error, ErrorKind, Operation, Result, bail, error};
 
 /// An expression in Python's syntax and NumPy's names, fused as a lazy expression is.
 ///
@@ -92,7 +92,12 @@ impl Formula {
                 functions::check(name, *span, operations)?;
             }
         }
-        Ok(Self { text: text.into(), steps, operations: operations.into(), last: PerProcess::new() })
+        Ok(Self {
+            text: text.into(),
+            steps,
+            operations: operations.into(),
+            last: PerProcess::new(),
+        })
     }
 
     /// The names of the built-in functions, aliases included, in alphabetical order.
@@ -106,6 +111,14 @@ impl Formula {
     /// If a name is unknown, or arguments, shapes or types do not fit.
     pub fn check(&self, inputs: &[(&str, ArrayView<'_>)]) -> Result<usize> {
         self.with_plan(inputs, |compiled, _, _| Ok(compiled.results))
+    }
+
+    /// Like [`check`](Self::check), but gives the type of each result.
+    ///
+    /// # Errors
+    /// As for [`check`](Self::check).
+    pub fn result_types(&self, inputs: &[(&str, ArrayView<'_>)]) -> Result<Vec<DType>> {
+        self.with_plan(inputs, |compiled, _, _| Ok(compiled.plan.result_types().collect()))
     }
 
     /// Computes the formula's one result. Inputs that it does not name are ignored.

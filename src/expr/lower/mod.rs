@@ -2,8 +2,8 @@
 
 mod creation;
 mod demand;
-mod ranges;
 mod probe;
+mod ranges;
 mod statistics;
 
 use smallvec::{SmallVec, smallvec};
@@ -13,8 +13,8 @@ use ufunctor_kernels::error::at;
 use ufunctor_kernels::registry::{Feed, Op, Request, Resolution, Settings, check_same_kind, exact};
 
 use self::demand::{Demand, demands};
-use super::Operation;
 pub(crate) use self::probe::Probe;
+use super::Operation;
 use super::graph::{Action, Graph, Node, NodeId};
 use crate::array::Raw;
 use crate::array::reindex::Reindex;

@@ -7,8 +7,8 @@ mod shape;
 mod types;
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
+use once_cell::race::OnceBox;
 use ufunctor_kernels::element::promotion::Fp64;
 use ufunctor_kernels::registry::{self, Op};
 
@@ -36,8 +36,13 @@ enum Builtin {
     Handled(Handler),
 }
 
+fn builtins() -> &'static BTreeMap<&'static str, Builtin> {
+    static BUILTINS: OnceBox<BTreeMap<&str, Builtin>> = OnceBox::new();
+    BUILTINS.get_or_init(|| Box::new(collect_builtins()))
+}
+
 /// A handler replaces the registry's function of the same name.
-static BUILTINS: LazyLock<BTreeMap<&'static str, Builtin>> = LazyLock::new(|| {
+fn collect_builtins() -> BTreeMap<&'static str, Builtin> {
     let mut all = BTreeMap::new();
     for op in registry::all() {
         let names = op.signature().aliases.iter().chain([&op.signature().name]);
@@ -49,15 +54,15 @@ static BUILTINS: LazyLock<BTreeMap<&'static str, Builtin>> = LazyLock::new(|| {
         all.extend(names.split('|').map(|name| (name, Builtin::Handled(handler))));
     }
     all
-});
+}
 
 /// The built-in functions, in alphabetical order.
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    BUILTINS.keys().copied()
+    builtins().keys().copied()
 }
 
 pub(super) fn exists(name: &str, operations: &[Operation]) -> bool {
-    BUILTINS.contains_key(name) || operations.iter().any(|operation| operation.name() == name)
+    builtins().contains_key(name) || operations.iter().any(|operation| operation.name() == name)
 }
 
 /// Refuses a name that nothing callable has.
@@ -87,7 +92,7 @@ pub(super) fn apply(mut call: Call, operations: &[Operation]) -> Result<Value> {
 
 /// Binds a call to the built-in function or type that it names.
 pub(super) fn builtin(call: &mut Call) -> Result<Value> {
-    match BUILTINS.get(call.function) {
+    match builtins().get(call.function) {
         Some(Builtin::Registered(op)) => elementwise::apply(call, Operation::from_static(op)),
         Some(Builtin::Handled(handler)) => handler(call),
         None => types::construct(call),
