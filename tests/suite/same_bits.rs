@@ -1,7 +1,8 @@
 //! A strict result depends only on its operands' values.
 //!
-//! `digests.txt` has a hash of each function's results on all its types, so that any machine can
-//! check that it agrees. After changing a function on purpose, run this with
+//! `digests.txt` has a hash of each function's results on all its types, and `reduction_digests.txt`
+//! of each reduction's on many shapes, so that any machine can check that it agrees.
+//! After changing a function on purpose, run this with
 //! `UFUNCTOR_WRITE_DIGESTS=1`. The digests only detect change; `accuracy/` judges the values.
 
 use ufunctor::{Array, Complex, DType, Device, LANES};
@@ -126,18 +127,70 @@ fn every_instruction_set_gives_the_committed_digests() {
         lines.sort();
         lines.concat()
     };
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/digests.txt");
+    assert_digests("digests.txt", devices(), digests);
+}
+
+/// Checks the lines that `digests` gives on each device against those of a file.
+fn assert_digests(
+    file: &str,
+    devices: impl IntoIterator<Item = Device>,
+    digests: impl Fn() -> String,
+) {
+    let path = format!("{}/tests/suite/{file}", env!("CARGO_MANIFEST_DIR"));
     if std::env::var_os("UFUNCTOR_WRITE_DIGESTS").is_some() {
-        std::fs::write(path, digests()).unwrap();
+        std::fs::write(&path, digests()).unwrap();
     }
     let committed = std::fs::read_to_string(path).unwrap();
-    for device in devices() {
-        let found = device.install(digests);
+    for device in devices {
+        let found = device.install(&digests);
         let changed: Vec<_> =
             found.lines().filter(|line| !committed.lines().any(|old| old == *line)).collect();
-        assert!(changed.is_empty(), "new digests on {}: {changed:?}", device.isa());
+        assert!(changed.is_empty(), "new digests on {device:?}: {changed:?}");
         assert_eq!(found.lines().count(), committed.lines().count());
     }
+}
+
+#[test]
+fn reductions_give_the_committed_digests_on_every_instruction_set_and_thread_count() {
+    const LONG: usize = (1 << 21) + 77;
+    /// A name for each way through the elements, a view of the samples, and the axes.
+    const WALKS: [(&str, &str, &str); 10] = [
+        ("long", "a", "0"),
+        ("all", "a[:70001]", "0"),
+        ("rows", "a[:60000].reshape(100, 600)", "1"),
+        ("long_rows", "a[:60003].reshape(3, 20001)", "1"),
+        ("short_rows", "a[:35000].reshape(5000, 7)", "1"),
+        ("columns", "a[:150150].reshape(70, 2145)", "0"),
+        ("narrow_columns", "a[:135027].reshape(5001, 27)", "0"),
+        ("middle", "a[:75000].reshape(5, 50, 300)", "1"),
+        ("transposed", "a[:75000].reshape(250, 300).T[::-1]", "1"),
+        ("outer_and_inner", "a[:75000].reshape(5, 50, 300)", "(0, 2)"),
+    ];
+    let near_one = |i| 1.0 + (random(i as u64) >> 11) as f64 / (1_u64 << 60) as f64 - 1.0 / 256.0;
+    let doubles = vector((0..LONG).map(near_one));
+    let pairs = eval("a[:160000] + 1j * (a[::-1][:160000] - 1)", std::slice::from_ref(&doubles));
+    let samples = [DType::Float32, DType::Float16].map(|dtype| doubles.cast(dtype));
+    let samples = [&samples[..], &[doubles, pairs.cast(DType::Complex64)]].concat();
+    let digests = || {
+        let mut lines = String::new();
+        for name in ["sum", "mean", "nanmean", "var", "prod", "argmax", "cumsum", "cumprod"] {
+            for (walk, view, axes) in WALKS {
+                let is_scan = name.starts_with("cum");
+                let takes_one_axis = is_scan || name == "argmax";
+                if is_scan && walk == "long" || takes_one_axis && axes.starts_with('(') {
+                    continue;
+                }
+                let formula = format!("{name}({view}, axis={axes})");
+                let formula = if is_scan { format!("{formula}.ravel()[::-97]") } else { formula };
+                let samples = if walk == "long" { &samples[..1] } else { &samples };
+                let results = samples.chunks(1).flat_map(|sample| words(&eval(&formula, sample)));
+                let digest = results.fold(0, |hash, word| random(hash ^ word));
+                lines += &format!("{name} {walk} {digest:016x}\n");
+            }
+        }
+        lines
+    };
+    assert_digests("reduction_digests.txt", crate::sample::devices(), digests);
 }
 
 #[test]
