@@ -144,6 +144,82 @@ fn nothing_overflows_before_its_result_does() {
 }
 
 #[test]
+fn lgamma_is_finite_up_to_its_last_finite_result() {
+    let rows = [
+        [2.559974e305, 1.797686575251645e308],
+        [2.55998e305, 1.7976907946223548e308],
+        [2.5599833278516383e305, f64::MAX],
+        [2.559983327851641e305, INF],
+        [-2.55998e305, INF],
+    ];
+    assert_rows("lgamma(a)", DType::Float64, 2, &rows);
+}
+
+#[test]
+fn a_sum_is_finite_though_its_product_or_quotient_overflows() {
+    let z = Complex::new;
+    for (real, complex, exponent) in
+        [(DType::Float32, DType::Complex64, 127), (DType::Float64, DType::Complex128, 1023)]
+    {
+        // Twice this overflows.
+        let top = 2f64.powi(exponent);
+        let quotients = [[-1.5 * top, top, 0.5, 0.5 * top], [-top, top, 0.25, INF]];
+        assert_rows("addcdiv(a, b, c)", real, 0, &quotients);
+        let quotients = [[z(-1.5 * top, 1.0), z(top, 1.0), z(0.5, 0.0), z(0.5 * top, 3.0)]];
+        assert_rows("addcdiv(a, b, c)", complex, 0, &quotients);
+        let products = [
+            [z(1.5 * top, 0.0), z(top, -top), z(-1.0, 0.5), z(top, 1.5 * top)],
+            [z(3.0, 0.0), z(top, top), z(top, top), z(3.0, INF)],
+            [z(0.0, 0.0), z(top, -top), z(-top, 3.0), z(-INF, INF)],
+        ];
+        assert_rows("addcmul(a, b, c)", complex, 0, &products);
+        let (start, end) = (z(-top, 1.0), z(top, 5.0));
+        let blends = [
+            [start, end, z(0.0, 0.0), start],
+            [start, end, z(0.75, 0.0), z(0.5 * top, 4.0)],
+            [start, end, z(1.0, 0.0), end],
+        ];
+        assert_rows("lerp(a, b, c)", complex, 0, &blends);
+    }
+}
+
+#[test]
+fn a_parameter_may_lie_beyond_the_range_of_the_operand() {
+    let (tiny, huge) = (2f64.powi(-140), 2f64.powi(120));
+    for dtype in WIDE_FLOATS {
+        for (formula, x, expected) in [
+            ("leaky_relu(a, 1e-60)", -huge, -1.3292279957849158e-24),
+            ("leaky_relu(a, 1e42)", -tiny, -0.7174648137343064),
+            ("leaky_relu(a, 1e42)", 0.0, 0.0),
+            ("elu(a, 1e42)", -tiny, -0.7174648137343064),
+            ("elu(a, 1e42)", 0.0, 0.0),
+            ("softplus(a, 1e42)", 0.0, 6.931471805599453e-43),
+            ("softplus(a, 3e38)", 0.0, 2.3104906018664843e-39),
+            ("softplus(a, 1e60)", 1.0, 1.0),
+            ("softplus(a, 1e-30)", -2f64.powi(107), 3.401664169062439e-41),
+            ("softplus(a, 1e-30)", -2f64.powi(108), 1.1571319119083254e-111),
+            ("logit(a, 1e-60)", 0.0, -138.15510557964274),
+        ] {
+            assert_rows(formula, dtype, 2, &[[x, expected]]);
+        }
+    }
+    assert_rows("softplus(a, 1.7e308)", DType::Float64, 2, &[[0.0, 4.077336356234974e-309]]);
+    let tail = [[-1e303, 5.0759588975493283e-135], [-1.42e303, 2.003714e-317], [-1.5e303, 0.0]];
+    assert_rows("softplus(a, 1e-300)", DType::Float64, 2, &tail);
+    assert_rows("softplus(a, 1e-300)", DType::Float64, 0, &[[-INF, 0.0], [INF, INF], [NAN, NAN]]);
+}
+
+#[test]
+fn logit_clips_both_ends_alike_however_small_eps_is() {
+    for dtype in WIDE_FLOATS {
+        for (eps, limit) in [(1e-6, 13.815509557963773), (1e-20, 46.051701859880914)] {
+            let rows = [[-INF, -limit], [0.0, -limit], [1.0, limit], [2.0, limit], [NAN, NAN]];
+            assert_rows(&format!("logit(a, {eps:e})"), dtype, 2, &rows);
+        }
+    }
+}
+
+#[test]
 fn results_fade_through_the_subnormals() {
     for dtype in WIDE_FLOATS {
         let info = dtype.finfo().unwrap();
@@ -471,6 +547,18 @@ fn a_complex_power_on_or_beside_an_axis_keeps_its_small_part() {
     ];
     for dtype in [DType::BComplex32, DType::Complex64, DType::Complex128] {
         assert_rows("a ** b", dtype, 1, &rows);
+    }
+}
+
+#[test]
+fn a_complex_power_keeps_its_bound_at_a_huge_angle() {
+    let z = Complex::new;
+    let (base, exponent) = (z(2.041694079831173e38, 0.0), z(0.0, 14451686244352.0));
+    let rows = [[base, exponent, z(-0.9219003682094397, -0.38742703970592923)]];
+    let bound = (4.0 + exponent.im * (1.0 + f64::ln(base.re))) * f64::EPSILON / 2.0;
+    for dtype in [DType::Complex64, DType::Complex128] {
+        let error = eval("astype(max(abs(a ** b - c)), float64)", &columns(dtype, &rows));
+        assert!(error.item::<f64>().unwrap() <= bound, "{error} on {dtype}");
     }
 }
 

@@ -23,6 +23,7 @@ impl Math {
         let (r, power) = (remainder.round(), n.scale_normal(T::ONE));
         let series = fma(pick_polynomial(r, &EXPM1_SINGLE, &EXPM1_DOUBLE), r, T::lit(0.5));
         let expm1 = self.copysign(fma(power, fma(r * r, series, r), power - T::ONE), x);
-        if x > T::ZERO { x * T::lit(slope) } else { expm1 * T::lit(depth) }
+        let below = self.times_parameter(expm1, depth);
+        if x > T::ZERO { x * T::lit(slope) } else { below }
     }
 }

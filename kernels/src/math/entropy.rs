@@ -12,6 +12,7 @@
 
 use super::Math;
 use super::generic::{at_least, at_most};
+use super::parameter::is_out_of_range;
 use super::polynomial::fma;
 use crate::element::Real;
 
@@ -19,6 +20,15 @@ use crate::element::Real;
 #[inline(always)]
 fn weighted<T: Real>(m: &Math, x: T, y: T, logarithm: T) -> T {
     if (x == T::ZERO) & !m.isnan(y) { T::ZERO } else { x * logarithm }
+}
+
+/// The logit of `x` clipped to `[low, 1 - low]`. The upper limit goes by symmetry, because
+/// `1 - low` loses the digits of a small `low`, or rounds to 1, whose logit is infinite.
+#[inline(always)]
+fn clipped_logit<T: Real>(m: &Math, x: T, low: T) -> T {
+    let (is_low, is_high) = (x < low, T::ONE - x < low);
+    let logit = m.logit(if is_low | is_high { low } else { x });
+    if is_high & !is_low { T::ZERO - logit } else { logit }
 }
 
 impl Math {
@@ -31,6 +41,16 @@ impl Math {
             return Math::strict().log(x);
         }
         self.copysign(Math::strict().log1p(fma(a, T::lit(-2.0), T::ONE) / a), x - T::lit(0.5))
+    }
+
+    /// The logit of `x`, which is first clipped to `[eps, 1 - eps]` unless `eps` is negative.
+    #[inline(always)]
+    pub(crate) fn logit_with<T: Real>(&self, x: T, eps: f64) -> T {
+        let low = if eps >= 0.0 { T::lit(eps) } else { -T::INFINITY };
+        if self.rare(is_out_of_range::<T>(eps) & (at_most(x, T::ONE - x) <= low)) && eps > 0.0 {
+            return T::lit(clipped_logit(self, x.to_f64(), eps));
+        }
+        clipped_logit(self, x, low)
     }
 
     /// `x ln y`, or zero if `x` is zero and `y` is not NaN.

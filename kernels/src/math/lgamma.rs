@@ -25,6 +25,9 @@ by_precision! {
     pub fn lgamma(x) = general, general
 }
 
+/// An argument a little past the last whose float64 result is finite.
+const OVERFLOWS_BEFORE: f64 = 2.56e305;
+
 /// `ln Γ(x)` around 1 and 2.
 #[inline(always)]
 fn valley<T: Real>(x: f64) -> f64 {
@@ -46,10 +49,15 @@ fn compute<T: Real>(m: &Math, x: T, is_reflected: bool) -> T {
     let (value, overflows) = if is_single::<T>() {
         (fma(sign, log_factorial_for_single(a), -log_for_single(divisor)), a == f64::INFINITY)
     } else {
-        let factorial = log_factorial(a, log_of_wide(two_sum(1.0, a))).scale(sign);
-        let value = (factorial - log_wide(Octave::of(divisor))).round();
+        let log1p = log_of_wide(two_sum(1.0, a));
+        let value = (log_factorial(a, log1p).scale(sign) - log_wide(Octave::of(divisor))).round();
         // An overflow leaves NaN in the low word.
-        (value, (a > 1.0) & value.is_nan())
+        let overflows = (a > 1.0) & value.is_nan();
+        // The high word overflows a little before the sum does. There `a (ln a - 1)` is all of it.
+        if m.rare(overflows & (a < OVERFLOWS_BEFORE)) && !is_reflected {
+            return T::lit(((log1p + -1.0) * (0.5 * a)).round() * 2.0);
+        }
+        (value, overflows)
     };
     let [low, high] = LGAMMA_VALLEY;
     let value = if (low < x) & (x < high) { valley::<T>(x) } else { value };

@@ -24,6 +24,7 @@ macro_rules! by_precision {
 pub(crate) mod coefficients;
 mod context;
 pub(crate) mod generic;
+mod parameter;
 pub(crate) mod polynomial;
 pub(crate) mod screen;
 pub(crate) mod wide;

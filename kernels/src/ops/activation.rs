@@ -51,9 +51,9 @@ functor! {
 functor! {
     /// `x`, times the slope where it is not positive.
     LeakyReluFunctor { negative_slope };
-    [reals] |_, x: T| -> T {
+    [reals] |m, x: T| -> T {
         // With a branch, the slope would be loaded conditionally, which keeps the loop scalar.
-        select_unpredictable(x > 0.0, x, x * T::lit(negative_slope))
+        select_unpredictable(x > 0.0, x, m.times_parameter(x, negative_slope))
     }
 }
 

@@ -1,8 +1,6 @@
 //! Special functions.
 
 use super::ordinary::ordinary_first;
-use crate::element::Real;
-use crate::math::generic::at_most;
 use crate::math::inverse_erf::{erfcinv, erfinv, ndtri};
 use crate::math::{digamma, gamma, lgamma};
 
@@ -117,10 +115,7 @@ functor! {
 functor! {
     /// `log(x / (1 - x))`, after clipping `x` to `[eps, 1 - eps]` unless `eps` is negative.
     LogitFunctor { eps };
-    [reals] |m, x: T| -> T {
-        let low = if eps >= 0.0 { T::lit(eps) } else { -T::INFINITY };
-        m.logit(if x < low { low } else { at_most(x, 1.0 - low) })
-    }
+    [reals] |m, x: T| -> T { m.logit_with(x, eps) }
 }
 
 functor! {

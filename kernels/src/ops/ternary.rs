@@ -1,7 +1,6 @@
 //! Arithmetic on three operands.
 
-use super::selection::choose;
-use crate::element::{Complex, NarrowFloat, Real, round_to_odd};
+use crate::element::{NarrowFloat, Real, round_to_odd};
 use crate::math::Math;
 use crate::math::wide::{Wide, two_sum};
 
@@ -16,12 +15,16 @@ fn narrow_fma<T: NarrowFloat>(a: T, b: T, c: T) -> T {
     T::nearest(round_to_odd(odd))
 }
 
+/// `a + b / c`, even where the quotient alone overflows.
 #[inline(always)]
-fn complex_fma<T: Real>(m: &Math, a: Complex<T>, b: Complex<T>, c: Complex<T>) -> Complex<T> {
-    Complex::new(
-        m.fma(a.re, b.re, m.fma(-a.im, b.im, c.re)),
-        m.fma(a.re, b.im, m.fma(a.im, b.re, c.im)),
-    )
+fn addcdiv<T: Real>(m: &Math, a: T, b: T, c: T) -> T {
+    let quotient = b / c;
+    // Only an addend this large can bring it back, so dividing by zero is not rare.
+    let is_large = m.abs(a) > T::MAX * T::EPSILON * T::lit(0.125);
+    if m.rare(m.isinf(quotient) & is_large) && m.isfinite(a) && m.isfinite(b) {
+        return m.fma(b / (c + c), T::lit(2.0), a);
+    }
+    a + quotient
 }
 
 functor! {
@@ -36,23 +39,19 @@ functor! {
     AddcmulFunctor;
     [integers] |_, a: T, b: T, c: T| -> T { a.wrapping_add(b.wrapping_mul(c)) }
     [reals] |m, a: T, b: T, c: T| -> T { m.fma(b, c, a) }
-    [complexes] |m, a: T, b: T, c: T| -> T { complex_fma(m, b, c, a) }
+    [complexes] |m, a: T, b: T, c: T| -> T { m.caddcmul(a, b, c) }
 }
 
 functor! {
     /// `a + b / c`.
     AddcdivFunctor;
-    [reals] |_, a: T, b: T, c: T| -> T { a + b / c }
-    [complexes] |m, a: T, b: T, c: T| -> T { a + m.cdiv(b, c) }
+    [reals] |m, a: T, b: T, c: T| -> T { addcdiv(m, a, b, c) }
+    [complexes] |m, a: T, b: T, c: T| -> T { m.caddcdiv(a, b, c) }
 }
 
 functor! {
     /// `start + weight * (end - start)`.
     LerpFunctor;
     [reals] |m, start: T, end: T, weight: T| -> T { m.lerp(start, end, weight) }
-    [complexes] |m, start: T, end: T, weight: T| -> T {
-        let from_end = weight.re >= 0.5;
-        let step = Complex::new(if from_end { weight.re - 1.0 } else { weight.re }, weight.im);
-        complex_fma(m, step, end - start, choose(from_end, end, start))
-    }
+    [complexes] |m, start: T, end: T, weight: T| -> T { m.clerp(start, end, weight) }
 }

@@ -30,6 +30,7 @@ mod sinc;
 mod sinh;
 mod sqrt;
 mod tanh;
+mod ternary;
 
 /// The parts exchanged. An odd function `f` gives `f(iz) / i` as `swap(f(swap(z)))`.
 #[inline(always)]

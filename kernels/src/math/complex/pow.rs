@@ -20,6 +20,8 @@ use crate::math::quadrant::{Reduced, pi};
 use crate::math::wide::{Wide, two_sum};
 
 const ONE: Complex<f64> = Complex::new(1.0, 0.0);
+/// Past this size of `w ln z`, the bound allows any result.
+const NO_DIGIT_LEFT: f64 = 1.0 / f64::EPSILON;
 
 impl Math {
     /// `z` to the power `w`, with the cut of [`clog`](Self::clog). The square is `cmul(z, z)`.
@@ -98,10 +100,15 @@ fn by_logarithm(m: &Math, z: Complex<f64>, w: Complex<f64>) -> Complex<f64> {
     let mut im = length * w.im + tilt * w.re + exact.remainder;
     // Without these limits the low words would be too large for a first-order correction.
     if m.rare(!((re.lo.abs() < 1e-5) & (im.lo.abs() < 1e-3) & is_finite(m, z))) {
-        let length = or_special(m, z, length.hi);
-        let twist = if w.im == 0.0 { 0.0 } else { length * w.im };
-        re = Wide { hi: length * w.re - angle.hi * w.im, lo: 0.0 };
-        im = Wide { hi: twist + tilt.hi * w.re + exact.remainder.hi, lo: 0.0 };
+        if is_finite(m, z) && re.hi.abs() < NO_DIGIT_LEFT && im.hi.abs() < NO_DIGIT_LEFT {
+            // The bound has room for one rounding of the angle, and not for two.
+            (re, im) = (two_sum(re.hi, re.lo), Wide { hi: im.round(), lo: 0.0 });
+        } else {
+            let length = or_special(m, z, length.hi);
+            let twist = if w.im == 0.0 { 0.0 } else { length * w.im };
+            re = Wide { hi: length * w.re - angle.hi * w.im, lo: 0.0 };
+            im = Wide { hi: twist + tilt.hi * w.re + exact.remainder.hi, lo: 0.0 };
+        }
     }
     let mut turn = Reduced::radians(m, im.hi);
     turn.quadrant += exact.quadrant - rounding_shift::<f64>();
