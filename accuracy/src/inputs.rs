@@ -30,7 +30,7 @@ pub fn all(subject: &Subject) -> Result<Vec<Array>> {
 
 /// Combinations of special values, and then `count` seeded random ones.
 pub fn sample(subject: &Subject, count: usize) -> Result<Vec<Array>> {
-    let parts = subject.operand_types.iter().map(|dtype| 1 + usize::from(dtype.is_complex())).sum();
+    let parts = subject.parts();
     let mut source = Source { rng: Rng::with_seed(0), format: Format::of(subject.dtype) };
     let mut rows = source.special_rows(parts);
     rows.extend((0..count).map(|_| source.row(parts)));

@@ -1,5 +1,7 @@
 //! The error of a result, given the true one.
 
+use std::f64::consts::LN_2;
+
 use rug::Float;
 use ufunctor::{Complex, DType, Precision};
 use ufunctor_kernels::element::Scalar;
@@ -65,12 +67,18 @@ impl<'a> Case<'a> {
                 return if integers_agree(result, truth, dtype) { 0.0 } else { f64::INFINITY };
             }
             let mut result = result.to_f64();
+            let (format, is_opposite) =
+                (Format::of(dtype), result.is_sign_negative() != truth.is_sign_negative());
+            if !rules.signs_infinities && result.is_infinite() && is_opposite && truth.is_finite() {
+                let distance = truth.clone().abs() + format.overflow();
+                return (distance >> format.ulp_exponent(&scale)).to_f64();
+            }
             let is_zero_free =
                 result == 0.0 && (!rules.signs_zeros || truth.is_normal() && !scale.is_zero());
             if is_zero_free || (is_open && !truth.is_normal()) {
                 result = result.copysign(if truth.is_sign_negative() { -1.0 } else { 1.0 });
             }
-            ulps(result, truth, &scale, Format::of(dtype))
+            ulps(result, truth, &scale, format)
         };
         parts.map(error).fold(0.0, f64::max) / magnification
     }
@@ -83,7 +91,9 @@ impl<'a> Case<'a> {
             return 1.0;
         };
         let [z, w] = [z, w].map(|[re, im]| Complex::new(re.to_f64(), im.to_f64()));
-        let term = w.norm() * (1.0 + z.ln().norm());
+        // The magnitude may overflow where the parts do not.
+        let logarithm = if z.norm().is_finite() { z.ln() } else { (z / 2.0).ln() + LN_2 };
+        let term = w.norm() * (1.0 + logarithm.norm());
         let format = Format::of(self.subject.dtype);
         let ulps = 4.0 + libm::ldexp(term, format.digits - 53);
         if ulps * format.eps > 1.0 {
@@ -112,16 +122,19 @@ fn joined(items: impl Iterator<Item = String>) -> String {
 pub(crate) struct Rules {
     is_inexact_complex: bool,
     is_complex_power: bool,
-    /// Past this magnitude, a term of a plain sum may overflow though that part of the result does not.
+    /// Past this magnitude, a term of a complex product may overflow though no part of it does.
     greatest_scale: f64,
     /// Whether a part's error is in ULP of the complex result's magnitude.
-    by_magnitude: bool,
+    pub by_magnitude: bool,
     /// How many leading operands the result may cancel against. The error is in ULP of the largest.
     cancelling_operands: usize,
     /// Below this operand the function has many roots, and the error is in ULP of 1 or more.
     has_roots_below: f64,
     /// Whether a zero must have the right sign.
     pub signs_zeros: bool,
+    /// Whether an overflow of the wrong sign is an infinite error. If not, it errs by the distance
+    /// from the true value to that end of the range.
+    pub signs_infinities: bool,
     /// Whether infinities and NaNs follow from a formula, for want of a standard.
     finite_only: bool,
 }
@@ -137,13 +150,8 @@ impl Rules {
             "lerp" if dtype.is_complex() => 2,
             _ => 0,
         };
-        let max = Format::of(dtype).max;
-        let greatest_scale = match op.signature().name {
-            "addcdiv" => max / 4.0,
-            "addcmul" | "lerp" if dtype.is_complex() => max / 4.0,
-            "multiply" | "square" if dtype.is_complex() => max,
-            _ => f64::INFINITY,
-        };
+        let is_complex_product = dtype.is_complex() && is_among(op, "multiply square");
+        let greatest_scale = if is_complex_product { Format::of(dtype).max } else { f64::INFINITY };
         Self {
             is_inexact_complex,
             greatest_scale,
@@ -156,6 +164,7 @@ impl Rules {
                 _ => f64::NEG_INFINITY,
             },
             signs_zeros: is_core(op) && !is_free && !is_among(op, "sinc logaddexp logaddexp2"),
+            signs_infinities: true,
             finite_only: is_free || is_among(op, "lerp addcdiv"),
         }
     }

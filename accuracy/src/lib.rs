@@ -2,8 +2,10 @@
 //!
 //! [`measure`] is the entry. It runs a function on [`inputs`], and has [`judge`] compare each
 //! result with an [`oracle`] in MPFR or MPC. Where the inputs are too many for that, a float64
-//! [`mod@reference`] first clears those that cannot be the worst.
+//! [`mod@reference`] first clears those that cannot be the worst. [`edges`] finds further inputs,
+//! where the true result overflows or underflows.
 
+pub mod edges;
 mod exhaustive;
 pub mod format;
 pub mod inputs;

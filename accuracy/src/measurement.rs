@@ -61,6 +61,7 @@ impl fmt::Display for Measurement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { function, dtype, bound, error, input, detail, .. } = self;
         let tier = if self.relaxed { " relaxed" } else { "" };
-        write!(f, "{function}({input}) on {dtype}{tier}: {error:.4} ULP of {bound}; {detail}")
+        let error = if *error < 1e6 { format!("{error:.4}") } else { format!("{error:.1e}") };
+        write!(f, "{function}({input}) on {dtype}{tier}: {error} ULP of {bound}; {detail}")
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use ufunctor::{Array, DType, Device, Operation, Precision};
+use ufunctor::{Array, DType, Device, Formula, Precision};
 use ufunctor_kernels::element::promotion::{Fp64, OperandType};
 use ufunctor_kernels::element::{Kind, Scalar, kind_of};
 use ufunctor_kernels::isa::Detected;
@@ -12,6 +12,8 @@ use ufunctor_kernels::registry::{Op, Request, Resolution, Settings};
 
 use crate::judge::Rules;
 use crate::oracle::Oracle;
+
+const OPERANDS: [&str; 3] = ["a", "b", "c"];
 
 /// What is measured.
 pub struct Subject {
@@ -24,12 +26,20 @@ pub struct Subject {
     pub(crate) tiers: Vec<Device>,
     pub(crate) oracle: Oracle,
     pub(crate) rules: Rules,
-    operation: Operation,
+    /// The parameters that are not at their defaults, as keywords that follow the operands.
+    keywords: String,
+    formula: Formula,
 }
 
 impl Subject {
     /// `op` with operands of type `dtype`, but for a condition or an exponent.
     pub fn new(op: &'static Op, dtype: DType) -> Result<Self> {
+        let defaults: Vec<_> = op.signature().parameters.iter().map(|one| one.default).collect();
+        Self::with_parameters(op, dtype, &defaults)
+    }
+
+    /// The same, with a value for each parameter in place of its default.
+    pub fn with_parameters(op: &'static Op, dtype: DType, parameters: &[f64]) -> Result<Self> {
         let name = op.signature().name;
         let operand_types = match name {
             "where" => vec![DType::Bool, dtype, dtype],
@@ -37,8 +47,8 @@ impl Subject {
             "ldexp" => vec![dtype, DType::Int32],
             _ => vec![dtype; op.inputs()],
         };
-        let strict = resolve(op, &operand_types, Precision::Strict)?;
-        let relaxed = resolve(op, &operand_types, Precision::Relaxed)?;
+        let strict = resolve(op, &operand_types, parameters, Precision::Strict)?;
+        let relaxed = resolve(op, &operand_types, parameters, Precision::Relaxed)?;
         let mut tiers = vec![device(Precision::Strict)?];
         if relaxed.kernel.code_address() != strict.kernel.code_address() {
             tiers.push(device(Precision::Relaxed)?);
@@ -46,15 +56,22 @@ impl Subject {
         let parts = |&(_, result): &(DType, DType)| {
             std::iter::repeat_n(result.component(), 1 + usize::from(result.is_complex()))
         };
+        let given = op.signature().parameters.iter().zip(parameters);
+        let keywords: String = given
+            .filter(|&(one, &value)| value != one.default)
+            .map(|(one, value)| format!(", {}={value:?}", one.name))
+            .collect();
+        let call = format!("{name}({}{keywords})", OPERANDS[..op.inputs()].join(", "));
         Ok(Self {
             op,
             dtype,
             operand_types,
             result_types: strict.outputs.iter().flat_map(parts).collect(),
             tiers,
-            oracle: Oracle::new(op, dtype)?,
+            oracle: Oracle::new(op, dtype, parameters)?,
             rules: Rules::new(op, dtype, op.error_bound(dtype, Precision::Strict)),
-            operation: Operation::builtins().find(|one| one.name() == name).expect("a built-in"),
+            keywords,
+            formula: Formula::parse(&call)?,
         })
     }
 
@@ -66,6 +83,11 @@ impl Subject {
         self.op.error_bound(self.dtype, tier)
     }
 
+    /// How many real numbers the operands are made of.
+    pub(crate) fn parts(&self) -> usize {
+        self.operand_types.iter().map(|dtype| 1 + usize::from(dtype.is_complex())).sum()
+    }
+
     /// The bits of all operands together.
     pub(crate) fn input_bits(&self) -> u32 {
         self.operand_types.iter().map(|dtype| dtype.bits()).sum()
@@ -73,16 +95,8 @@ impl Subject {
 
     /// The results, with each complex one split into its parts.
     pub fn call(&self, device: &Device, operands: &[Array]) -> Result<Vec<Array>> {
-        let operation = &self.operation;
-        let results = device.install(|| match (operands, self.op.outputs()) {
-            ([a], 1) => operation.call(a).map(|result| vec![result]),
-            ([a], _) => operation.call_many::<2>(a).map(Vec::from),
-            ([a, b], 1) => operation.call((a, b)).map(|result| vec![result]),
-            ([a, b], _) => operation.call_many::<2>((a, b)).map(Vec::from),
-            _ => operation
-                .call((&operands[0], &operands[1], &operands[2]))
-                .map(|result| vec![result]),
-        })?;
+        let named: Vec<_> = OPERANDS.into_iter().zip(operands.iter().map(Array::view)).collect();
+        let results = device.install(|| self.formula.eval_all(&named))?;
         Ok(results.iter().map(parts).collect::<Result<Vec<_>>>()?.concat())
     }
 
@@ -98,17 +112,20 @@ impl Subject {
             if dtype.is_complex() { format!("{}+{}j", part(re), part(im)) } else { part(re) }
         };
         let operands: Vec<_> = operands.iter().zip(&self.operand_types).map(operand).collect();
-        operands.join(", ").replace("+-", "-")
+        operands.join(", ").replace("+-", "-") + &self.keywords
     }
 }
 
-fn resolve(op: &Op, types: &[DType], precision: Precision) -> Result<Resolution> {
+fn resolve(
+    op: &Op,
+    types: &[DType],
+    parameters: &[f64],
+    precision: Precision,
+) -> Result<Resolution> {
     let operands: Vec<_> = types.iter().copied().map(OperandType::Strong).collect();
-    let parameters: Vec<_> = op.signature().parameters.iter().map(|one| one.default).collect();
     let settings =
         Settings { target: Target { cpu: Detected::widest(), precision }, fp64: Fp64(true) };
-    Ok(op
-        .resolve(Request { operands: &operands, parameters: &parameters, dtype: None }, settings)?)
+    Ok(op.resolve(Request { operands: &operands, parameters, dtype: None }, settings)?)
 }
 
 /// A device of one thread, since the harness shares out the work itself.

@@ -169,7 +169,8 @@ fn results_agree_with_libm() -> Result<()> {
 fn each_swept_function_has_a_reference_that_matches_its_oracle() -> Result<()> {
     let (format, zero) = (Format::of(DType::Float32), Float::new(64));
     for op in registry::all().filter(|op| promises::is_swept(op)) {
-        let (name, oracle) = (op.signature().name, Oracle::new(op, DType::Float32)?);
+        let defaults: Vec<_> = op.signature().parameters.iter().map(|one| one.default).collect();
+        let (name, oracle) = (op.signature().name, Oracle::new(op, DType::Float32, &defaults)?);
         let xs = &inputs::sample(&Subject::new(op, DType::Float32)?, 1000)?[0];
         for x in xs.to_vec::<f32>()?.into_iter().map(f64::from) {
             let truths = oracle.evaluate(&[[Scalar::Float(x), Scalar::Int(0)]]);

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rug::ops::Pow;
 use rug::{Complex, Float};
 
-use super::exact::{is_near, nan_to_num};
+use super::exact::{is_near, nan_to_num, round};
 use super::{Table, WORKING_BITS, number, pi};
 
 pub(super) const COMPLEX: Table<Complex> = oracles! { Complex, _format;
@@ -23,12 +23,13 @@ pub(super) const COMPLEX: Table<Complex> = oracles! { Complex, _format;
     addcdiv: |a, b, c| a + divide(b, c);
     lerp: |start, end, weight| weight * (end - &start) + start;
     rint: |z| by_parts(z, Float::round_even);
-    round: |z| by_parts(z, Float::round_even);
+    round: |z, decimals| by_parts(z, |part| round(part, decimals.real()));
 
     isfinite: |z| z.real().is_finite() && z.imag().is_finite();
     isinf: |z| z.real().is_infinite() || z.imag().is_infinite();
     isnan: |z| is_nan(&z);
-    nan_to_num: |z| by_parts(z, |part| nan_to_num(part, _format));
+    nan_to_num: |z, nan, posinf, neginf|
+        by_parts(z, |part| nan_to_num(part, [&nan, &posinf, &neginf].map(Complex::real), _format));
 
     equal: |a, b| a == b;
     not_equal: |a, b| a != b;
@@ -36,7 +37,9 @@ pub(super) const COMPLEX: Table<Complex> = oracles! { Complex, _format;
     less_equal: |a, b| order(&a, &b).is_some_and(Ordering::is_le);
     greater: |a, b| order(&a, &b).is_some_and(Ordering::is_gt);
     greater_equal: |a, b| order(&a, &b).is_some_and(Ordering::is_ge);
-    isclose: |a, b| a == b || is_near(abs(&(a - &b)), abs(&b));
+    isclose: |a, b, rtol, atol, equal_nan| a == b
+        || (!is_zero(&equal_nan) && is_nan(&a) && is_nan(&b))
+        || is_near(abs(&(a - &b)), abs(&b), rtol.real(), atol.real());
 
     maximum: |a, b| extreme(a, b, Ordering::is_ge);
     minimum: |a, b| extreme(a, b, Ordering::is_le);

@@ -34,7 +34,7 @@ pub(super) const REAL: Table<Float> = oracles! { Float, _format;
     floor: |x| x.floor();
     trunc: |x| x.trunc();
     rint: |x| x.round_even();
-    round: |x| x.round_even();
+    round: |x, decimals| round(x, &decimals);
     frac: |x| x.clone() - x.trunc();
     modf: |x| x.fract(), |x| x.trunc();
 
@@ -49,7 +49,7 @@ pub(super) const REAL: Table<Float> = oracles! { Float, _format;
     spacing: |x| spacing(x, _format);
     ldexp: |x, n| x << n.to_f64().clamp(-1e4, 1e4) as i32;
     frexp: |x| x.clone() >> x.get_exp().unwrap_or(0), |x| number(x.get_exp().unwrap_or(0));
-    nan_to_num: |x| nan_to_num(x, _format);
+    nan_to_num: |x, nan, posinf, neginf| nan_to_num(x, [&nan, &posinf, &neginf], _format);
 
     equal: |a, b| a == b;
     not_equal: |a, b| a != b;
@@ -57,7 +57,9 @@ pub(super) const REAL: Table<Float> = oracles! { Float, _format;
     less_equal: |a, b| a <= b;
     greater: |a, b| a > b;
     greater_equal: |a, b| a >= b;
-    isclose: |a, b| a == b || is_near((a - &b).abs(), b.abs());
+    isclose: |a, b, rtol, atol, equal_nan| a == b
+        || (!equal_nan.is_zero() && a.is_nan() && b.is_nan())
+        || is_near((a - &b).abs(), b.abs(), &rtol, &atol);
 
     maximum: |a, b| maximum(a, b);
     minimum: |a, b| -maximum(-a, -b);
@@ -98,12 +100,23 @@ pub(super) fn maximum(a: Float, b: Float) -> Float {
     if a.is_nan() || b.is_nan() { number(f64::NAN) } else { a.max(&b) }
 }
 
-pub(super) fn is_near(distance: Float, size: Float) -> bool {
-    size.is_finite() && distance <= size * 1e-5 + 1e-8
+pub(super) fn is_near(distance: Float, size: Float, rtol: &Float, atol: &Float) -> bool {
+    size.is_finite() && distance <= size * rtol + atol
 }
 
-pub(super) fn nan_to_num(x: Float, format: Format) -> Float {
-    if x.is_nan() { number(0) } else { x.clamp(&-format.max, &format.max) }
+pub(super) fn round(x: Float, decimals: &Float) -> Float {
+    let scale = decimals.clone().exp10();
+    (x * &scale).round_even() / scale
+}
+
+pub(super) fn nan_to_num(x: Float, [nan, posinf, neginf]: [&Float; 3], format: Format) -> Float {
+    let given = match () {
+        () if x.is_finite() => return x,
+        () if x.is_nan() => nan,
+        () if x > 0 => posinf,
+        () => neginf,
+    };
+    if *given.as_abs() == f64::MAX { number(format.max).copysign(given) } else { given.clone() }
 }
 
 fn nextafter(from: Float, to: Float, format: Format) -> Float {

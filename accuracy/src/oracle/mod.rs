@@ -1,7 +1,8 @@
 //! The true value of each function, from its definition.
 
-/// A table of oracles on `$T`: a name, and a closure for each result. `$format` names the type of
-/// the operands, for the few functions that depend on it.
+/// A table of oracles on `$T`: a name, and a closure for each result, which takes the operands and
+/// then the parameters. `$format` names the type of the operands, for the few functions that depend
+/// on it.
 macro_rules! oracles {
     ($T:ty, $format:tt; $($name:ident: $(|$($x:ident),+| $body:expr),+;)+) => {
         &[$((stringify!($name), &[$(|operands: Vec<$T>, $format| {
@@ -51,6 +52,7 @@ pub struct Oracle {
     domain: Domain,
     bits: u32,
     format: Format,
+    parameters: Vec<[Scalar; 2]>,
 }
 
 enum Domain {
@@ -61,7 +63,7 @@ enum Domain {
 
 impl Oracle {
     /// Fails if `op` has no oracle for `dtype`, so no function goes unmeasured.
-    pub fn new(op: &Op, dtype: DType) -> Result<Self> {
+    pub fn new(op: &Op, dtype: DType, parameters: &[f64]) -> Result<Self> {
         let real = [exact::REAL, elementary::REAL, special::REAL];
         let op =
             if dtype == DType::Bool && is_among(op, "bitwise_invert") { &logical_not } else { op };
@@ -77,6 +79,7 @@ impl Oracle {
             domain: domain.with_context(|| format!("{name} has no oracle for {dtype}"))?,
             bits: if is_exact(op) { EXACT_BITS } else { WORKING_BITS },
             format: Format::of(dtype),
+            parameters: parameters.iter().map(|&x| [Scalar::Float(x), Scalar::Int(0)]).collect(),
         })
     }
 
@@ -90,7 +93,8 @@ impl Oracle {
         ) -> Vec<T> {
             forms.iter().map(|form| form(operands.clone().collect(), format)).collect()
         }
-        let (operands, real) = (operands.iter(), |part| to_float(part, self.bits));
+        let operands = operands.iter().chain(&self.parameters);
+        let real = |part| to_float(part, self.bits);
         match self.domain {
             Domain::Integer(forms) => {
                 let whole =

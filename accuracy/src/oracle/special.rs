@@ -26,7 +26,7 @@ pub(super) const REAL: Table<Float> = oracles! { Float, _;
     i1e: |x| scaled_bessel(1, x);
 
     sigmoid: |x| sigmoid(x);
-    logit: |p| if p < 0.25 { (p.clone() / (1u8 - p)).ln() } else { (p * 2u8 - 1u8).atanh() * 2u8 };
+    logit: |p, eps| clipped_logit(p, eps);
     log_sigmoid: |x| -softplus(-x);
     xlogy: |x, y| if x.is_zero() && !y.is_nan() { number(0) } else { x * y.ln() };
     xlog1py: |x, y| if x.is_zero() && !y.is_nan() { number(0) } else { x * y.ln_1p() };
@@ -34,18 +34,18 @@ pub(super) const REAL: Table<Float> = oracles! { Float, _;
 
     relu: |x| maximum(x, number(0));
     relu6: |x| clip(x, 0, 6);
-    leaky_relu: |x| if x > 0 { x } else { x * 0.01 };
-    elu: |x| if x > 0 { x } else { x.exp_m1() };
+    leaky_relu: |x, slope| if x > 0 { x } else { x * slope };
+    elu: |x, alpha| if x > 0 { x } else { x.exp_m1() * alpha };
     selu: |x| selu(x);
     gelu: |x| gated(x, ndtr);
     gelu_tanh: |x| gated(x, tanh_gate);
     silu: |x| gated(x, sigmoid);
     mish: |x| gated(x, |x| softplus(x).tanh());
-    softplus: |x| softplus(x);
+    softplus: |x, beta| softplus(x * &beta) / beta;
     softsign: |x| (x.clone().abs().recip() + 1u8).recip().copysign(&x);
     hardsigmoid: |x| hardsigmoid(x);
     hardswish: |x| gated(x, hardsigmoid);
-    hardtanh: |x| clip(x, -1, 1);
+    hardtanh: |x, min, max| -maximum(-maximum(x, min), -max);
     tanhshrink: |x| tanhshrink(x);
 };
 
@@ -143,6 +143,19 @@ fn scaled_bessel(order: u32, x: Float) -> Float {
 
 fn sigmoid(x: Float) -> Float {
     ((-x).exp() + 1u8).recip()
+}
+
+fn logit(p: Float) -> Float {
+    if p < 0.25 { (p.clone() / (1u8 - p)).ln() } else { (p * 2u8 - 1u8).atanh() * 2u8 }
+}
+
+/// The upper limit goes by symmetry, since `1 - eps` may need more than the working precision.
+fn clipped_logit(p: Float, eps: Float) -> Float {
+    match () {
+        () if eps >= 0 && p < eps => logit(eps),
+        () if eps >= 0 && 1u8 - p.clone() < eps => -logit(eps),
+        () => logit(p),
+    }
 }
 
 fn softplus(x: Float) -> Float {
