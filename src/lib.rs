@@ -38,9 +38,13 @@ mod device;
 mod array;
 
 #[allow(unsafe_code)]
-mod exec;
+mod run;
+
+mod typing;
 
 mod expr;
+
+mod formula;
 
 mod queue;
 
@@ -60,9 +64,8 @@ pub use device::{Aspect, Device, DeviceBuilder};
 pub use expr::functions::*;
 #[doc(hidden)]
 pub use expr::map_inlined as __map_inlined;
-pub use expr::{
-    Axes, Expr, Formula, Operands, Operation, OperationBuilder, Outputs, eval_all, update,
-};
+pub use expr::{Axes, Expr, Operands, Outputs, eval_all, update};
+pub use formula::Formula;
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 #[doc(no_inline)]
@@ -72,6 +75,7 @@ pub use num_complex::Complex;
 #[doc(hidden)]
 pub use queue::parallel_for_inlined as __parallel_for_inlined;
 pub use queue::{Event, Queue};
+pub use typing::{Operation, OperationBuilder};
 pub use ufunctor_kernels::LdexpFunctor;
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
 pub use ufunctor_kernels::element::promotion::Casting;

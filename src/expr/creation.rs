@@ -3,7 +3,7 @@
 use ufunctor_kernels::element::Scalar;
 
 use super::Expr;
-use super::graph::{Action, Number};
+use crate::typing::untyped::{Action, Number};
 use crate::{Array, DType, Operand, Result};
 
 impl Array {

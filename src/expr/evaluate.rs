@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use smallvec::SmallVec;
 use ufunctor_kernels::registry::Settings;
 
+use super::Expr;
 use super::excuse::write_despite_failures;
 use super::lazy::{Flattened, Term};
-use super::lower::Write;
 use super::recent::Outline;
-use super::{Expr, lower};
 use crate::array::Raw;
-use crate::exec::Plan;
+use crate::run::Plan;
+use crate::typing;
+use crate::typing::Write;
 use crate::{Array, ArrayViewMut, Device, ErrorKind, Output, Result};
 
 impl<'a> Expr<'a> {
@@ -148,7 +149,7 @@ fn compile(
     settings: Settings,
 ) -> Result<Plan> {
     if outputs.is_empty() {
-        return lower::compile(graph, roots, inputs, settings);
+        return typing::compile(graph, roots, inputs, settings);
     }
     let (roots, mask) = roots.split_at(outputs.len());
     let write = match *mask {
@@ -156,7 +157,7 @@ fn compile(
         _ if is_update => Write::AllOrNothing,
         _ => Write::Plain,
     };
-    lower::compile_into(graph, roots, write, inputs, outputs, settings)
+    typing::compile_into(graph, roots, write, inputs, outputs, settings)
 }
 
 /// What [`update`] changes: an [`Output`], or a tuple of up to 8.

@@ -11,11 +11,12 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::loops::FailureCodes;
 use ufunctor_kernels::registry::{Op, exact};
 
-use super::graph::{Action, Graph, NodeId, Number, Statistic};
+use super::Expr;
 use super::lazy::Flattened;
-use super::operation::OnFailure;
-use super::{Expr, Operation, lower};
 use crate::array::reindex::Reindex;
+use crate::typing::OnFailure;
+use crate::typing::untyped::{Action, NodeId, Number, Statistic, UntypedGraph};
+use crate::typing::{self, Operation};
 use crate::{ArrayViewMut, DType, Device, Result, bail};
 
 /// Writes a value where a mask is true, unless one of those elements, or the mask, depends on a failure.
@@ -30,7 +31,7 @@ pub(super) fn write_despite_failures(
     let (graph, [value, mask]) = loop {
         let mut tracer = Tracer::new(&graph, &codes, code);
         let verdict = tracer.verdict(roots[0], roots[1], outputs[0].shape());
-        let plan = lower::compile(&tracer.graph, &[verdict], &inputs, settings)?;
+        let plan = typing::compile(&tracer.graph, &[verdict], &inputs, settings)?;
         if plan.run_one(&inputs, device)?.item()? {
             bail!(Value, "{}", codes.message(code).expect("an element has this code"));
         }
@@ -39,14 +40,14 @@ pub(super) fn write_despite_failures(
             None => break (tracer.graph, [0, 1].map(|root| tracer.values[roots[root]])),
         }
     };
-    let (target, write) = ([outputs[0].raw()], lower::Write::Where(mask));
-    let plan = lower::compile_into(&graph, &[value], write, &inputs, &target, settings)?;
+    let (target, write) = ([outputs[0].raw()], typing::Write::Where(mask));
+    let plan = typing::compile_into(&graph, &[value], write, &inputs, &target, settings)?;
     plan.run_into(&inputs, outputs, device).map(drop)
 }
 
 /// A graph in which no call fails, with flags of the elements that depend on one kind of failure.
 struct Tracer {
-    graph: Graph,
+    graph: UntypedGraph,
     /// The counterpart of each node of the original.
     values: Vec<NodeId>,
     /// For each of those, a bool node of its shape, unless it depends on nothing that can fail.
@@ -54,8 +55,9 @@ struct Tracer {
 }
 
 impl Tracer {
-    fn new(original: &Graph, codes: &Arc<FailureCodes>, code: u8) -> Self {
-        let mut tracer = Self { graph: Graph::default(), values: Vec::new(), flags: Vec::new() };
+    fn new(original: &UntypedGraph, codes: &Arc<FailureCodes>, code: u8) -> Self {
+        let mut tracer =
+            Self { graph: UntypedGraph::default(), values: Vec::new(), flags: Vec::new() };
         for (node, _) in original.nodes() {
             let operands: SmallVec<[NodeId; 3]> =
                 node.operands.iter().map(|&operand| tracer.values[operand]).collect();

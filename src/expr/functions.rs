@@ -4,10 +4,11 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::element::promotion::{OperandType, promote};
 use ufunctor_kernels::registry::{self, Op};
 
-use super::graph::{Action, Number, Statistic};
-use super::{Axes, Expr, Operation, eval_all};
+use super::{Axes, Expr, eval_all};
+use crate::Operation;
 use crate::array::Plain;
-use crate::exec::call_directly;
+use crate::run::call_directly;
+use crate::typing::untyped::{Action, Number, Statistic};
 use crate::{Array, DType, Device, Operand, Result};
 
 #[inline(always)]

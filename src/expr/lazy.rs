@@ -8,10 +8,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Scalar;
 
-use super::graph::{Action, Graph, NodeId, Number};
-use super::{Operation, Pending};
+use super::Pending;
+use crate::Operation;
 use crate::array::reindex::Reindex;
 use crate::array::{Held, Plain, Raw, with_views};
+use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
 use crate::{ArrayBase, DType, Operand, Result, bail};
 
 /// A computation that has not run yet. [`eval`](Self::eval) runs it in as few passes as it can,
@@ -213,7 +214,7 @@ ufunctor_kernels::with_tuples!(tuple);
 
 /// Expressions as a graph, with the arrays that its inputs stand for.
 pub(super) struct Flattened<'a> {
-    pub graph: Graph,
+    pub graph: UntypedGraph,
     pub roots: Vec<NodeId>,
     pub inputs: Vec<&'a Raw>,
 }
@@ -221,7 +222,7 @@ pub(super) struct Flattened<'a> {
 impl<'a> Flattened<'a> {
     /// Old values may be those of the update with the number `update` only.
     pub fn new(exprs: &'a [Expr], update: Option<u64>) -> Result<Self> {
-        let (mut graph, mut inputs) = (Graph::default(), Vec::new());
+        let (mut graph, mut inputs) = (UntypedGraph::default(), Vec::new());
         let (mut ids, mut input_ids) = (FxHashMap::default(), FxHashMap::default());
         let mut pending: Vec<&Link> = exprs.iter().rev().map(|expr| &*expr.link).collect();
         while let Some(&link) = pending.last() {

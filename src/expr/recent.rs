@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 use ufunctor_kernels::registry::Settings;
 
 use super::Expr;
-use super::graph::{Action, Number};
 use super::lazy::{Link, Term};
 use crate::Result;
 use crate::array::{Plain, Raw};
-use crate::exec::Plan;
+use crate::run::Plan;
+use crate::typing::untyped::{Action, Number};
 
 const MOST_PLANS: usize = 16;
 /// A longer expression is compiled each time. Shared parts count once per use.

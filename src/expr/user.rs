@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use ndarray::{DimMax, Dimension};
 use smallvec::SmallVec;
 
-use crate::exec::{Domain, map_borrowed};
+use crate::run::{Domain, map_borrowed};
 use crate::{ArrayView, Element, Elements, Functor, Math, Result};
 
 /// Defines a functor, and the [`Operation`](crate::Operation) that runs it.

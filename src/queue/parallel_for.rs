@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use ndarray::{Dim, Dimension};
 
 use crate::array::layout::Tuple;
-use crate::exec::{Domain, map_borrowed};
+use crate::run::{Domain, map_borrowed};
 use crate::{Element, Elements, Functor, Math, Result, bail};
 
 /// Computes each element of a new row-major array from its index, vectorised and in parallel.

@@ -5,7 +5,7 @@ use ufunctor_kernels::isa::DefaultFloatMode;
 
 use super::{Algorithm, Distribution, Ordering};
 use crate::array::layout::checked_len;
-use crate::exec::{filled, for_each_task};
+use crate::run::{filled, for_each_task};
 use crate::{Array, ArrayViewMut, DType, Device, F8E4M3, F8E5M2, Output, Result, bf16, f16};
 
 /// The values that are made at a time for a view that is not in row-major order.

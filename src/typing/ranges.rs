@@ -4,7 +4,7 @@ use ufunctor_kernels::element::{Kind, Scalar, kind_of};
 use ufunctor_kernels::registry::{Op, exact};
 
 use super::{Lowered, Lowering};
-use crate::exec::Value;
+use crate::run::Value;
 use crate::{Complex, DType, Result, bail, error};
 
 /// The most intervals whose integer values are found exactly from a float64 estimate.

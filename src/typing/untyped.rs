@@ -156,12 +156,12 @@ pub(crate) struct Node {
 
 /// Nodes, each after its operands. Equal nodes are stored once, so they are computed once.
 #[derive(Debug, Default)]
-pub(crate) struct Graph {
+pub(crate) struct UntypedGraph {
     nodes: Vec<(Node, Option<Range<usize>>)>,
     ids: FxHashMap<Node, NodeId>,
 }
 
-impl Graph {
+impl UntypedGraph {
     /// Adds a node. Errors about it will point at `span` in the formula.
     pub fn add(
         &mut self,

@@ -7,7 +7,7 @@ use super::super::call::Call;
 use super::super::term::{Term, Value};
 use super::Table;
 use crate::error::counted;
-use crate::expr::graph::{Action, NodeId, Number, Statistic};
+use crate::typing::untyped::{Action, NodeId, Number, Statistic};
 use crate::{Operation, Result, error};
 
 pub(super) const TABLE: Table = &[

@@ -7,7 +7,7 @@ use super::super::span::refuse;
 use super::super::term::{Term, Value};
 use super::{ARRAY, Table};
 use crate::Result;
-use crate::expr::graph::Action;
+use crate::typing::untyped::Action;
 
 pub(super) const TABLE: Table =
     &[("astype", astype), ("asarray|array|copy", asarray), ("view", view), ("finfo|iinfo", limits)];

@@ -2,15 +2,15 @@
 
 use crate::array::layout::axis_index;
 use crate::array::reindex::Reindex;
-use crate::expr::formula::call::Call;
-use crate::expr::formula::functions::{ARRAY, AXIS, Table, builtin};
-use crate::expr::formula::libraries::conversion::{self};
-use crate::expr::formula::libraries::promotion::{self, Category, category, literal_type};
-use crate::expr::formula::libraries::{KEYWORD_ONLY, renamed, with_default_type};
-use crate::expr::formula::literal::Literal;
-use crate::expr::formula::span::refuse;
-use crate::expr::formula::term::{Term, Value};
-use crate::expr::graph::Action;
+use crate::formula::call::Call;
+use crate::formula::functions::{ARRAY, AXIS, Table, builtin};
+use crate::formula::libraries::conversion::{self};
+use crate::formula::libraries::promotion::{self, Category, category, literal_type};
+use crate::formula::libraries::{KEYWORD_ONLY, renamed, with_default_type};
+use crate::formula::literal::Literal;
+use crate::formula::span::refuse;
+use crate::formula::term::{Term, Value};
+use crate::typing::untyped::Action;
 use crate::{DType, Result};
 
 pub const ARRAYS: Table = &[

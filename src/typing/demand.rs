@@ -1,6 +1,6 @@
 //! Which passes would compute each node of a graph.
 
-use crate::expr::graph::{Action, Graph, NodeId};
+use super::untyped::{Action, NodeId, UntypedGraph};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Demand {
@@ -12,7 +12,7 @@ pub(super) enum Demand {
 
 /// The demand for each node. A shared node counts as a pass of its own, since it is either stored
 /// or cheap, so that what only it uses stays fused.
-pub(super) fn demands(graph: &Graph, roots: &[NodeId]) -> Vec<Demand> {
+pub(super) fn demands(graph: &UntypedGraph, roots: &[NodeId]) -> Vec<Demand> {
     let nodes = graph.nodes();
     let mut demands = vec![Demand::Unused; nodes.len()];
     roots.iter().for_each(|&root| demands[root] = Demand::OnePass(nodes.len(), 0));

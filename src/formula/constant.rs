@@ -7,8 +7,8 @@ use ufunctor_kernels::element::Constant;
 use super::builder::Builder;
 use super::literal::Literal;
 use super::term::{Term, Value};
-use crate::expr::graph::{Action, Graph, NodeId};
-use crate::expr::lower;
+use crate::typing;
+use crate::typing::untyped::{Action, NodeId, UntypedGraph};
 use crate::{Device, Operation, Result};
 
 /// The most elements that all the steps of a constant may have, which keeps binding quick.
@@ -28,7 +28,7 @@ impl Builder<'_> {
             return Ok(None);
         }
         let Some(nodes) = self.constant_nodes(root)? else { return Ok(None) };
-        let mut graph = Graph::default();
+        let mut graph = UntypedGraph::default();
         for &id in &nodes {
             let (node, span) = &self.graph.nodes()[id];
             let position = |operand: &NodeId| nodes.partition_point(|id| id < operand);
@@ -36,7 +36,7 @@ impl Builder<'_> {
             graph.add(node.action.clone(), &operands, span.clone());
         }
         let strict = Device::builder().fp64(self.fp64.0).build()?;
-        let plan = lower::compile(&graph, &[nodes.len() - 1], &[], strict.settings())?;
+        let plan = typing::compile(&graph, &[nodes.len() - 1], &[], strict.settings())?;
         let value = Constant::from_bytes(dtype, &plan.run_one(&[], &strict)?.to_bytes()?);
         Ok(Some(value.to_scalar().into()))
     }

@@ -10,8 +10,8 @@ use super::{ARRAY, AXIS, KEEPDIMS, Table};
 use crate::Result;
 use crate::array::layout::MAX_AXES;
 use crate::array::reindex::{Reindex, Subscript};
-use crate::expr::graph::Statistic::{self, *};
-use crate::expr::graph::{Action, Number};
+use crate::typing::untyped::Statistic::{self, *};
+use crate::typing::untyped::{Action, Number};
 
 pub(super) const TABLE: Table = &[
     ("sum", |call| reduce(call, Sum)),

@@ -3,15 +3,15 @@
 use ufunctor_kernels::element::Scalar;
 
 use crate::array::reindex::Reindex;
-use crate::expr::formula::call::Call;
-use crate::expr::formula::functions::{ARRAY, AXIS, KEEPDIMS, Table, builtin};
-use crate::expr::formula::libraries::conversion::common;
-use crate::expr::formula::libraries::promotion::{Category, category};
-use crate::expr::formula::libraries::with_default_type;
-use crate::expr::formula::literal::Literal;
-use crate::expr::formula::term::{Term, Value};
-use crate::expr::graph::Statistic::{self, *};
-use crate::expr::graph::{Action, NodeId, Number};
+use crate::formula::call::Call;
+use crate::formula::functions::{ARRAY, AXIS, KEEPDIMS, Table, builtin};
+use crate::formula::libraries::conversion::common;
+use crate::formula::libraries::promotion::{Category, category};
+use crate::formula::libraries::with_default_type;
+use crate::formula::literal::Literal;
+use crate::formula::term::{Term, Value};
+use crate::typing::untyped::Statistic::{self, *};
+use crate::typing::untyped::{Action, NodeId, Number};
 use crate::{DType, Result};
 
 pub const REDUCTIONS: Table = &[

@@ -2,9 +2,11 @@
 
 mod creation;
 mod demand;
+mod operation;
 mod probe;
 mod ranges;
 mod statistics;
+pub(crate) mod untyped;
 
 use smallvec::{SmallVec, smallvec};
 use ufunctor_kernels::element::promotion::{Fp64, OperandType, default_type, promote};
@@ -13,18 +15,19 @@ use ufunctor_kernels::error::at;
 use ufunctor_kernels::registry::{Feed, Op, Request, Resolution, Settings, check_same_kind, exact};
 
 use self::demand::{Demand, demands};
+pub(crate) use self::operation::OnFailure;
+pub use self::operation::{Operation, OperationBuilder};
 pub(crate) use self::probe::Probe;
-use super::Operation;
-use super::graph::{Action, Graph, Node, NodeId};
+use self::untyped::{Action, Node, NodeId, UntypedGraph};
 use crate::array::Raw;
 use crate::array::reindex::Reindex;
 use crate::error::counted;
-use crate::exec::{Builder, Cost, Plan, Value};
+use crate::run::{Builder, Cost, Plan, Value};
 use crate::{DType, Result, bail};
 
 /// The plan that computes `roots` as new arrays.
 pub(crate) fn compile(
-    graph: &Graph,
+    graph: &UntypedGraph,
     roots: &[NodeId],
     inputs: &[&Raw],
     settings: Settings,
@@ -52,7 +55,7 @@ pub(crate) enum Write {
 
 /// The plan that writes each of `roots` to the output with its index.
 pub(crate) fn compile_into(
-    graph: &Graph,
+    graph: &UntypedGraph,
     roots: &[NodeId],
     write: Write,
     inputs: &[&Raw],
@@ -117,7 +120,7 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    fn graph(&mut self, graph: &Graph, roots: &[NodeId]) -> Result<Vec<Lowered>> {
+    fn graph(&mut self, graph: &UntypedGraph, roots: &[NodeId]) -> Result<Vec<Lowered>> {
         let nodes = graph.nodes();
         let mut lowered: Vec<Results> = Vec::with_capacity(nodes.len());
         for ((node, span), demand) in nodes.iter().zip(demands(graph, roots)) {

@@ -3,11 +3,11 @@
 use ufunctor_kernels::element::promotion::{OperandType, default_type, promote};
 use ufunctor_kernels::element::{Constant, Scalar};
 
+use super::untyped::Number;
 use super::{Lowered, Lowering};
 use crate::array::layout::{Tuple, axis_index, checked_len};
 use crate::array::reindex::Reindex;
-use crate::exec::Value;
-use crate::expr::graph::Number;
+use crate::run::Value;
 use crate::{Array, DType, Result, bail};
 
 impl Lowering<'_> {

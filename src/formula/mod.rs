@@ -28,10 +28,10 @@ use ufunctor_kernels::registry::Settings;
 use self::builder::Builder;
 use self::parser::Step;
 use self::span::Span;
-use super::lower;
 use crate::array::Raw;
-use crate::exec::Plan;
 use crate::pool::PerProcess;
+use crate::run::Plan;
+use crate::typing;
 use crate::{Array, ArrayView, DType, Device, Error, ErrorKind, Operation, Result, bail, error};
 
 /// An expression in Python's syntax and NumPy's names, fused as a lazy expression is.
@@ -192,7 +192,7 @@ impl Formula {
         let names: Vec<String> = inputs.iter().map(|&(name, _)| name.into()).collect();
         let mut builder = Builder::new(arrays, settings);
         let roots = bind::bind(&self.text, &self.steps, &self.operations, &names, &mut builder)?;
-        let plan = lower::compile(&builder.graph, &roots, arrays, settings)?;
+        let plan = typing::compile(&builder.graph, &roots, arrays, settings)?;
         let compiled = Arc::new(Compiled { names, results: roots.len(), plan });
         let _dropped_after_unlocking = self.last().replace(Arc::clone(&compiled));
         Ok(compiled)

@@ -7,7 +7,7 @@ use super::super::term::{Term, Value};
 use super::{ARRAY, AXIS, Table};
 use crate::Result;
 use crate::array::reindex::Reindex;
-use crate::expr::graph::{Action, NodeId};
+use crate::typing::untyped::{Action, NodeId};
 
 pub(super) const TABLE: Table = &[
     ("permute_dims|transpose", |call| {

@@ -9,7 +9,7 @@ use super::literal::Literal;
 use super::names::{self, Module};
 use super::span::{Span, refuse};
 use crate::array::reindex::Subscript;
-use crate::expr::graph::{NodeId, Number};
+use crate::typing::untyped::{NodeId, Number};
 use crate::{DType, Result};
 
 /// The library that made an array, where that is not NumPy. Its methods and operators are that

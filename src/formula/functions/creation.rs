@@ -7,7 +7,7 @@ use super::super::term::{Term, Value};
 use super::{ARRAY, Table};
 use crate::Result;
 use crate::array::layout::checked_len;
-use crate::expr::graph::{Action, NodeId, Number};
+use crate::typing::untyped::{Action, NodeId, Number};
 
 pub(super) const TABLE: Table = &[
     ("zeros", |call| full(call, Some(0.0))),

@@ -3,12 +3,12 @@
 use ufunctor_kernels::element::promotion::default_type;
 use ufunctor_kernels::registry::Settings;
 
+use super::untyped::{NodeId, UntypedGraph};
 use super::{Lowered, Lowering, Results};
 use crate::array::Raw;
 use crate::array::layout::Dims;
 use crate::error::at;
-use crate::exec::Builder;
-use crate::expr::graph::{Graph, NodeId};
+use crate::run::Builder;
 use crate::{DType, Result};
 
 /// Lowers the nodes that it is asked about, each once, into a plan that never runs.
@@ -25,7 +25,7 @@ impl Probe {
     }
 
     /// A weak scalar has its default type. `graph` may only have grown since the last call.
-    pub fn type_and_shape(&mut self, graph: &Graph, root: NodeId) -> Result<(DType, Dims)> {
+    pub fn type_and_shape(&mut self, graph: &UntypedGraph, root: NodeId) -> Result<(DType, Dims)> {
         self.lowered.resize_with(graph.nodes().len(), Results::new);
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {

@@ -7,12 +7,12 @@ use super::span::{Span, refuse};
 use super::term::{Term, Value};
 use crate::array::Raw;
 use crate::array::layout::{Dims, Tuple};
-use crate::expr::graph::{Action, Graph, NodeId, Number};
-use crate::expr::lower::Probe;
+use crate::typing::Probe;
+use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
 use crate::{DType, Result};
 
 pub(super) struct Builder<'a> {
-    pub graph: Graph,
+    pub graph: UntypedGraph,
     pub inputs: &'a [&'a Raw],
     pub fp64: Fp64,
     /// Whether the formula names an input or a type of 64 bits, which tells JAX's mode.
@@ -23,7 +23,13 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(inputs: &'a [&'a Raw], settings: Settings) -> Self {
         let probe = Probe::new(inputs, settings);
-        Self { graph: Graph::default(), inputs, fp64: settings.fp64, names_64_bits: false, probe }
+        Self {
+            graph: UntypedGraph::default(),
+            inputs,
+            fp64: settings.fp64,
+            names_64_bits: false,
+            probe,
+        }
     }
 
     pub fn type_and_shape(&mut self, node: NodeId) -> Result<(DType, Dims)> {

@@ -2,15 +2,15 @@
 
 use ufunctor_kernels::element::Scalar;
 
-use crate::expr::formula::call::Call;
-use crate::expr::formula::functions::{ARRAY, Table, builtin, elementwise};
-use crate::expr::formula::libraries::conversion::{
+use crate::formula::call::Call;
+use crate::formula::functions::{ARRAY, Table, builtin, elementwise};
+use crate::formula::libraries::conversion::{
     self, common, comparison, converted, floating, keeping_bool, numeric, to_common, to_float,
 };
-use crate::expr::formula::libraries::promotion::{self, Category, Rank, category};
-use crate::expr::formula::literal::Literal;
-use crate::expr::formula::term::{Term, Value};
-use crate::expr::graph::{Action, Number, Statistic};
+use crate::formula::libraries::promotion::{self, Category, Rank, category};
+use crate::formula::literal::Literal;
+use crate::formula::term::{Term, Value};
+use crate::typing::untyped::{Action, Number, Statistic};
 use crate::{DType, Result};
 
 pub const ELEMENTWISE: Table = &[

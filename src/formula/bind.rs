@@ -15,7 +15,7 @@ use super::{fold, functions};
 use crate::array::layout::axis_index;
 use crate::array::reindex::{Reindex, Subscript, select};
 use crate::error::{listed, suggestion};
-use crate::expr::graph::{Action, NodeId};
+use crate::typing::untyped::{Action, NodeId};
 use crate::{DType, Operation, Result, bail};
 
 /// Adds the formula to `builder`'s graph, and gives the node of each result.

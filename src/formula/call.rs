@@ -13,7 +13,7 @@ use super::names::Module;
 use super::span::{Span, refuse};
 use super::term::{Origin, Term, Value};
 use crate::error::{counted, listed, suggestion};
-use crate::expr::graph::{Action, NodeId, Number};
+use crate::typing::untyped::{Action, NodeId, Number};
 use crate::{DType, Result};
 
 /// How a call is written.

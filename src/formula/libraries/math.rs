@@ -20,7 +20,7 @@ use super::super::term::{Term, Value};
 use super::conversion::converted;
 use super::{KEYWORD_ONLY, with_default_type};
 use crate::error::counted;
-use crate::expr::graph::{Action, NodeId, Statistic};
+use crate::typing::untyped::{Action, NodeId, Statistic};
 use crate::{DType, Math, Result};
 
 pub(super) const FUNCTIONS: Table = &[

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use ufunctor_kernels::loops::{FailureCodes, Loop};
 use ufunctor_kernels::registry::{self, Op, Request, Resolution, Settings};
 
-use super::{Expr, Operands, eval_all};
-use crate::{Array, DType, Elements, Functor, Result, bail};
+use crate::{DType, Elements, Functor, Result, bail};
 
 /// A named elementwise operation on run-time types: a built-in function, or a user's functor.
 ///
@@ -19,7 +18,7 @@ pub struct Operation(Source, OnFailure);
 
 /// What a call does about elements that fail.
 #[derive(Clone)]
-pub(super) enum OnFailure {
+pub(crate) enum OnFailure {
     Stop,
     Ignore,
     /// It gives each element's code, in place of its results.
@@ -37,12 +36,12 @@ impl Operation {
         Self(Source::Builtin(op), OnFailure::Stop)
     }
 
-    pub(super) fn with(&self, on_failure: OnFailure) -> Self {
+    pub(crate) fn with(&self, on_failure: OnFailure) -> Self {
         Self(self.0.clone(), on_failure)
     }
 
     /// Chooses the loop for a call.
-    pub(super) fn resolve(&self, request: Request, settings: Settings) -> Result<Resolution> {
+    pub(crate) fn resolve(&self, request: Request, settings: Settings) -> Result<Resolution> {
         let plain = self.op().resolve(request, settings)?;
         let (kernel, outputs) = match &self.1 {
             OnFailure::Stop => return Ok(plain),
@@ -88,42 +87,6 @@ impl Operation {
     /// ```
     pub fn builder<F>(name: &'static str, functor: F) -> OperationBuilder<F> {
         OperationBuilder { name, functor: Arc::new(functor), loops: Vec::new() }
-    }
-
-    /// Applies the operation, which must have one result. Parameters have their defaults.
-    ///
-    /// # Errors
-    /// If the number of operands or results is wrong, shapes or types do not fit, or the functor fails.
-    pub fn call<'a>(&self, operands: impl Operands<'a>) -> Result<Array> {
-        self.lazy(operands).eval()
-    }
-
-    /// Applies an operation that has `N` results: `let [a, b] = op.call_many(..)?`.
-    ///
-    /// # Errors
-    /// As for [`call`](Self::call).
-    pub fn call_many<'a, const N: usize>(&self, operands: impl Operands<'a>) -> Result<[Array; N]> {
-        eval_all(self.lazy_many(operands))
-    }
-
-    /// The one result, as an expression.
-    pub fn lazy<'a>(&self, operands: impl Operands<'a>) -> Expr<'a> {
-        if self.op().outputs() == 1 {
-            return self.applied(operands);
-        }
-        let [refused] = self.lazy_many(operands);
-        refused
-    }
-
-    /// All `N` results, as expressions that share one call.
-    pub fn lazy_many<'a, const N: usize>(&self, operands: impl Operands<'a>) -> [Expr<'a>; N] {
-        self.applied(operands).results()
-    }
-
-    fn applied<'a>(&self, operands: impl Operands<'a>) -> Expr<'a> {
-        let defaults: Vec<f64> =
-            self.op().signature().parameters.iter().map(|of| of.default).collect();
-        Expr::call(self.clone(), operands.into_exprs(), &defaults)
     }
 }
 

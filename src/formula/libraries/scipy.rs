@@ -8,7 +8,7 @@ use super::super::span::refuse;
 use super::super::term::{Term, Value};
 use super::conversion::converted;
 use super::promotion::{Rank, describe_all};
-use crate::expr::graph::NodeId;
+use crate::typing::untyped::NodeId;
 use crate::{Casting, DType, Result};
 
 pub(super) const SPECIAL: Table = &[

@@ -5,11 +5,11 @@ use ufunctor_kernels::element::{Kind, Scalar, complex_of, kind_of};
 use ufunctor_kernels::loops::Reducer;
 use ufunctor_kernels::registry::{exact, reducers, trigonometric};
 
+use super::untyped::Statistic;
 use super::{Lowered, Lowering};
 use crate::array::layout::{Dims, Tuple, axis_flags};
 use crate::array::reindex::Reindex;
-use crate::exec::{Value, Yield};
-use crate::expr::graph::Statistic;
+use crate::run::{Value, Yield};
 use crate::{Casting, DType, Result, bail};
 
 /// An operand and the axes to reduce it over.

@@ -13,7 +13,7 @@ use super::promotion::{
     Category, Operand, Rank, category, common_type, default_type, describe, describe_all,
     float_for, is_promoted,
 };
-use crate::expr::graph::NodeId;
+use crate::typing::untyped::NodeId;
 use crate::{DType, Result, bail};
 
 /// Makes nodes of a function's operands.

@@ -11,7 +11,7 @@ use super::super::call::Call;
 use super::super::literal::Literal;
 use super::super::names::Module;
 use super::super::term::{Origin, Term, Value};
-use crate::expr::graph::NodeId;
+use crate::typing::untyped::NodeId;
 use crate::{DType, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
