@@ -37,6 +37,10 @@ mod device;
 #[allow(unsafe_code)]
 mod array;
 
+mod ir;
+
+mod plan;
+
 #[allow(unsafe_code)]
 mod run;
 

@@ -65,6 +65,10 @@ fn operations_allocate_nothing_of_array_size_but_their_results() {
     assert_lean(0, || mixed.std(0, 0.0).eval());
     assert_lean(LEN, || a.reshape(&[-1, 2]).max(1).eval());
     assert_lean(4 * LEN, || ((&mixed - mixed.mean(0)) / mixed.max(..)).eval());
+    let line = a.reshape(&[-1]).slice(s![..LEN / 8]);
+    let scans =
+        (0..40).map(|k| (&line + k).cumulative_sum(0)).reduce(|sum, scan| sum + scan).unwrap();
+    assert_lean(4 * LEN, || scans.eval());
 
     let (mut x, mut y) = (Array2::<f64>::zeros((SIDE, SIDE)), Array2::<f32>::zeros((SIDE, SIDE)));
     assert_lean(0, || mixed.eval_into(x.view_mut().reversed_axes()));

@@ -48,6 +48,9 @@ pub trait Reduce<T: Element>: 'static {
     /// it may get them in fours, and must give the same bits.
     const TAKES_WHOLE_LEAVES: bool = false;
 
+    /// Whether running results are common enough to repay more code for them.
+    const IS_SCANNED: bool = false;
+
     /// The state after one element, at this position along the reduced axes.
     fn lift(x: T, position: usize) -> Self::State;
 

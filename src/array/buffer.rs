@@ -94,7 +94,7 @@ impl Buffer {
     pub fn uninitialised(dtype: DType, len: usize) -> Result<Self> {
         // Small blocks go a short way, which keeps them in registers.
         let bytes = len.saturating_mul(dtype.size());
-        if bytes < cache::LEAST_BYTES
+        if bytes < crate::plan::tuning::LEAST_CACHED_BYTES
             && let Ok(layout) = Layout::from_size_align(bytes, dtype.component().size())
             && let Some(block) = Allocation::new(layout, false)
         {

@@ -5,11 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::buffer::Allocation;
+use crate::plan::tuning::{LEAST_CACHED_BYTES, MOST_CACHED_BUFFERS};
 use crate::pool::PerProcess;
-
-/// Smaller blocks are recycled well by the system allocator.
-pub(super) const LEAST_BYTES: usize = 128 << 10;
-const MOST_BLOCKS: usize = 16;
 
 static LIMIT: AtomicUsize = AtomicUsize::new(512 << 20);
 
@@ -37,7 +34,7 @@ pub fn set_buffer_cache_limit(bytes: usize) -> usize {
 /// A block of exactly this layout, if one is kept.
 #[inline]
 pub(super) fn take(layout: Layout) -> Option<Allocation> {
-    if layout.size() < LEAST_BYTES {
+    if layout.size() < LEAST_CACHED_BYTES {
         return None;
     }
     let blocks = &mut cache();
@@ -48,7 +45,7 @@ pub(super) fn take(layout: Layout) -> Option<Allocation> {
 #[inline]
 pub(super) fn give(block: Allocation) {
     let size = block.layout().size();
-    if size >= LEAST_BYTES && size <= LIMIT.load(Relaxed) {
+    if size >= LEAST_CACHED_BYTES && size <= LIMIT.load(Relaxed) {
         let mut blocks = cache();
         blocks.push(block);
         trim(&mut blocks);
@@ -63,7 +60,7 @@ pub(super) fn release() {
 fn trim(blocks: &mut Vec<Allocation>) {
     let bytes =
         |blocks: &[Allocation]| blocks.iter().map(|block| block.layout().size()).sum::<usize>();
-    while blocks.len() > MOST_BLOCKS || bytes(blocks) > LIMIT.load(Relaxed) {
+    while blocks.len() > MOST_CACHED_BUFFERS || bytes(blocks) > LIMIT.load(Relaxed) {
         blocks.remove(0);
     }
 }

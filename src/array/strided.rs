@@ -7,7 +7,7 @@ use super::layout::{Dims, Layout};
 use super::reindex::merge_axes;
 
 /// The elements of a layout as one sequence.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Strided {
     /// Lengths and strides, innermost first, merged where they can be. Never empty.
     pub axes: Dims<(usize, isize)>,
@@ -26,6 +26,18 @@ impl Strided {
             axes: merge_axes(order.rev().map(|axis| (layout.shape[axis], layout.strides[axis]))),
             size,
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.axes.iter().map(|axis| axis.0).product()
+    }
+
+    /// The offsets of the bytes that the elements lie among.
+    pub fn reach(&self) -> std::ops::Range<isize> {
+        let ends = self.axes.iter().map(|&(len, stride)| len.saturating_sub(1) as isize * stride);
+        ends.fold(0..self.size as isize, |reach, end| {
+            reach.start + end.min(0)..reach.end + end.max(0)
+        })
     }
 
     /// The byte offset of the element at `position`, and how many elements its row has from there.

@@ -15,10 +15,8 @@ use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use super::Device;
+use crate::plan::tuning::LONGEST_NAP;
 use crate::pool::is_rayon_worker;
-
-/// A waiting guard looks for work at least this often.
-const LONGEST_NAP: Duration = Duration::from_millis(2);
 
 /// A device, and the number of the call that installed it.
 type Installation = (Device, u64);

@@ -8,9 +8,9 @@ use ufunctor_kernels::registry::Settings;
 use super::Expr;
 use super::excuse::write_despite_failures;
 use super::lazy::{Flattened, Term};
-use super::recent::Outline;
+use super::outline::Outline;
 use crate::array::Raw;
-use crate::run::Plan;
+use crate::plan::Plan;
 use crate::typing;
 use crate::typing::Write;
 use crate::{Array, ArrayViewMut, Device, ErrorKind, Output, Result};
@@ -24,6 +24,22 @@ impl<'a> Expr<'a> {
         with_plan(std::slice::from_ref(self), None, &mut [], |plan, inputs, _, device| {
             plan.run_one(inputs, device)
         })
+    }
+
+    /// The plan that [`eval`](Self::eval) would run, as text for people to read: each pass through
+    /// memory with what it reads, its steps and what it stores. Nothing is computed.
+    ///
+    /// ```
+    /// let x = ufunctor::Expr::from(&[1.0_f32, 2.0, 3.0]);
+    /// let plan = (&x - x.max(0)).exp().explain()?;
+    /// assert!(plan.contains("max") && plan.contains("subtract, exp"));
+    /// # Ok::<(), ufunctor::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If shapes, axes or types do not fit.
+    pub fn explain(&self) -> Result<String> {
+        with_plan(std::slice::from_ref(self), None, &mut [], |plan, _, _, _| Ok(plan.explain(&[])))
     }
 
     /// Writes the result to `output`, broadcast to its shape and cast to its type under NumPy's

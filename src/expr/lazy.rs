@@ -15,11 +15,11 @@ use crate::array::{Held, Plain, Raw, with_views};
 use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
 use crate::{ArrayBase, DType, Operand, Result, bail};
 
-/// A computation that has not run yet. [`eval`](Self::eval) runs it in as few passes as it can,
-/// without array-sized temporaries, and that is also when errors are reported.
+/// A computation that has not run yet. [`eval`](Self::eval) runs it in as few passes as pay,
+/// which [`explain`](Self::explain) shows, and that is also when errors are reported.
 ///
 /// Start from [`lazy`](ArrayBase::lazy), or from any [`Operand`] with `Expr::from`. Clones are
-/// cheap, and a part that is used twice is computed once per pass.
+/// cheap, and a part that is used twice is computed once, unless repeating it costs less than storing it.
 ///
 /// Operators have NumPy's meaning, and are lazy with an expression on either side. A scalar on the
 /// left must be `f64` or `i64`, which a bare literal becomes; on the right it may have any type.
@@ -223,6 +223,7 @@ impl<'a> Flattened<'a> {
     /// Old values may be those of the update with the number `update` only.
     pub fn new(exprs: &'a [Expr], update: Option<u64>) -> Result<Self> {
         let (mut graph, mut inputs) = (UntypedGraph::default(), Vec::new());
+        let mut scalar_ids = FxHashMap::default();
         let (mut ids, mut input_ids) = (FxHashMap::default(), FxHashMap::default());
         let mut pending: Vec<&Link> = exprs.iter().rev().map(|expr| &*expr.link).collect();
         while let Some(&link) = pending.last() {
@@ -251,7 +252,13 @@ impl<'a> Flattened<'a> {
                     bail!(Value, "an expression of old values can only be used in its own update")
                 }
                 Term::Operand(held) => match held.plain() {
-                    Plain::Scalar(scalar) => Action::Scalar(Number(*scalar)),
+                    Plain::Scalar(&scalar) => {
+                        let next = scalar_ids.len();
+                        Action::Parameter(
+                            *scalar_ids.entry(Number(scalar)).or_insert(next),
+                            Number(scalar),
+                        )
+                    }
                     Plain::Array(raw) => input(raw),
                 },
             };

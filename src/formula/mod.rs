@@ -29,8 +29,9 @@ use self::builder::Builder;
 use self::parser::Step;
 use self::span::Span;
 use crate::array::Raw;
+use crate::expr::{Arguments, PlanCache};
+use crate::plan::Plan;
 use crate::pool::PerProcess;
-use crate::run::Plan;
 use crate::typing;
 use crate::{Array, ArrayView, DType, Device, Error, ErrorKind, Operation, Result, bail, error};
 
@@ -54,13 +55,8 @@ pub struct Formula {
     text: String,
     steps: Vec<(Step, Span)>,
     operations: Vec<Operation>,
-    last: PerProcess<Mutex<Option<Arc<Compiled>>>>,
-}
-
-struct Compiled {
-    names: Vec<String>,
-    results: usize,
-    plan: Plan,
+    /// Its own, so that the plans and the functors in them go when it does. The keys are input names.
+    plans: PerProcess<Mutex<PlanCache<Vec<String>>>>,
 }
 
 type Inputs<'a> = [(&'a str, ArrayView<'a>)];
@@ -96,7 +92,7 @@ impl Formula {
             text: text.into(),
             steps,
             operations: operations.into(),
-            last: PerProcess::new(),
+            plans: PerProcess::new(),
         })
     }
 
@@ -110,7 +106,7 @@ impl Formula {
     /// # Errors
     /// If a name is unknown, or arguments, shapes or types do not fit.
     pub fn check(&self, inputs: &[(&str, ArrayView<'_>)]) -> Result<usize> {
-        self.with_plan(inputs, |compiled, _, _| Ok(compiled.results))
+        self.with_plan(inputs, |plan, _, _| Ok(plan.results.len()))
     }
 
     /// Like [`check`](Self::check), but gives the type of each result.
@@ -118,7 +114,19 @@ impl Formula {
     /// # Errors
     /// As for [`check`](Self::check).
     pub fn result_types(&self, inputs: &[(&str, ArrayView<'_>)]) -> Result<Vec<DType>> {
-        self.with_plan(inputs, |compiled, _, _| Ok(compiled.plan.result_types().collect()))
+        self.with_plan(inputs, |plan, _, _| {
+            Ok(plan.results.iter().map(|result| result.dtype).collect())
+        })
+    }
+
+    /// The plan for `inputs`, as text for people to read: each pass through memory with what it reads,
+    /// its steps and what it stores. Nothing is computed.
+    ///
+    /// # Errors
+    /// As for [`check`](Self::check).
+    pub fn explain(&self, inputs: &[(&str, ArrayView<'_>)]) -> Result<String> {
+        let names: Vec<&str> = inputs.iter().map(|input| input.0).collect();
+        self.with_plan(inputs, |plan, _, _| Ok(plan.explain(&names)))
     }
 
     /// Computes the formula's one result. Inputs that it does not name are ignored.
@@ -126,11 +134,11 @@ impl Formula {
     /// # Errors
     /// As for [`eval_all`](Self::eval_all), and if the formula has several results.
     pub fn eval(&self, inputs: &[(&str, ArrayView<'_>)]) -> Result<Array> {
-        self.with_plan(inputs, |compiled, arrays, device| {
-            if compiled.results != 1 {
-                bail!(Formula, "the formula has {} results; call eval_all", compiled.results);
+        self.with_plan(inputs, |plan, arrays, device| {
+            if plan.results.len() != 1 {
+                bail!(Formula, "the formula has {} results; call eval_all", plan.results.len());
             }
-            compiled.plan.run_one(arrays, device)
+            plan.run_one(arrays, device)
         })
     }
 
@@ -147,55 +155,46 @@ impl Formula {
     /// # Errors
     /// As for [`check`](Self::check), and if memory runs out or an operation fails on a value.
     pub fn eval_all(&self, inputs: &[(&str, ArrayView<'_>)]) -> Result<Vec<Array>> {
-        self.with_plan(inputs, |compiled, arrays, device| {
-            Ok(compiled.plan.run(arrays, device)?.into_vec())
-        })
+        self.with_plan(inputs, |plan, arrays, device| Ok(plan.run(arrays, device)?.into_vec()))
     }
 
     /// No lock is held during `work`, so a functor may evaluate the formula that calls it.
     #[inline]
-    fn with_plan<R>(
+    pub(crate) fn with_plan<R>(
         &self,
         inputs: &Inputs,
-        work: impl FnOnce(&Compiled, &[&Raw], &Device) -> Result<R>,
+        work: impl FnOnce(&Plan, &[&Raw], &Device) -> Result<R>,
     ) -> Result<R> {
         // Collecting would be an outlined call, which shows on small arrays.
         let mut arrays = SmallVec::<[&Raw; 8]>::new();
         inputs.iter().for_each(|(_, array)| arrays.push(array.raw()));
         Device::with_current(|device| {
             let settings = device.settings();
-            let last = self.last().clone();
-            let fits = |last: &Arc<Compiled>| {
-                last.names.iter().eq(inputs.iter().map(|(name, _)| name))
-                    && last.plan.fits(&arrays, settings)
-            };
-            let compiled = match last.filter(fits) {
-                Some(last) => last,
+            let arguments = Arguments { inputs: &arrays, outputs: &[], scalars: &[], settings };
+            let is_key = |names: &Vec<String>| names.iter().eq(inputs.iter().map(|(name, _)| name));
+            let kept = self.plans().find(arguments, is_key);
+            let plan = match kept {
+                Some(plan) => plan,
                 None => self.compile(inputs, &arrays, settings).map_err(|e| self.advise(e))?,
             };
-            work(&compiled, &arrays, device)
+            work(&plan, &arrays, device)
         })
     }
 
     #[inline]
-    fn last(&self) -> MutexGuard<'_, Option<Arc<Compiled>>> {
-        self.last.get_or_init(|_| Mutex::default()).lock().unwrap_or_else(PoisonError::into_inner)
+    fn plans(&self) -> MutexGuard<'_, PlanCache<Vec<String>>> {
+        let plans = self.plans.get_or_init(|_| Mutex::new(PlanCache::new()));
+        plans.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[cold]
-    fn compile(
-        &self,
-        inputs: &Inputs,
-        arrays: &[&Raw],
-        settings: Settings,
-    ) -> Result<Arc<Compiled>> {
+    fn compile(&self, inputs: &Inputs, arrays: &[&Raw], settings: Settings) -> Result<Arc<Plan>> {
         let names: Vec<String> = inputs.iter().map(|&(name, _)| name.into()).collect();
         let mut builder = Builder::new(arrays, settings);
         let roots = bind::bind(&self.text, &self.steps, &self.operations, &names, &mut builder)?;
-        let plan = typing::compile(&builder.graph, &roots, arrays, settings)?;
-        let compiled = Arc::new(Compiled { names, results: roots.len(), plan });
-        let _dropped_after_unlocking = self.last().replace(Arc::clone(&compiled));
-        Ok(compiled)
+        let plan = Arc::new(typing::compile(&builder.graph, &roots, arrays, settings)?);
+        let _dropped_after_unlocking = self.plans().insert(names, Arc::clone(&plan));
+        Ok(plan)
     }
 
     /// Says what was probably meant, when an operator is not defined for its operands' types.
@@ -224,7 +223,7 @@ impl Clone for Formula {
             text: self.text.clone(),
             steps: self.steps.clone(),
             operations: self.operations.clone(),
-            last: PerProcess::new(),
+            plans: PerProcess::new(),
         }
     }
 }

@@ -3,17 +3,12 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::gate::{Gate, Ticket};
-
-/// How long a worker watches for another task before it goes back to rayon, and then to sleep.
-pub(super) const LINGER: Duration = Duration::from_micros(60);
-
-/// How much of that it spends without offering its core to other threads.
-const EAGER: Duration = Duration::from_micros(5);
+use crate::plan::tuning::{EAGER, LINGER};
 
 /// The workers of a device. There is one fewer than its threads, because the caller works too.
 #[derive(Debug)]

@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::time::Duration;
 
+use crate::plan::tuning::{LONGEST_NAP, SPINS, YIELDS};
+
 /// The low bits count the threads inside.
 const INSIDE: u64 = (1 << 20) - 1;
 /// A caller has the gate.
@@ -65,9 +67,6 @@ impl Gate {
 
     /// Ends the caller's offer, and waits until the threads inside have left.
     pub fn close(&self, ticket: Ticket) {
-        const SPINS: u32 = 200;
-        const YIELDS: u32 = 1000;
-        const LONGEST_NAP: u32 = 1000;
         let mut state = self.state.fetch_and(!(TAKEN | OPEN), AcqRel);
         let mut waits = 0_u32;
         // A later offer can only have begun once they had.
@@ -77,7 +76,7 @@ impl Gate {
                 // The helper may be waiting for this very core.
                 SPINS..YIELDS => std::thread::yield_now(),
                 _ => {
-                    std::thread::sleep(Duration::from_micros((waits / 32).min(LONGEST_NAP).into()))
+                    std::thread::sleep(Duration::from_micros((waits / 32).into()).min(LONGEST_NAP))
                 }
             }
             (waits, state) = (waits.saturating_add(1), self.state.load(Acquire));

@@ -10,10 +10,10 @@ use std::sync::{Mutex, PoisonError};
 use smallvec::SmallVec;
 use ufunctor_kernels::isa::DefaultFloatMode;
 use ufunctor_kernels::isa::memory::{LINE, prefetch};
-use ufunctor_kernels::loops::Failure;
 
 use super::gate::{Gate, Ticket};
-use super::share::{Claims, Work};
+use super::share::{Claimant, Claims};
+use crate::{Error, Result};
 
 /// The units that one thread starts on.
 #[repr(align(128))]
@@ -23,12 +23,12 @@ struct Segment {
 }
 
 enum Mishap {
-    Failure(&'static str),
+    Failure(Error),
     Panic(Box<dyn Any + Send>),
 }
 
 pub(super) struct Job<'a> {
-    work: &'a Work<'a>,
+    work: &'a Claimant<'a>,
     segments: SmallVec<[Segment; 2]>,
     /// The units in a claim.
     claim: usize,
@@ -40,7 +40,7 @@ pub(super) struct Job<'a> {
 impl<'a> Job<'a> {
     /// The first segment is the caller's.
     pub fn new(
-        work: &'a Work<'a>,
+        work: &'a Claimant<'a>,
         segments: impl Iterator<Item = Range<usize>>,
         claim: usize,
     ) -> Self {
@@ -77,10 +77,11 @@ impl<'a> Job<'a> {
     }
 
     /// What went wrong for a helper, once all have left. A panic resumes here.
-    pub fn helpers_failure(self) -> Failure {
-        match self.mishap.into_inner().unwrap_or_else(PoisonError::into_inner)? {
-            Mishap::Panic(payload) => resume_unwind(payload),
-            Mishap::Failure(message) => Some(message),
+    pub fn helpers_outcome(self) -> Result<()> {
+        match self.mishap.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            None => Ok(()),
+            Some(Mishap::Panic(payload)) => resume_unwind(payload),
+            Some(Mishap::Failure(error)) => Err(error),
         }
     }
 
@@ -97,8 +98,8 @@ impl<'a> Job<'a> {
             Claims::helping(self, home..if self.is_first_claimed { count } else { home + count });
         let _mode = DefaultFloatMode::enter();
         let mishap = match catch_unwind(AssertUnwindSafe(|| (self.work)(&mut claims))) {
-            Ok(None) => return,
-            Ok(Some(message)) => Mishap::Failure(message),
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => Mishap::Failure(error),
             Err(payload) => Mishap::Panic(payload),
         };
         self.cancel();

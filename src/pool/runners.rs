@@ -16,8 +16,8 @@ use std::time::Instant;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::crew::LINGER;
 use super::is_rayon_worker;
+use crate::plan::tuning::LINGER;
 use crate::{Result, error};
 
 type Task = Box<dyn FnOnce() + Send>;

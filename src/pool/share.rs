@@ -5,38 +5,19 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ufunctor_kernels::loops::Failure;
-
-use super::crew::LINGER;
 use super::gate::{Gate, Ticket};
 use super::job::{Job, join};
 use super::{Helpers, Threads};
-
-/// Effort is counted in elements of the cheapest step. It is a lower bound on time; where that
-/// leaves the choice open, the first units are timed.
-const EFFORT_PER_MICROSECOND: usize = 15_000;
-const FEWEST_UNITS_TIMED: usize = 8;
-const EFFORT_WORTH_TIMING: usize = 16_000;
-const EFFORT_WORTH_POSTING: usize = 48_000;
-const EFFORT_WORTH_WAKING: usize = 1_500_000;
-/// Taking over a part of another thread's segment moves its data between caches, in this call and
-/// again in the next, so claims are long enough to repay that.
-const EFFORT_PER_CLAIM: Range<usize> = 64_000..500_000;
-/// What the caller gets done before a helper has started.
-const HEAD_START: usize = 4_000;
-
-/// Handing work to a thread that is awake costs one microsecond, or three if the cores share no cache.
-const TIME_WORTH_POSTING: Duration = Duration::from_micros(6);
-/// Waking a thread costs the caller up to a tenth of this.
-const TIME_WORTH_WAKING: Duration = Duration::from_micros(90);
+use crate::Result;
+use crate::plan::tuning::*;
 
 /// What each thread does: take ranges from the claims and compute them, until none is left.
-pub(crate) type Work<'a> = dyn Fn(&mut Claims) -> Failure + Sync + 'a;
+pub(crate) type Claimant<'a> = dyn Fn(&mut Claims) -> Result<()> + Sync + 'a;
 
 /// Runs `work` so that each of `units` is claimed once, and returns when all are done or one has
 /// failed. A panic on any thread resumes on the caller's.
 #[inline]
-pub(crate) fn share(threads: &Threads, units: usize, effort: usize, work: &Work) -> Failure {
+pub(crate) fn share(threads: &Threads, units: usize, effort: usize, work: &Claimant) -> Result<()> {
     if is_too_small_to_share(effort) || units < 2 {
         return work(&mut Claims(State::Alone(0..units)));
     }
@@ -48,7 +29,7 @@ pub(crate) fn is_too_small_to_share(effort: usize) -> bool {
     effort < EFFORT_WORTH_TIMING
 }
 
-fn share_large(helpers: Helpers, units: usize, effort: usize, work: &Work) -> Failure {
+fn share_large(helpers: Helpers, units: usize, effort: usize, work: &Claimant) -> Result<()> {
     let job = OnceCell::new();
     let offer = Offer { helpers, units, effort, work, job: &job };
     let is_clear =
@@ -61,9 +42,9 @@ fn share_large(helpers: Helpers, units: usize, effort: usize, work: &Work) -> Fa
         }
         _ => State::Untimed(offer),
     });
-    let failure = work(&mut claims);
+    let outcome = work(&mut claims);
     drop(claims);
-    job.into_inner().and_then(Job::helpers_failure).or(failure)
+    job.into_inner().map_or(Ok(()), Job::helpers_outcome).and(outcome)
 }
 
 /// The ranges of units that one thread computes.
@@ -177,7 +158,7 @@ struct Offer<'j, 'w> {
     helpers: Helpers<'w>,
     units: usize,
     effort: usize,
-    work: &'w Work<'w>,
+    work: &'w Claimant<'w>,
     job: &'j OnceCell<Job<'w>>,
 }
 

@@ -2,10 +2,10 @@
 
 use ufunctor_kernels::loops::Kernel;
 
-use super::builder::Builder;
-use super::dataflow::{Cost, Value};
 use super::direct::run_if_contiguous;
 use crate::array::Raw;
+use crate::ir::{Cost, Graph, Identity, Step, Value};
+use crate::plan::{Goals, Plan};
 use crate::{Array, DType, Device, Elements, Functor, Result};
 
 /// What a borrowed functor runs over.
@@ -36,23 +36,24 @@ fn run_over(kernel: Kernel, domain: Domain, device: &Device) -> Result<Array> {
     if let Some(result) = run_if_contiguous(&kernel, inputs, device) {
         return result;
     }
-    let mut builder = Builder::new(inputs, &[], device.settings());
+    let mut graph = Graph::new(inputs, &[], device.settings());
     let operands: Vec<Value> = match domain {
         Domain::Arrays(_) => {
-            (0..inputs.len()).map(|index| builder.input(index)).collect::<Result<_>>()?
+            (0..inputs.len()).map(|index| graph.input(index)).collect::<Result<_>>()?
         }
         Domain::Indices(range) => {
             let along = |axis: usize| {
                 // Broadcasting each axis's indices lets the planner compute them once.
                 let mut shape = vec![1; range.len()];
                 shape[axis] = range[axis];
-                let indices = builder.indices(&shape, axis)?;
-                builder.cast(&indices, DType::Int32)
+                let indices = graph.indices(&shape, axis)?;
+                graph.cast(&indices, DType::Int32)
             };
             (0..range.len()).map(along).collect::<Result<_>>()?
         }
     };
     assert!(operands.iter().map(Value::dtype).eq(takes.iter().copied()));
-    let result = builder.call(kernel, &operands, gives, Cost::Unknown, true)?.remove(0);
-    Ok(builder.finish(vec![result])?.run(inputs, device)?.remove(0))
+    let step = Step { cost: Cost::Unknown, can_fail: true, ..Step::cheap("closure", kernel) };
+    let result = graph.call((step, Identity::new()), &operands, gives)?.remove(0);
+    Plan::new(graph, Goals::Results(vec![result]))?.run_one(inputs, device)
 }

@@ -7,16 +7,16 @@ use smallvec::SmallVec;
 use ufunctor_kernels::element::promotion::OperandType;
 use ufunctor_kernels::functor::MAX_INPUTS;
 use ufunctor_kernels::isa::LANES;
-use ufunctor_kernels::loops::{Cursor, Failure, Kernel, copy};
+use ufunctor_kernels::loops::{Cursor, Kernel, copy};
 use ufunctor_kernels::registry::{Feed, Op, Request};
 
-use super::dataflow::Cost;
-use super::elementwise::BYTES_WORTH_STREAMING;
 use super::units::Units;
 use crate::array::layout::{Layout, MAX_AXES, is_same};
 use crate::array::{Buffer, Plain, Raw};
+use crate::ir::Cost;
+use crate::plan::tuning::{BYTES_WORTH_BYPASSING, LEN_WORTH_ALIGNING, SHORT_CALL, least_cost};
 use crate::pool::{is_too_small_to_share, share};
-use crate::{Array, DType, Device, Result, bail};
+use crate::{Array, DType, Device, Result};
 
 /// The cursors of a call's inputs, and then of its output.
 #[derive(Clone)]
@@ -25,11 +25,8 @@ struct Cursors([Cursor; MAX_INPUTS + 1]);
 // SAFETY: threads write only the output elements of the units that they claimed.
 unsafe impl Sync for Cursors {}
 
-/// No built-in function is worth sharing or streaming below this length, so nothing is estimated.
-const SHORT: usize = 1000;
-
 /// A call that may run directly, and the general way to run it.
-struct Call<'a> {
+struct DirectCall<'a> {
     op: &'static Op,
     operands: &'a [Plain<'a>],
     parameters: &'a [f64],
@@ -50,11 +47,11 @@ pub(crate) fn call_directly<const N: usize>(
 ) -> Result<Array> {
     Device::with_current(
         #[inline(always)]
-        |device| Call { op, operands, parameters, device, with_plan }.run(),
+        |device| DirectCall { op, operands, parameters, device, with_plan }.run(),
     )
 }
 
-impl Call<'_> {
+impl DirectCall<'_> {
     fn run_with_plan(&self) -> Result<Array> {
         (self.with_plan)(self.op, self.operands, self.parameters)
     }
@@ -114,7 +111,7 @@ impl Call<'_> {
                     Some(raw) if raw.dtype() == *dtype => Cursor::contiguous(raw.pointer()),
                     _ => return self.run_with_plan(),
                 },
-                Feed::Constant(constant) => {
+                Feed::Constant(constant, _) => {
                     let (element, block) = (constant.bytes(), block.as_mut_ptr().cast());
                     // SAFETY: the block has room for the largest elements.
                     unsafe {
@@ -132,6 +129,9 @@ impl Call<'_> {
         unsafe { self.run_kernel(&resolution.kernel, &mut cursors, shape, result) }
     }
 
+    /// # Safety
+    /// The kernel gives elements of the size of `dtype`. Each input is a splat, or has the elements of
+    /// `shape`, consecutive and of its type.
     #[inline(always)]
     unsafe fn run_kernel(
         &self,
@@ -143,21 +143,23 @@ impl Call<'_> {
         if needs_plan(kernel, shape) {
             return self.run_with_plan();
         }
-        // SAFETY: the caller's promise.
-        unsafe { run_whole(kernel, cursors, shape, dtype, || Cost::of(self.op), self.device) }
+        // SAFETY: the contract above.
+        unsafe {
+            run_whole(kernel, cursors, shape, dtype, || Cost::of(self.op, dtype, None), self.device)
+        }
     }
 }
 
-/// Whether a call on contiguous arrays has several results, or one that is empty, worth streaming
-/// or to be refused.
+/// Whether a call on contiguous arrays has several results, or one that is empty, worth storing
+/// past the caches, or to be refused.
 #[inline(always)]
 fn needs_plan(kernel: &Kernel, shape: &[usize]) -> bool {
     let len = shape.iter().product::<usize>();
     let bytes = || kernel.inputs().iter().chain(kernel.outputs()).map(|of| of.size()).sum();
     kernel.outputs().len() > 1
         || shape.len() > MAX_AXES
-        || !(1..SHORT).contains(&len)
-            && (len == 0 || len.saturating_mul(bytes()) >= BYTES_WORTH_STREAMING)
+        || !(1..SHORT_CALL).contains(&len)
+            && (len == 0 || len.saturating_mul(bytes()) >= BYTES_WORTH_BYPASSING)
 }
 
 /// Runs a kernel into a new row-major array of `dtype`.
@@ -178,39 +180,38 @@ unsafe fn run_whole(
     let buffer = Arc::new(Buffer::uninitialised(dtype, len)?);
     let pointer = buffer.pointer();
     cursors.0[inputs] = Cursor::contiguous(pointer);
-    let effort = || len * cost() as usize * dtype.size().max(kernel.inputs()[0].size()) / 4;
-    // SAFETY: the caller's promise, and the output has room for `len` elements.
-    let failure = unsafe {
-        if len < SHORT || is_too_small_to_share(effort()) && len < Units::LEN_WORTH_ALIGNING {
-            kernel.run_padded(&cursors.0[..=inputs], len)
+    let effort = || len * least_cost(cost()) * dtype.size().max(kernel.inputs()[0].size()) / 4;
+    // SAFETY: the contract above, and the output has room for `len` elements.
+    unsafe {
+        if len < SHORT_CALL || is_too_small_to_share(effort()) && len < LEN_WORTH_ALIGNING {
+            kernel.run_padded(&cursors.0[..=inputs], len)?;
         } else {
             let units = Units::new(len, None).aligned_to(pointer, dtype.size());
-            run_shared(kernel, cursors, units, effort(), device)
+            run_shared(kernel, cursors, units, effort(), device)?;
         }
-    };
-    if let Some(message) = failure {
-        bail!(Value, "{message}");
     }
     // SAFETY: the kernel has filled the buffer, in row-major order.
     Ok(unsafe { Array::from_buffer(buffer, pointer, dtype, Layout::c_order(shape, dtype.size())) })
 }
 
+/// # Safety
+/// As for [`run_whole`], where the last cursor is the output and all have the positions of `units`.
 unsafe fn run_shared(
     kernel: &Kernel,
     cursors: &Cursors,
     units: Units,
     effort: usize,
     device: &Device,
-) -> Failure {
+) -> Result<()> {
     share(device.threads(), units.count(), effort, &|claims| {
-        claims.flat_map(|claim| units.positions(claim)).find_map(|positions| {
+        claims.flat_map(|claim| units.positions(claim)).try_for_each(|positions| {
             let mut moved = cursors.clone().0;
             for (cursor, dtype) in
                 moved.iter_mut().zip(kernel.inputs().iter().chain(kernel.outputs()))
             {
                 *cursor = cursor.skip(positions.start * dtype.size());
             }
-            // SAFETY: the caller's promise, and these positions are this thread's alone.
+            // SAFETY: the contract above, and these positions are this thread's alone.
             unsafe { kernel.run_padded(&moved[..=kernel.inputs().len()], positions.len()) }
         })
     })

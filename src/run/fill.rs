@@ -15,10 +15,11 @@ pub(crate) fn for_each_task(
     effort: usize,
     task: &(dyn Fn(usize) + Sync),
 ) {
-    share(device.threads(), count, effort, &|claims| {
+    let done = share(device.threads(), count, effort, &|claims| {
         claims.flatten().for_each(task);
-        None
+        Ok(())
     });
+    done.expect("no task fails");
 }
 
 /// A row-major array whose elements `fill` writes. It finds them with arbitrary values.

@@ -1,33 +1,25 @@
-//! Plans walks over arrays, and runs block programs along them on the device's threads.
+//! Executes a [`Plan`](crate::plan::Plan) on a device's threads.
 //!
-//! A [`Builder`] collects typed values and turns them into a [`Plan`]: a list of passes, each of
-//! which runs one program over a few hundred elements at a time.
+//! `execute` goes through the passes. A pass that only stores is a `walk`; one that reduces is a `fold`,
+//! which feeds a `sink`. In both, a `worker` runs a program on a few hundred elements at a time.
+//!
+//! The unsafe code here trusts what `plan/verify` checks, and that each [`Memory`](region::Memory)
+//! keeps its promise.
 
 mod borrowed;
-mod builder;
-mod dataflow;
 mod direct;
-mod elementwise;
+mod execute;
 #[cfg(feature = "random")]
 mod fill;
-mod merge;
-mod order;
-mod plan;
-mod program;
-mod reduction;
-mod rows;
-mod schedule;
+mod fold;
+mod region;
 mod scratch;
-mod stream;
-mod tiles;
+mod sink;
 mod units;
+mod walk;
 mod worker;
 
 pub(crate) use borrowed::{Domain, map_borrowed};
-pub(crate) use builder::Builder;
-pub(crate) use dataflow::{Cost, Value};
 pub(crate) use direct::call_directly;
 #[cfg(feature = "random")]
 pub(crate) use fill::{filled, for_each_task};
-pub(crate) use plan::Plan;
-pub(crate) use schedule::Yield;

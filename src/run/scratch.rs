@@ -4,18 +4,12 @@ use std::cell::RefCell;
 
 use ufunctor_kernels::isa::memory::LINE;
 
+use crate::plan::tuning::MOST_KEPT_SCRATCH;
+
 /// One cache line.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct Line([u8; LINE]);
-
-/// At least `bytes` zeros, aligned to a cache line.
-pub(super) fn lines(bytes: usize) -> Vec<Line> {
-    vec![Line([0; LINE]); bytes.div_ceil(LINE)]
-}
-
-/// The most that a thread keeps in one piece.
-const MOST_KEPT: usize = 1 << 20;
+struct Line([u8; LINE]);
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<Line>>> = const { RefCell::new(Vec::new()) };
@@ -31,8 +25,9 @@ impl Scratch {
     #[inline]
     pub fn new(bytes: usize) -> Self {
         let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
-        let mut memory =
-            spare.filter(|spare| spare.len() * LINE >= bytes).unwrap_or_else(|| lines(bytes));
+        let mut memory = spare
+            .filter(|spare| spare.len() * LINE >= bytes)
+            .unwrap_or_else(|| vec![Line([0; LINE]); bytes.div_ceil(LINE)]);
         Self { start: memory.as_mut_ptr().cast(), memory }
     }
 
@@ -46,7 +41,7 @@ impl Scratch {
 impl Drop for Scratch {
     #[inline]
     fn drop(&mut self) {
-        if self.memory.len() * LINE <= MOST_KEPT {
+        if self.memory.len() * LINE <= MOST_KEPT_SCRATCH {
             _ = SPARE.try_with(|spare| spare.borrow_mut().push(std::mem::take(&mut self.memory)));
         }
     }

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use ufunctor_kernels::isa::memory::LINE;
 
-/// A unit is whole cache lines of any type, and small enough for a costly program to be shared.
-const SHORTEST_UNIT: usize = LINE;
-const LONGEST_UNIT: usize = 4096;
+use crate::plan::tuning::{LEN_WORTH_ALIGNING, LONGEST_UNIT, SHORTEST_UNIT};
 
 #[derive(Clone, Copy)]
 pub(super) struct Units {
@@ -17,8 +15,11 @@ pub(super) struct Units {
 }
 
 impl Units {
-    /// From this many elements on, aligning the stores repays a short first block.
-    pub const LEN_WORTH_ALIGNING: usize = 8192;
+    /// Units that are each one row.
+    #[inline]
+    pub fn of_rows(len: usize, row: usize) -> Self {
+        Self { len, unit: row, head: 0 }
+    }
 
     /// Units of `len` positions, which are rows if those suit.
     #[inline]
@@ -30,7 +31,7 @@ impl Units {
     /// Moves the bounds to cache lines of the consecutive elements of `size` bytes at `first`.
     #[inline]
     pub fn aligned_to(self, first: *const u8, size: usize) -> Self {
-        let head = if self.len >= Self::LEN_WORTH_ALIGNING {
+        let head = if self.len >= LEN_WORTH_ALIGNING {
             first.addr().wrapping_neg() % LINE / size
         } else {
             0

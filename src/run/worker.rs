@@ -2,26 +2,11 @@
 
 use smallvec::SmallVec;
 use ufunctor_kernels::isa::{Detected, LANES};
-use ufunctor_kernels::loops::{Cursor, Failure, Outputs, copy};
+use ufunctor_kernels::loops::{Cursor, copy};
 
-use super::dataflow::Source;
-use super::program::{Home, Program, Step};
-use super::scratch::Scratch;
-use super::stream::{Pattern, Stream};
-
-/// The first element of each of a plan's buffers, for one run.
-///
-/// Whoever makes one promises that each buffer is what the plan was built for, and is readable, or
-/// writable if the plan writes it, throughout the run.
-#[derive(Clone, Copy)]
-pub(super) struct Memory<'a> {
-    pub buffers: &'a [*mut u8],
-    pub cpu: Detected,
-}
-
-// SAFETY: threads read anywhere, but write only the elements of the units that they claimed, and
-// no thread reads an element that another writes.
-unsafe impl Sync for Memory<'_> {}
+use super::region::Memory;
+use crate::Result;
+use crate::plan::{Call, Home, Map, Pattern, Program, Step, Stream};
 
 /// What a worker remembers of a load.
 #[derive(Clone, Copy)]
@@ -35,77 +20,84 @@ struct Loaded {
 }
 
 pub(super) struct Worker<'a> {
-    pub program: &'a Program,
-    pub memory: Memory<'a>,
-    cursors: SmallVec<[Cursor; 24]>,
+    pub map: &'a Map,
+    cpu: Detected,
+    cursors: SmallVec<[Cursor; 16]>,
     loaded: SmallVec<[Loaded; 6]>,
-    scratch: Scratch,
+    scratch: *mut u8,
 }
 
 impl<'a> Worker<'a> {
+    /// Its unsafe methods need the map's scratch at `scratch`: initialised, aligned to a cache line,
+    /// and used by nothing else.
     #[inline]
-    pub fn new(program: &'a Program, memory: Memory<'a>) -> Self {
-        let scratch = Scratch::new(program.scratch_bytes);
+    pub fn new(map: &'a Map, memory: Memory, scratch: *mut u8) -> Self {
         let cursor = |home: &Home| match *home {
-            Home::Scratch(offset) => Cursor::contiguous(scratch.at(offset)),
-            Home::Constant(offset) => program.constant(offset),
+            Home::Scratch(offset) => Cursor::contiguous(scratch.wrapping_add(offset)),
+            Home::Constant(offset) => {
+                Cursor::repeated(memory.constants.wrapping_add(offset).cast_mut())
+            }
         };
-        let cursors: SmallVec<_> = program.homes.iter().map(cursor).collect();
-        let loaded =
-            program.loads.iter().zip(&cursors).map(|(load, cursor): (_, &Cursor)| Loaded {
-                base: load.base(memory.buffers),
-                home: cursor.pointer,
-                cached: std::ptr::null_mut(),
-                panel: None,
-            });
-        Self { program, memory, loaded: loaded.collect(), cursors, scratch }
+        let cursors: SmallVec<_> = map.program.homes.iter().map(cursor).collect();
+        let null = std::ptr::null_mut();
+        let load = |cursor: &Cursor| Loaded {
+            base: null,
+            home: cursor.pointer,
+            cached: null,
+            panel: None,
+        };
+        let loaded = cursors[..map.program.loads.len()].iter().map(load).collect();
+        Self { map, cpu: memory.cpu, loaded, cursors, scratch }
     }
 
-    /// Makes the loads of a reducer's outputs find those of the positions from `start` on at `totals`.
-    pub fn set_totals(&mut self, totals: &Outputs, start: usize) {
-        for (load, loaded) in self.program.loads.iter().zip(&mut self.loaded) {
-            if let Source::Totals(output) = load.source {
-                loaded.base = totals[output].wrapping_sub(start.wrapping_mul(load.size()));
+    /// Finds the loads in `memory`. It forgets its splats, since scratch may hold other values by now.
+    /// A period is the same for every batch, so it stays.
+    #[inline]
+    pub fn bind(&mut self, memory: Memory) {
+        for (load, loaded) in self.map.program.loads.iter().zip(&mut self.loaded) {
+            loaded.base = memory.base(load);
+            if !matches!(load.pattern, Pattern::Periodic(_)) || loaded.cached != loaded.base {
+                loaded.cached = std::ptr::null_mut();
             }
         }
     }
 
-    /// Makes load `index` find the elements from `start` on at `row`.
-    #[inline]
-    pub fn set_panel(&mut self, index: usize, row: *mut u8, start: usize) {
-        self.loaded[index].panel = Some(row.wrapping_sub(start * self.program.loads[index].size()));
+    #[inline(always)]
+    pub fn scratch(&self, offset: usize) -> *mut u8 {
+        self.scratch.wrapping_add(offset)
     }
 
-    /// The first element of load `index`.
+    /// Makes load `index` find the elements from a position on in a row of a panel, or no longer.
     #[inline]
-    pub fn base(&self, index: usize) -> *mut u8 {
-        self.loaded[index].base
+    pub fn set_panel(&mut self, index: usize, row: Option<(*mut u8, usize)>) {
+        let size = self.map.program.loads[index].size();
+        self.loaded[index].panel = row.map(|(row, start)| row.wrapping_sub(start * size));
     }
 
     /// Sends the result in `slot` to `place`, or else to its scratch.
     #[inline(always)]
-    pub fn direct(&mut self, slot: usize, place: Option<*mut u8>) {
-        let Home::Scratch(home) = self.program.homes[slot] else {
+    pub fn send(&mut self, slot: usize, place: Option<*mut u8>) {
+        let Home::Scratch(home) = self.map.program.homes[slot] else {
             unreachable!("results are computed")
         };
-        self.point(slot, place.unwrap_or(self.scratch.at(home)));
+        self.point(slot, place.unwrap_or(self.scratch(home)));
     }
 
     /// Makes the load or result in `slot` consecutive elements at `place`.
     #[inline(always)]
     pub fn point(&mut self, slot: usize, place: *mut u8) {
-        self.cursors[slot].pointer = place;
+        self.cursors[slot] = Cursor::contiguous(place);
     }
 
     /// Makes load `index` one element throughout.
     ///
     /// # Safety
-    /// The element must exist.
+    /// The element exists, and the scratch is as [`new`](Self::new) asks.
     #[inline(always)]
     pub unsafe fn set_splat(&mut self, index: usize, element: *mut u8) {
-        let size = self.program.loads[index].size();
-        // SAFETY: the caller's promise.
-        self.cursors[index] = unsafe { self.loaded[index].splat(self.memory.cpu, element, size) };
+        let size = self.map.program.loads[index].size();
+        // SAFETY: the contract above.
+        self.cursors[index] = unsafe { self.loaded[index].splat(self.cpu, element, size) };
     }
 
     /// Where the value in `slot` is.
@@ -117,105 +109,87 @@ impl<'a> Worker<'a> {
     /// Runs the program on `len` elements from `start` on, padded to a multiple of [`LANES`].
     ///
     /// # Safety
-    /// The elements must exist. There must be at most a block of them, unless no slot uses scratch.
-    /// Each result must have been sent to a place with room for the padded length.
+    /// - The worker is [bound](Self::bind), and the scratch is as [`new`](Self::new) asks.
+    /// - The elements exist, and are at most a block.
+    /// - Each result has been sent to a place with room for the padded length.
     #[inline(always)]
-    pub unsafe fn compute(&mut self, start: usize, len: usize) -> Failure {
-        let program = self.program;
+    pub unsafe fn compute(&mut self, start: usize, len: usize) -> Result<()> {
+        let program = &self.map.program;
         let loads = program.loads.iter().zip(&mut self.loaded[..]);
         for ((load, loaded), cursor) in loads.zip(&mut self.cursors[..]) {
-            // SAFETY: the caller's promise.
-            *cursor = unsafe { loaded.fetch(load, self.memory.cpu, start, len, program.block) };
+            // SAFETY: the contract above.
+            *cursor = unsafe { loaded.fetch(load, self.cpu, start, len, program.block) };
         }
-        // SAFETY: the caller's promise, and the loads have been fetched.
+        // SAFETY: the contract above, and the loads have been fetched.
         unsafe { self.run_steps(len) }
     }
 
     /// Runs the steps on `len` elements, padded to a multiple of [`LANES`].
     ///
     /// # Safety
-    /// As for [`compute`](Self::compute), and each load's cursor must cover the padded length.
+    /// As for [`compute`](Self::compute), and each load's cursor covers the padded length.
     #[inline(always)]
-    pub unsafe fn run_steps(&self, len: usize) -> Failure {
-        let program = self.program;
-        let (cursors, padded) = (self.cursors.as_ptr(), len.next_multiple_of(LANES));
-        for step in &program.steps {
-            // SAFETY: inputs were fetched or computed before this step, and registers that are
-            // live together are apart, except for the in-place case that kernels allow.
-            let failure = unsafe {
-                if step.on_parts {
-                    self.run_on_parts(step, padded)
-                } else {
-                    step.kernel.run(cursors, step.slots.as_ptr(), padded)
-                }
-            };
-            if failure.is_some() {
-                return failure;
-            }
+    pub unsafe fn run_steps(&self, len: usize) -> Result<()> {
+        // SAFETY: the contract above, and the other slots are constants or registers.
+        unsafe {
+            run_calls(&self.map.program, self.cpu, &self.cursors, len.next_multiple_of(LANES))
         }
-        None
-    }
-
-    /// Runs a step of one input and one output on both parts of `len` complex elements.
-    unsafe fn run_on_parts(&self, step: &Step, len: usize) -> Failure {
-        let [input, output] = [0, 1].map(|operand| self.cursors[step.slots[operand] as usize]);
-        // A splat's parts alternate, but a kernel takes a repeated input to be all equal.
-        let piece = if input.is_repeated() { LANES } else { len };
-        (0..len).step_by(piece).find_map(|done| {
-            let output = output.skip(2 * done * step.kernel.outputs()[0].size());
-            // SAFETY: the input has `piece` elements, and the output has room for `len`.
-            unsafe {
-                step.kernel.run_padded(&[Cursor::contiguous(input.pointer), output], 2 * piece)
-            }
-        })
-    }
-
-    /// The address of the only result for `len` elements from `start` on, of `total` in the walk.
-    /// That is where they lie already, or `buffer`.
-    ///
-    /// # Safety
-    /// The elements must exist, nothing may write the loads during the pass, and `buffer` must have
-    /// room for `len` rounded up to a multiple of [`LANES`].
-    #[inline]
-    pub unsafe fn values(
-        &mut self,
-        start: usize,
-        len: usize,
-        total: usize,
-        buffer: *mut u8,
-        size: usize,
-    ) -> Result<*const u8, &'static str> {
-        let program = self.program;
-        if program.steps.is_empty() {
-            let (load, base) = (&program.loads[0], self.loaded[0].base);
-            return Ok(load.run(base, start, len).unwrap_or_else(|| {
-                // SAFETY: the caller's promise.
-                unsafe { load.elements.gather(self.memory.cpu, base, start, len, buffer) };
-                buffer
-            }));
-        }
-        // Computing a few elements too many is cheaper than padding.
-        let len = len.next_multiple_of(LANES).min(total - start);
-        for done in (0..len).step_by(program.block) {
-            self.direct(program.results[0], Some(buffer.wrapping_add(done * size)));
-            // SAFETY: the caller's promise, and this is at most a block.
-            let failure = unsafe { self.compute(start + done, program.block.min(len - done)) };
-            failure.map_or(Ok(()), Err)?;
-        }
-        Ok(buffer)
     }
 }
 
-impl Program {
-    /// The cursor of the constant at `offset`.
-    #[inline(always)]
-    pub fn constant(&self, offset: usize) -> Cursor {
-        Cursor::repeated(self.constants.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset))
+/// Runs a program's steps on `len` elements, a multiple of [`LANES`].
+///
+/// # Safety
+/// - `cursors` has one for each slot, and those that the calls use cover `len` elements or are splats.
+/// - Slots overlap only as the program's registers do, or as a direct store does with its load.
+#[inline(always)]
+pub(super) unsafe fn run_calls(
+    program: &Program,
+    cpu: Detected,
+    cursors: &[Cursor],
+    len: usize,
+) -> Result<()> {
+    for call in &program.calls {
+        // SAFETY: inputs were fetched or computed before this call, and registers that are live
+        // together are apart, except for the in-place case that kernels allow.
+        unsafe {
+            match call {
+                Call::Chain { accumulator, instructions, .. } => {
+                    accumulator.run(cpu, instructions, cursors.as_ptr(), len)
+                }
+                &Call::Kernel(step) => match &program.steps[step] {
+                    step if step.of.on_parts => run_on_parts(step, cursors, len)?,
+                    step => step.of.kernel.run(cursors.as_ptr(), step.slots.as_ptr(), len)?,
+                },
+            }
+        }
     }
+    Ok(())
+}
+
+/// Runs a step of one input and one output on both parts of `len` complex elements.
+///
+/// # Safety
+/// As for [`run_calls`].
+unsafe fn run_on_parts(step: &Step, cursors: &[Cursor], len: usize) -> Result<()> {
+    let [input, output] = [0, 1].map(|operand| cursors[step.slots[operand] as usize]);
+    // A splat's parts alternate, but a kernel takes a repeated input to be all equal.
+    let piece = if input.is_repeated() { LANES } else { len };
+    (0..len).step_by(piece).try_for_each(|done| {
+        let output = output.skip(done * step.of.output_size(0));
+        // SAFETY: the input has `piece` elements, and the output has room for `len`.
+        unsafe {
+            step.of.kernel.run_padded(&[Cursor::contiguous(input.pointer), output], 2 * piece)
+        }
+    })
 }
 
 impl Loaded {
     /// A cursor for `len` elements from `start` on, padded to a multiple of [`LANES`].
+    ///
+    /// # Safety
+    /// The elements exist from `base`, `len` is at most `block`, and `home` has the room that the
+    /// program gave this load.
     #[inline(always)]
     unsafe fn fetch(
         &mut self,
@@ -228,10 +202,12 @@ impl Loaded {
         if load.pattern == Pattern::Contiguous && len.is_multiple_of(LANES) {
             return Cursor::contiguous(self.base.wrapping_add(start * load.size()));
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the contract above.
         unsafe { self.fetch_other(load, cpu, start, len, block) }
     }
 
+    /// # Safety
+    /// As for [`fetch`](Self::fetch).
     unsafe fn fetch_other(
         &mut self,
         load: &Stream,
@@ -283,6 +259,8 @@ impl Loaded {
         }
     }
 
+    /// # Safety
+    /// The element exists, and `home` has room for a block.
     #[inline(always)]
     unsafe fn splat(&mut self, cpu: Detected, element: *mut u8, size: usize) -> Cursor {
         if std::mem::replace(&mut self.cached, element) != element {
@@ -293,6 +271,9 @@ impl Loaded {
     }
 
     /// Repeats the period until a block can start anywhere in the first.
+    ///
+    /// # Safety
+    /// As for [`fetch`](Self::fetch), and the load has this period.
     unsafe fn lay_out_period(&mut self, load: &Stream, cpu: Detected, period: usize, block: usize) {
         let (mut filled, room) = (period * load.size(), (block + period) * load.size());
         // SAFETY: a period of elements exists, and `home` has `room` bytes.
@@ -309,6 +290,9 @@ impl Loaded {
     }
 
     /// Writes each element's offset to `home`.
+    ///
+    /// # Safety
+    /// As for [`fetch`](Self::fetch), and the load is a counter.
     unsafe fn count(&mut self, load: &Stream, start: usize, len: usize) -> *mut u8 {
         // SAFETY: `home` is aligned, initialised, and has room for a block of int64.
         let offsets = unsafe { std::slice::from_raw_parts_mut(self.home.cast::<i64>(), len) };

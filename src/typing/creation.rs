@@ -7,7 +7,7 @@ use super::untyped::Number;
 use super::{Lowered, Lowering};
 use crate::array::layout::{Tuple, axis_index, checked_len};
 use crate::array::reindex::Reindex;
-use crate::run::Value;
+use crate::ir::Value;
 use crate::{Array, DType, Result, bail};
 
 impl Lowering<'_> {
@@ -34,7 +34,7 @@ impl Lowering<'_> {
             }
             Ok(())
         })?;
-        self.builder.literal(array)
+        self.graph.literal(array)
     }
 
     pub(super) fn full(
@@ -44,7 +44,7 @@ impl Lowering<'_> {
         dtype: Option<DType>,
     ) -> Result<Value> {
         let value = self.cast(value, dtype)?;
-        self.broadcast(&value, shape)
+        self.filled(&value, shape)
     }
 
     pub(super) fn stack(&mut self, parts: &[Lowered], axis: isize) -> Result<Value> {
@@ -53,7 +53,7 @@ impl Lowering<'_> {
             bail!(Shape, "cannot stack {} with {}", Tuple(parts[0].shape()), Tuple(other.shape()));
         }
         let expand =
-            |part| self.builder.view(part, &Reindex::ExpandDims(vec![axis])).map(Lowered::Strong);
+            |part| self.graph.view(part, &Reindex::ExpandDims(vec![axis])).map(Lowered::Strong);
         let parts = parts.iter().map(expand).collect::<Result<Vec<_>>>()?;
         self.concat(&parts, Some(axis))
     }
@@ -65,7 +65,7 @@ impl Lowering<'_> {
         for operand in operands {
             let part = self.adapt(operand, dtype)?;
             let flat = Reindex::Reshape(vec![part.len() as isize]);
-            parts.push(if axis.is_none() { self.builder.view(&part, &flat)? } else { part });
+            parts.push(if axis.is_none() { self.graph.view(&part, &flat)? } else { part });
         }
         let Some(first) = parts.first() else { bail!(Shape, "there are no arrays to join") };
         let axis = axis_index(axis.unwrap_or(0), first.shape().len())?;
@@ -83,6 +83,6 @@ impl Lowering<'_> {
             shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
         }
         checked_len(&shape, dtype.size())?;
-        self.builder.concat(&parts, axis, &shape)
+        Ok(self.graph.join(&parts, axis, &shape))
     }
 }

@@ -1,7 +1,6 @@
-//! Giving a graph its types and shapes, by NumPy's rules, and compiling it to a plan.
+//! Giving a graph its types and shapes, by NumPy's rules, and so making the typed graph that is planned.
 
 mod creation;
-mod demand;
 mod operation;
 mod probe;
 mod ranges;
@@ -12,17 +11,18 @@ use smallvec::{SmallVec, smallvec};
 use ufunctor_kernels::element::promotion::{Fp64, OperandType, default_type, promote};
 use ufunctor_kernels::element::{Constant, Scalar};
 use ufunctor_kernels::error::at;
-use ufunctor_kernels::registry::{Feed, Op, Request, Resolution, Settings, check_same_kind, exact};
+use ufunctor_kernels::registry::{
+    Conversion, Feed, Op, Request, Resolution, Settings, check_same_kind, exact,
+};
 
-use self::demand::{Demand, demands};
 pub(crate) use self::operation::OnFailure;
 pub use self::operation::{Operation, OperationBuilder};
 pub(crate) use self::probe::Probe;
 use self::untyped::{Action, Node, NodeId, UntypedGraph};
 use crate::array::Raw;
-use crate::array::reindex::Reindex;
 use crate::error::counted;
-use crate::run::{Builder, Cost, Plan, Value};
+use crate::ir::{Cost, Graph, Identity, Step, Value};
+use crate::plan::{Goals, Plan};
 use crate::{DType, Result, bail};
 
 /// The plan that computes `roots` as new arrays.
@@ -32,14 +32,14 @@ pub(crate) fn compile(
     inputs: &[&Raw],
     settings: Settings,
 ) -> Result<Plan> {
-    let mut builder = Builder::new(inputs, &[], settings);
-    let mut lowering = Lowering { builder: &mut builder, settings };
-    let lowered = lowering.graph(graph, roots)?;
+    let mut typed = Graph::new(inputs, &[], settings);
+    let mut lowering = Lowering { graph: &mut typed, settings };
+    let lowered = lowering.roots(graph, roots)?;
     let located = |(root, lowered): (&NodeId, _)| {
         lowering.strong(lowered).map_err(|error| at(error, graph.nodes()[*root].1.clone()))
     };
     let values = roots.iter().zip(&lowered).map(located).collect::<Result<_>>()?;
-    builder.finish(values)
+    Plan::new(typed, Goals::Results(values))
 }
 
 /// How results go into existing arrays.
@@ -62,30 +62,32 @@ pub(crate) fn compile_into(
     outputs: &[&Raw],
     settings: Settings,
 ) -> Result<Plan> {
-    let mut builder = Builder::new(inputs, outputs, settings);
+    let mut typed = Graph::new(inputs, outputs, settings);
     let mask = if let Write::Where(mask) = write { Some(mask) } else { None };
-    let mut lowering = Lowering { builder: &mut builder, settings };
-    let mut lowered = lowering.graph(graph, &[roots, mask.as_slice()].concat())?;
+    let mut lowering = Lowering { graph: &mut typed, settings };
+    let mut lowered = lowering.roots(graph, &[roots, mask.as_slice()].concat())?;
     let mask = lowered.pop_if(|_| mask.is_some()).map(|mask| lowering.strong(&mask)).transpose()?;
     if let Some(dtype) = mask.as_ref().map(Value::dtype).filter(|&dtype| dtype != DType::Bool) {
         bail!(Type, "a mask must be bool, not {dtype}");
     }
     let output = |(index, lowered)| lowering.output(index, lowered, mask.as_ref());
     let values = lowered.iter().enumerate().map(output).collect::<Result<_>>()?;
-    builder.finish_into(values, write == Write::AllOrNothing)
+    Plan::new(typed, Goals::Outputs { values, is_atomic: write == Write::AllOrNothing })
 }
 
 /// A node's result.
 #[derive(Clone)]
 enum Lowered {
     Weak(Scalar),
+    /// A weak scalar with its index among the caller's.
+    Parameter(usize, Scalar),
     Strong(Value),
 }
 
 impl Lowered {
     fn operand_type(&self) -> OperandType {
         match self {
-            Lowered::Weak(scalar) => OperandType::Weak(*scalar),
+            Lowered::Weak(scalar) | Lowered::Parameter(_, scalar) => OperandType::Weak(*scalar),
             Lowered::Strong(value) => OperandType::Strong(value.dtype()),
         }
     }
@@ -115,36 +117,24 @@ impl From<f64> for Lowered {
 type Results = SmallVec<[Lowered; 1]>;
 
 struct Lowering<'a> {
-    builder: &'a mut Builder,
+    graph: &'a mut Graph,
     settings: Settings,
 }
 
 impl Lowering<'_> {
-    fn graph(&mut self, graph: &UntypedGraph, roots: &[NodeId]) -> Result<Vec<Lowered>> {
-        let nodes = graph.nodes();
+    fn roots(&mut self, untyped: &UntypedGraph, roots: &[NodeId]) -> Result<Vec<Lowered>> {
+        let nodes = untyped.nodes();
+        let mut is_used = vec![false; nodes.len()];
+        roots.iter().for_each(|&root| is_used[root] = true);
+        for (id, (node, _)) in nodes.iter().enumerate().rev() {
+            node.operands.iter().for_each(|&operand| is_used[operand] |= is_used[id]);
+        }
         let mut lowered: Vec<Results> = Vec::with_capacity(nodes.len());
-        for ((node, span), demand) in nodes.iter().zip(demands(graph, roots)) {
-            let results = match demand {
-                Demand::Unused => Ok(Results::new()),
-                Demand::OnePass(..) => self.node(node, &lowered),
-                Demand::Shared => self.node(node, &lowered).and_then(|all| self.keep_heavy(all)),
-            };
+        for ((node, span), is_used) in nodes.iter().zip(is_used) {
+            let results = if is_used { self.node(node, &lowered) } else { Ok(Results::new()) };
             lowered.push(results.map_err(|error| at(error, span.clone()))?);
         }
         Ok(roots.iter().map(|&root| lowered[root][0].clone()).collect())
-    }
-
-    /// Stores the heavy ones among results that several passes use. Computing them again for each
-    /// would take time quadratic in the length of the formula.
-    fn keep_heavy(&mut self, mut results: Results) -> Result<Results> {
-        for result in &mut results {
-            if let Lowered::Strong(value) = result
-                && self.builder.is_heavy(value)
-            {
-                *value = self.builder.materialise(value)?;
-            }
-        }
-        Ok(results)
     }
 
     fn node(&mut self, node: &Node, lowered: &[Results]) -> Result<Results> {
@@ -152,6 +142,9 @@ impl Lowering<'_> {
             node.operands.iter().map(|&id| lowered[id][0].clone()).collect();
         let value = match &node.action {
             Action::Scalar(number) => return Ok(smallvec![Lowered::Weak(number.0)]),
+            &Action::Parameter(index, number) => {
+                return Ok(smallvec![Lowered::Parameter(index, number.0)]);
+            }
             Action::Call { operation, parameters, dtype } => {
                 let parameters: SmallVec<[f64; 3]> =
                     parameters.iter().map(|value| value.0.to_f64()).collect();
@@ -176,16 +169,19 @@ impl Lowering<'_> {
             &Action::Bound { is_upper } => {
                 return Ok(smallvec![operands[1].as_bound(&operands[0], is_upper)]);
             }
-            &Action::Input(index) => self.builder.input(index)?,
-            &Action::Old(index) => self.builder.old_output(index)?,
-            &Action::Cast(dtype) => self.cast(&operands[0], dtype)?,
+            &Action::Input(index) => self.graph.input(index)?,
+            &Action::Old(index) => self.graph.old_output(index)?,
+            &Action::Cast(dtype) => {
+                let value = self.cast(&operands[0], dtype)?;
+                self.graph.as_new(&value)
+            }
             &Action::Reinterpret(dtype) => {
                 let value = self.strong(&operands[0])?;
-                self.builder.reinterpret(&value, dtype)?
+                self.graph.reinterpret(&value, dtype)?
             }
             Action::View(reindex) => {
                 let value = self.strong(&operands[0])?;
-                self.builder.view(&value, reindex)?
+                self.graph.view(&value, reindex)?
             }
             Action::Reduce { statistic, axes, keepdims, dtype } => {
                 self.reduce(&operands[0], *statistic, axes.as_deref(), *keepdims, *dtype)?
@@ -203,7 +199,7 @@ impl Lowering<'_> {
                     Some(_) => self.cast(&operands[1], dtype)?,
                     None => self.adapt(&operands[1], like.dtype())?,
                 };
-                self.broadcast(&value, like.shape())?
+                self.filled(&value, like.shape())?
             }
             &Action::Arange { start, stop, step, dtype } => {
                 self.arange([start.0, stop.0, step.0], dtype)?
@@ -211,7 +207,7 @@ impl Lowering<'_> {
             &Action::Linspace { start, stop, count, endpoint, dtype } => {
                 self.linspace(start.0, stop.0, count, endpoint, dtype)?
             }
-            Action::Indices { shape, axis } => self.builder.indices(shape, *axis)?,
+            Action::Indices { shape, axis } => self.graph.indices(shape, *axis)?,
         };
         self.settings.fp64.check(value.dtype())?;
         Ok(smallvec![Lowered::Strong(value)])
@@ -224,21 +220,38 @@ impl Lowering<'_> {
 
     fn cast(&mut self, lowered: &Lowered, dtype: Option<DType>) -> Result<Value> {
         match lowered {
-            Lowered::Strong(value) => self.builder.cast(value, dtype.unwrap_or(value.dtype())),
-            &Lowered::Weak(scalar) => {
+            Lowered::Strong(value) => self.graph.cast(value, dtype.unwrap_or(value.dtype())),
+            &(Lowered::Weak(scalar) | Lowered::Parameter(_, scalar)) => {
                 let dtype = dtype.unwrap_or_else(|| default_type(scalar, self.settings.fp64));
-                Ok(self.builder.constant(Constant::new(scalar, dtype)?))
+                Ok(self.constant(
+                    lowered,
+                    Some(Conversion::to(dtype)),
+                    Constant::new(scalar, dtype)?,
+                ))
             }
         }
     }
 
     /// A cast that the user did not ask for, which must not lose a literal.
     fn adapt(&mut self, lowered: &Lowered, dtype: DType) -> Result<Value> {
-        match lowered {
-            &Lowered::Weak(scalar) => {
-                Ok(self.builder.constant(Constant::of_literal(scalar, dtype)?))
+        if let OperandType::Weak(scalar) = lowered.operand_type() {
+            Constant::of_literal(scalar, dtype)?;
+        }
+        self.cast(lowered, Some(dtype))
+    }
+
+    /// The constant that a weak scalar has become.
+    fn constant(
+        &mut self,
+        weak: &Lowered,
+        conversion: Option<Conversion>,
+        constant: Constant,
+    ) -> Value {
+        match *weak {
+            Lowered::Parameter(index, scalar) => {
+                self.graph.parameter((index, scalar), conversion, constant)
             }
-            strong => self.cast(strong, Some(dtype)),
+            _ => self.graph.constant(constant),
         }
     }
 
@@ -254,27 +267,39 @@ impl Lowering<'_> {
         if let ([Lowered::Strong(value)], None) = (operands, dtype)
             && let Some(imaginary) =
                 [&exact::real, &exact::imag].iter().position(|&part| std::ptr::eq(op, part))
-            && let Some(part) = self.builder.part(value, imaginary == 1)
+            && let Some(part) = self.graph.part(value, imaginary == 1)
         {
             return Ok(smallvec![part]);
         }
         let types: SmallVec<[OperandType; 3]> =
             operands.iter().map(Lowered::operand_type).collect();
-        let Resolution { kernel, feeds, outputs, can_fail, .. } =
+        let Resolution { kernel, opcode, built_in_operand, feeds, outputs, common, can_fail } =
             operation.resolve(Request { operands: &types, parameters, dtype }, settings)?;
         let mut inputs = SmallVec::<[Value; 3]>::new();
-        for feed in feeds {
+        for operand in &operands[feeds.len()..] {
+            if let &Lowered::Parameter(index, scalar) = operand {
+                self.graph.pin(index, scalar);
+            }
+        }
+        for (feed, operand) in feeds.into_iter().zip(operands) {
             inputs.push(match feed {
                 Feed::Operand(index, dtype) => self.cast(&operands[index], Some(dtype))?,
-                Feed::Constant(constant) => self.builder.constant(constant),
+                Feed::Constant(constant, conversion) => {
+                    self.constant(operand, conversion, constant)
+                }
             });
         }
         let computed: SmallVec<[DType; 4]> = outputs.iter().map(|output| output.0).collect();
-        let results = self.builder.call(kernel, &inputs, &computed, Cost::of(op), can_fail)?;
+        let mut identity = Identity::from_slice(&operation.identity());
+        identity.extend(parameters.iter().map(|value| value.to_bits()));
+        identity.extend(built_in_operand.iter().flat_map(Constant::bytes).map(|&byte| byte.into()));
+        let (name, cost) = (op.signature().name, Cost::of(op, common, opcode));
+        let step = Step { name, kernel, opcode, on_parts: false, cost, can_fail };
+        let results = self.graph.call((step, identity), &inputs, &computed)?;
         results
             .iter()
             .zip(outputs)
-            .map(|(value, (_, dtype))| self.builder.cast(value, dtype))
+            .map(|(value, (_, dtype))| self.graph.cast(value, dtype))
             .collect()
     }
 
@@ -284,13 +309,15 @@ impl Lowering<'_> {
         Ok(self.call(&Operation::from_static(op), &operands, &[], None, settings)?.remove(0))
     }
 
-    fn broadcast(&mut self, value: &Value, shape: &[usize]) -> Result<Value> {
-        self.builder.view(value, &Reindex::Broadcast(shape.to_vec()))
+    /// A new row-major array of `value`, repeated.
+    fn filled(&mut self, value: &Value, shape: &[usize]) -> Result<Value> {
+        let repeated = self.graph.broadcast(value, shape)?;
+        Ok(self.graph.copy(&repeated))
     }
 
     /// What the output with this index becomes.
     fn output(&mut self, index: usize, new: &Lowered, mask: Option<&Value>) -> Result<Value> {
-        let old = self.builder.old_output(index)?;
+        let old = self.graph.old_output(index)?;
         let (dtype, fp64) = (self.settings.fp64.check(old.dtype())?, self.settings.fp64);
         let given = match new.operand_type() {
             OperandType::Strong(given) => given,
@@ -298,9 +325,9 @@ impl Lowering<'_> {
         };
         check_same_kind(given, dtype, "writing to an output")?;
         let new = self.adapt(new, dtype)?;
-        let new = self.broadcast(&new, old.shape())?;
+        let new = self.graph.broadcast(&new, old.shape())?;
         let Some(mask) = mask else { return Ok(new) };
-        let mask = self.broadcast(mask, old.shape())?;
+        let mask = self.graph.broadcast(mask, old.shape())?;
         self.apply(&exact::r#where, [(&mask).into(), (&new).into(), (&old).into()])
     }
 }

@@ -14,7 +14,7 @@ use crate::{DType, Elements, Functor, Result, bail};
 /// [`functor!`](crate::functor!) makes one from a functor. Like a built-in function, it then
 /// broadcasts, promotes, fuses, and can be [named in a formula](crate::Formula::parse_with).
 #[derive(Clone)]
-pub struct Operation(Source, OnFailure);
+pub struct Operation(Definition, OnFailure);
 
 /// What a call does about elements that fail.
 #[derive(Clone)]
@@ -26,18 +26,28 @@ pub(crate) enum OnFailure {
 }
 
 #[derive(Clone)]
-enum Source {
+enum Definition {
     Builtin(&'static Op),
     User { op: Arc<Op>, needs_drop: bool },
 }
 
 impl Operation {
     pub(crate) fn from_static(op: &'static Op) -> Self {
-        Self(Source::Builtin(op), OnFailure::Stop)
+        Self(Definition::Builtin(op), OnFailure::Stop)
     }
 
     pub(crate) fn with(&self, on_failure: OnFailure) -> Self {
         Self(self.0.clone(), on_failure)
+    }
+
+    /// Words that no other operation has while this one lives.
+    pub(super) fn identity(&self) -> [u64; 2] {
+        let mode = match self.1 {
+            OnFailure::Stop => 0,
+            OnFailure::Ignore => 1,
+            OnFailure::Tell(_) => 2,
+        };
+        [std::ptr::from_ref(self.op()).addr() as u64, mode]
     }
 
     /// Chooses the loop for a call.
@@ -51,18 +61,18 @@ impl Operation {
                 (plain.kernel.failure_codes(Arc::clone(codes)), outputs)
             }
         };
-        Ok(Resolution { kernel, outputs, ..plain })
+        Ok(Resolution { kernel, outputs, opcode: None, ..plain })
     }
 
     /// Whether keeping it alive could keep a user's memory, files or locks.
     pub(crate) fn owns_resources(&self) -> bool {
-        matches!(self.0, Source::User { needs_drop: true, .. })
+        matches!(self.0, Definition::User { needs_drop: true, .. })
     }
 
     pub(crate) fn op(&self) -> &Op {
         match &self.0 {
-            Source::Builtin(op) => op,
-            Source::User { op, .. } => op,
+            Definition::Builtin(op) => op,
+            Definition::User { op, .. } => op,
         }
     }
 
@@ -121,7 +131,10 @@ impl<F> OperationBuilder<F> {
             bail!(Type, "the types of {} differ in their numbers of inputs or outputs", self.name);
         }
         let op = Arc::new(Op::with_loops(self.name, self.loops));
-        Ok(Operation(Source::User { op, needs_drop: std::mem::needs_drop::<F>() }, OnFailure::Stop))
+        Ok(Operation(
+            Definition::User { op, needs_drop: std::mem::needs_drop::<F>() },
+            OnFailure::Stop,
+        ))
     }
 }
 
@@ -140,8 +153,7 @@ impl fmt::Debug for Operation {
 /// Operations are equal if they are clones of one another.
 impl PartialEq for Operation {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.op(), other.op())
-            && std::mem::discriminant(&self.1) == std::mem::discriminant(&other.1)
+        self.identity() == other.identity()
     }
 }
 

@@ -4,7 +4,7 @@ use ufunctor_kernels::element::{Kind, Scalar, kind_of};
 use ufunctor_kernels::registry::{Op, exact};
 
 use super::{Lowered, Lowering};
-use crate::run::Value;
+use crate::ir::Value;
 use crate::{Complex, DType, Result, bail, error};
 
 /// The most intervals whose integer values are found exactly from a float64 estimate.
@@ -100,15 +100,15 @@ impl Lowering<'_> {
             (steps < usize::MAX as f64).then(|| (steps.ceil() as usize).max(has_start.into()))
         };
         let len = len.ok_or_else(|| refuse("it is too long"))?;
-        let index = self.builder.indices(&[len], 0)?;
+        let index = self.graph.indices(&[len], 0)?;
 
         if let (Scalar::Int(first), Some(_), Scalar::Int(step)) = (start, exact_span, step) {
             let last = first + len.saturating_sub(1) as i128 * step;
             let wraps = dtype.iinfo().map(|_| DType::Int64);
             if let Some(own) = holding([first, last], &[DType::Int64, DType::Uint64]).or(wraps) {
                 let values = self.progression(&index, [first, step].map(wrapped), 1.0)?;
-                let values = self.builder.cast(&values, own)?;
-                return self.builder.cast(&values, dtype);
+                let values = self.graph.cast(&values, own)?;
+                return self.graph.cast(&values, dtype);
             }
         }
         let (first, by) = (from / unit, by / unit);
@@ -119,7 +119,7 @@ impl Lowering<'_> {
             _ => (first + by) - first,
         };
         let values = self.progression(&index, [first.into(), delta.into()], unit)?;
-        self.builder.cast(&values, dtype)
+        self.graph.cast(&values, dtype)
     }
 
     pub(super) fn linspace(
@@ -134,14 +134,14 @@ impl Lowering<'_> {
         let dtype = dtype.unwrap_or(own);
         let is_integral = matches!(kind_of(dtype), Kind::Signed | Kind::Unsigned);
         let intervals = count.saturating_sub(endpoint.into()).max(1);
-        let index = self.builder.indices(&[count], 0)?;
+        let index = self.graph.indices(&[count], 0)?;
         if let (true, Some(start), Some(stop)) = (is_integral, whole(start), whole(stop)) {
             let (span, intervals) = (stop - start, intervals as i128);
             let last = start + (span * count.saturating_sub(1) as i128).div_euclid(intervals);
             // Values past the type saturate below, as floats do.
             if holding([start, last], &[dtype]).is_some() {
                 let values = self.floors(&index, start, span, intervals)?;
-                return self.builder.cast(&values, dtype);
+                return self.graph.cast(&values, dtype);
             }
         }
 
@@ -159,7 +159,7 @@ impl Lowering<'_> {
         if is_integral {
             values = self.apply(&exact::floor, [Lowered::Strong(values)])?;
         }
-        self.builder.cast(&values, dtype)
+        self.graph.cast(&values, dtype)
     }
 
     /// The low 64 bits of `start + floor(index * span / intervals)`.
@@ -174,7 +174,7 @@ impl Lowering<'_> {
             // Those products wrap, but what an estimate of their quotients leaves of them does not.
             let estimate =
                 self.with_scalar(&exact::multiply, index, rest as f64 / intervals as f64)?;
-            let estimate = self.builder.cast(&estimate, DType::Int64)?;
+            let estimate = self.graph.cast(&estimate, DType::Int64)?;
             let taken = self.with_scalar(&exact::multiply, &estimate, wrapped(intervals))?;
             rests = self.apply(&exact::subtract, [rests, taken].map(Lowered::Strong))?;
             values = self.apply(&exact::add, [values, estimate].map(Lowered::Strong))?;

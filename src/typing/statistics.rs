@@ -9,7 +9,7 @@ use super::untyped::Statistic;
 use super::{Lowered, Lowering};
 use crate::array::layout::{Dims, Tuple, axis_flags};
 use crate::array::reindex::Reindex;
-use crate::run::{Value, Yield};
+use crate::ir::{Reduction, Value, Yield};
 use crate::{Casting, DType, Result, bail};
 
 /// An operand and the axes to reduce it over.
@@ -91,13 +91,13 @@ impl Lowering<'_> {
                 || kind_of(own) == Kind::Float && own.can_cast(dtype, Casting::Safe)
         };
         if let Some(dtype) = dtype.filter(is_cast_first) {
-            value = self.builder.cast(&value, dtype)?;
+            value = self.graph.cast(&value, dtype)?;
         }
         let result =
             self.statistic(Over { value: &value, is_reduced: &is_reduced }, statistic, dtype)?;
         let gone =
             (0..).zip(is_reduced).filter(|axis| axis.1 && !keepdims).map(|axis| axis.0).collect();
-        self.builder.view(&result, &Reindex::Squeeze(Some(gone)))
+        self.graph.view(&result, &Reindex::Squeeze(Some(gone)))
     }
 
     /// The result, with the reduced axes at length 1.
@@ -123,11 +123,11 @@ impl Lowering<'_> {
                 self.total(over, (reducer, Yield::Total), true, dtype.unwrap_or(accumulated(own)))
             }
             CountNonzero => {
-                let truth = self.builder.cast(over.value, DType::Bool)?;
+                let truth = self.graph.cast(over.value, DType::Bool)?;
                 self.sum(over.of(&truth), DType::Int64)
             }
             Any | All => {
-                let truth = self.builder.cast(over.value, DType::Bool)?;
+                let truth = self.graph.cast(over.value, DType::Bool)?;
                 let reducer = reducer_for(
                     if statistic == Any { reducers::MAX } else { reducers::MIN },
                     DType::Bool,
@@ -173,12 +173,14 @@ impl Lowering<'_> {
         identity: bool,
         finish: impl FnOnce(&mut Lowering, Vec<Value>) -> Result<Vec<Value>>,
     ) -> Result<Vec<Value>> {
-        let settings = self.settings;
         if over.value.len() > 0 {
-            let value = self.builder.cast(over.value, reducer.input())?;
-            let finish =
-                |builder: &mut _, totals| finish(&mut Lowering { builder, settings }, totals);
-            return self.builder.reduce(&value, over.is_reduced, (reducer, yields), finish);
+            let value = self.graph.cast(over.value, reducer.input())?;
+            let reduction = Reduction { reducer, is_reduced: over.is_reduced.into(), yields };
+            let totals = self.graph.reduce(&value, reduction).into_vec();
+            return Ok(finish(self, totals)?
+                .iter()
+                .map(|end| self.graph.end_reduction(end))
+                .collect());
         }
         let length = |(&len, &is_reduced): (&usize, &bool)| {
             if is_reduced && yields != Yield::Running { 1 } else { len }
@@ -188,7 +190,7 @@ impl Lowering<'_> {
             self.cast(&Lowered::Weak((identity || output > 0).into()), Some(dtype))
         };
         let totals = reducer.outputs().iter().enumerate().map(constant).collect::<Result<_>>()?;
-        finish(self, totals)?.iter().map(|value| self.broadcast(value, &shape)).collect()
+        finish(self, totals)?.iter().map(|value| self.filled(value, &shape)).collect()
     }
 
     /// Runs a reducer of one output, and casts that to `dtype`.
@@ -200,7 +202,7 @@ impl Lowering<'_> {
         dtype: DType,
     ) -> Result<Value> {
         let finish = |lowering: &mut Lowering, totals: Vec<Value>| {
-            Ok(vec![lowering.builder.cast(&totals[0], dtype)?])
+            Ok(vec![lowering.graph.cast(&totals[0], dtype)?])
         };
         Ok(self.totals(over, reduction, identity, finish)?.remove(0))
     }
@@ -209,7 +211,7 @@ impl Lowering<'_> {
         let reducer = reducer_for(reducers::SUM, over.value.dtype(), true);
         let finish = |lowering: &mut Lowering, mut totals: Vec<Value>| {
             let total = lowering.plus_zero(totals.remove(0))?;
-            Ok(vec![lowering.builder.cast(&total, dtype)?])
+            Ok(vec![lowering.graph.cast(&total, dtype)?])
         };
         Ok(self.totals(over, (reducer, Yield::Total), false, finish)?.remove(0))
     }
@@ -241,11 +243,11 @@ impl Lowering<'_> {
 
     /// What [`mean_totals`](Self::mean_totals) gave, over `count`.
     fn mean_of(&mut self, totals: &[Value], count: Lowered, dtype: DType) -> Result<Value> {
-        let total = self.builder.cast(&totals[0], widest(totals[0].dtype()))?;
+        let total = self.graph.cast(&totals[0], widest(totals[0].dtype()))?;
         let total = self.plus_zero(total)?;
         let mean = self.apply(&exact::divide, [Lowered::Strong(total), count])?;
         let mean = self.times_unit(mean, totals)?;
-        self.builder.cast(&mean, dtype)
+        self.graph.cast(&mean, dtype)
     }
 
     fn times_unit(&mut self, value: Value, totals: &[Value]) -> Result<Value> {
@@ -302,7 +304,7 @@ impl Lowering<'_> {
                     false => lowering.times_unit(variance, &totals)?,
                 };
                 let result = lowering.times_unit(halfway, &totals)?;
-                Ok(vec![lowering.builder.cast(&result, dtype)?])
+                Ok(vec![lowering.graph.cast(&result, dtype)?])
             };
             Ok(lowering.totals(over.of(real), (reducer, Yield::Total), false, finish)?.remove(0))
         };
@@ -315,7 +317,7 @@ impl Lowering<'_> {
         });
         let join = if takes_root { &trigonometric::hypot } else { &exact::add };
         let result = self.apply(join, [real?, imaginary?])?;
-        self.builder.cast(&result, dtype)
+        self.graph.cast(&result, dtype)
     }
 
     fn extreme(
@@ -350,7 +352,7 @@ impl Lowering<'_> {
     ) -> Result<Value> {
         let mut value = self.cast(operand, dtype)?;
         if value.shape().is_empty() {
-            value = self.builder.view(&value, &Reindex::Reshape(vec![1]))?;
+            value = self.graph.view(&value, &Reindex::Reshape(vec![1]))?;
         } else if axis.is_none() && value.shape().len() > 1 {
             bail!(
                 Shape,

@@ -1,48 +1,18 @@
 //! Expressions as a flat list of nodes without types or shapes. Lazy expressions and formulas both
 //! become one.
 
-use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use ufunctor_kernels::element::Scalar;
 
 use super::operation::Operation;
 use crate::DType;
 use crate::array::reindex::Reindex;
+pub(crate) use crate::ir::Number;
 
 /// The index of a node.
 pub(crate) type NodeId = usize;
-
-/// A scalar that is equal to another only if it has the same bits.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Number(pub Scalar);
-
-impl Number {
-    fn bits(self) -> (std::mem::Discriminant<Scalar>, i128, u64) {
-        let (first, second) = match self.0 {
-            Scalar::Int(value) => (value, 0),
-            Scalar::Complex(z) => (z.re.to_bits().into(), z.im.to_bits()),
-            other => (other.to_f64().to_bits().into(), 0),
-        };
-        (std::mem::discriminant(&self.0), first, second)
-    }
-}
-
-impl PartialEq for Number {
-    fn eq(&self, other: &Self) -> bool {
-        self.bits() == other.bits()
-    }
-}
-
-impl Eq for Number {}
-
-impl Hash for Number {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.bits().hash(state);
-    }
-}
 
 /// What a reduction computes, with the meaning of NumPy's function of that name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +44,8 @@ pub(crate) enum Action {
     Old(usize),
     /// A weak scalar.
     Scalar(Number),
+    /// The weak scalar with this index among the caller's, which a plan may be given another value of.
+    Parameter(usize, Number),
     /// An array of literals, in row-major order.
     List {
         shape: Vec<usize>,

@@ -321,3 +321,20 @@ fn random_refuses_what_the_generator_lacks_and_writes_nothing() {
     }
     assert_eq!(folder.files(), 1);
 }
+
+#[test]
+fn explain_prints_the_plan_and_computes_nothing() {
+    let folder = Folder::new();
+    let softmax = "exp(a - amax(a, -1, keepdims=True)) / sum(exp(a - amax(a, -1, keepdims=True)))";
+    let plan = folder.prints(&["eval", softmax, "a=a.npy", "--explain", "-o", "y.npy"]);
+    assert_eq!(plan.matches("pass ").count(), 1, "{plan}");
+    for part in ["reads   a", "max of a", "subtract, exp", "sum of", "result 1 (3 float32)"] {
+        assert!(plan.contains(part), "{plan}");
+    }
+    assert_eq!(folder.files(), 1);
+    // Computing this would fail.
+    assert!(
+        folder.prints(&["eval", "int32(a) ** -int32(a)", "a=a.npy", "--explain"]).contains("pow")
+    );
+    assert!(folder.fails(1, &["eval", "a + b", "a=a.npy", "--explain"]).contains("`b`"));
+}

@@ -28,5 +28,5 @@ pub use algorithm::Algorithm;
 pub use distribution::Distribution;
 pub use ordering::Ordering;
 pub use sampler::Sample;
-pub use stream::{Call, Request, Stream};
+pub use stream::{Draw, Request, Stream};
 pub use workers::Workers;

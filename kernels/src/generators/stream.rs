@@ -16,11 +16,11 @@ use crate::isa::Detected;
 #[derive(Clone)]
 pub struct Stream {
     origin: Origin,
-    source: Source,
+    engine: Engine,
 }
 
 #[derive(Clone)]
-enum Source {
+enum Engine {
     Pseudo(Lanes),
     Quasi(Sobol),
 }
@@ -33,8 +33,8 @@ pub struct Request {
 }
 
 /// A call in progress, which gives its values in parts of any length.
-pub struct Call<'a> {
-    source: &'a mut Source,
+pub struct Draw<'a> {
+    engine: &'a mut Engine,
     sampler: Sampler,
 }
 
@@ -42,16 +42,16 @@ impl Stream {
     /// A stream with seed 0, offset 0, one dimension and the default ordering.
     pub fn new(algorithm: Algorithm) -> Self {
         let origin = Origin { algorithm, ordering: algorithm.orderings()[0], seed: 0, offset: 0 };
-        let source = match algorithm {
-            Algorithm::Sobol32 => Source::Quasi(Sobol::new()),
-            _ => Source::Pseudo(Lanes::new(origin)),
+        let engine = match algorithm {
+            Algorithm::Sobol32 => Engine::Quasi(Sobol::new()),
+            _ => Engine::Pseudo(Lanes::new(origin)),
         };
-        Self { origin, source }
+        Self { origin, engine }
     }
 
     /// Changes the seed, without going back to the start.
     pub fn set_seed(&mut self, seed: u64) -> Result<()> {
-        if let Source::Quasi(_) = self.source {
+        if let Engine::Quasi(_) = self.engine {
             bail!(Value, "sobol32 takes no seed; set its offset to get other points");
         }
         self.resume(Origin { seed, ..self.origin });
@@ -69,7 +69,7 @@ impl Stream {
     }
 
     fn resume(&mut self, origin: Origin) {
-        if let Source::Pseudo(lanes) = &self.source
+        if let Engine::Pseudo(lanes) = &self.engine
             && origin != self.origin
         {
             let offset = lanes.resumed_offset();
@@ -81,15 +81,15 @@ impl Stream {
     /// Starts again, `offset` words or points from the beginning.
     pub fn set_offset(&mut self, offset: u64) {
         self.origin.offset = offset;
-        match &mut self.source {
-            Source::Pseudo(lanes) => *lanes = Lanes::new(self.origin),
-            Source::Quasi(sobol) => sobol.set_offset(offset),
+        match &mut self.engine {
+            Engine::Pseudo(lanes) => *lanes = Lanes::new(self.origin),
+            Engine::Quasi(sobol) => sobol.set_offset(offset),
         }
     }
 
     /// Changes the dimensions of the points to come.
     pub fn set_dimensions(&mut self, dimensions: usize) -> Result<()> {
-        let Source::Quasi(sobol) = &mut self.source else {
+        let Engine::Quasi(sobol) = &mut self.engine else {
             bail!(Value, "{} has no dimensions to set; only sobol32 has", self.origin.algorithm);
         };
         if !(1..=MAX_DIMENSIONS).contains(&dimensions) {
@@ -116,8 +116,8 @@ impl Stream {
             bail!(Value, "a standard deviation cannot be negative, as {std_dev} is");
         }
         let sampler = Sampler { cpu, algorithm, distribution, dtype };
-        match &self.source {
-            Source::Quasi(sobol) if !count.is_multiple_of(sobol.dimensions()) => bail!(
+        match &self.engine {
+            Engine::Quasi(sobol) if !count.is_multiple_of(sobol.dimensions()) => bail!(
                 Value,
                 "sobol32 gives whole points, so the count must be a multiple of its {} dimensions, \
                  not {count}",
@@ -133,24 +133,24 @@ impl Stream {
     }
 
     /// Starts a call that this stream has checked. The caller must take exactly its values.
-    pub fn begin(&mut self, request: Request) -> Call<'_> {
-        if let Source::Quasi(sobol) = &mut self.source {
+    pub fn begin(&mut self, request: Request) -> Draw<'_> {
+        if let Engine::Quasi(sobol) = &mut self.engine {
             sobol.begin(request.count);
         }
-        Call { source: &mut self.source, sampler: request.sampler }
+        Draw { engine: &mut self.engine, sampler: request.sampler }
     }
 }
 
-impl Call<'_> {
+impl Draw<'_> {
     /// Gives the call's next values.
     ///
     /// # Panics
     /// If `T` is not the type of the request.
     pub fn fill<T: Sample>(&mut self, values: &mut [T], workers: Workers<'_>) {
         assert_eq!(T::DTYPE, self.sampler.dtype);
-        match self.source {
-            Source::Pseudo(lanes) => lanes.fill(&self.sampler, values, workers),
-            Source::Quasi(sobol) => sobol.fill(&self.sampler, values, workers),
+        match self.engine {
+            Engine::Pseudo(lanes) => lanes.fill(&self.sampler, values, workers),
+            Engine::Quasi(sobol) => sobol.fill(&self.sampler, values, workers),
         }
     }
 }
@@ -161,9 +161,9 @@ impl fmt::Debug for Stream {
         let Origin { algorithm, ordering, seed, offset } = &self.origin;
         let mut fields = f.debug_struct("Stream");
         fields.field("algorithm", algorithm).field("ordering", ordering).field("offset", offset);
-        match &self.source {
-            Source::Pseudo(_) => fields.field("seed", seed),
-            Source::Quasi(sobol) => fields.field("dimensions", &sobol.dimensions()),
+        match &self.engine {
+            Engine::Pseudo(_) => fields.field("seed", seed),
+            Engine::Quasi(sobol) => fields.field("dimensions", &sobol.dimensions()),
         };
         fields.finish_non_exhaustive()
     }

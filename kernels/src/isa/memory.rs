@@ -16,21 +16,21 @@ pub fn prefetch(address: *const u8) {
     let _ = address;
 }
 
-/// Whether [`stream`] goes around the caches on this instruction set.
-pub fn can_stream(cpu: Detected) -> bool {
+/// Whether [`copy_past_cache`] goes around the caches on this instruction set.
+pub fn can_bypass_cache(cpu: Detected) -> bool {
     matches!(cpu.isa(), super::Isa::Avx2 | super::Isa::Avx512)
 }
 
 /// Copies `bytes`, writing whole cache lines without first reading them from memory.
 ///
 /// # Safety
-/// As for `copy_nonoverlapping`. The thread must call [`finish_streaming`] before anyone reads `to`.
+/// As for `copy_nonoverlapping`. The thread must call [`fence`] before anyone reads `to`.
 #[inline]
-pub unsafe fn stream(cpu: Detected, from: *const u8, to: *mut u8, bytes: usize) {
+pub unsafe fn copy_past_cache(cpu: Detected, from: *const u8, to: *mut u8, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
-    if can_stream(cpu) {
+    if can_bypass_cache(cpu) {
         // SAFETY: `cpu` proves AVX, and the rest is the caller's promise.
-        return unsafe { stream_avx(from, to, bytes) };
+        return unsafe { copy_past_cache_avx(from, to, bytes) };
     }
     let _ = cpu;
     // SAFETY: the caller's promise.
@@ -39,7 +39,7 @@ pub unsafe fn stream(cpu: Detected, from: *const u8, to: *mut u8, bytes: usize) 
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx")]
-unsafe fn stream_avx(from: *const u8, to: *mut u8, bytes: usize) {
+unsafe fn copy_past_cache_avx(from: *const u8, to: *mut u8, bytes: usize) {
     use std::arch::x86_64::{_mm256_loadu_si256, _mm256_stream_si256};
     let head = (to.addr().wrapping_neg() % LINE).min(bytes);
     let end = bytes - (bytes - head) % LINE;
@@ -61,9 +61,9 @@ unsafe fn stream_avx(from: *const u8, to: *mut u8, bytes: usize) {
     }
 }
 
-/// Orders this thread's [`stream`] stores before its later ones.
+/// Orders this thread's [`copy_past_cache`] stores before its later ones.
 #[inline]
-pub fn finish_streaming() {
+pub fn fence() {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64.
     unsafe {
@@ -87,7 +87,7 @@ pub unsafe fn transpose_square<T: Copy>(
     to_pitch: isize,
 ) {
     #[cfg(target_arch = "x86_64")]
-    if can_stream(cpu) && matches!(size_of::<T>(), 4 | 8) {
+    if can_bypass_cache(cpu) && matches!(size_of::<T>(), 4 | 8) {
         use std::arch::x86_64::*;
         // Each vector joins 16 bytes of two source rows, which leaves only in-lane shuffles.
         let per_half = 16 / size_of::<T>() as isize;

@@ -3,7 +3,8 @@
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Cursor, Failure, IN_ORDER, Kernel};
+use super::kernel::Failure;
+use super::{Cursor, IN_ORDER, Kernel};
 use crate::element::DType;
 use crate::functor::{MAX_INPUTS, MAX_OUTPUTS};
 use crate::isa::LANES;
@@ -55,7 +56,7 @@ unsafe fn ignore_failures(
     len: usize,
 ) -> Failure {
     // SAFETY: the contract above. A loop writes all its results even if some fail.
-    unsafe { (*functor.cast::<Kernel>()).run(cursors, operands, len) };
+    unsafe { (*functor.cast::<Kernel>()).run_loop(cursors, operands, len) };
     None
 }
 
@@ -87,7 +88,7 @@ unsafe fn write_codes(
         let mut last = None;
         for first in (0..len).step_by(LANES) {
             let mut block = [0; LANES];
-            if kernel.run(from(first).as_ptr(), IN_ORDER.as_ptr(), LANES).is_some() {
+            if kernel.run_loop(from(first).as_ptr(), IN_ORDER.as_ptr(), LANES).is_some() {
                 for (lane, code) in block.iter_mut().enumerate() {
                     let Some(message) = kernel.run_element(&from(first + lane)) else { continue };
                     let known = last.filter(|&(seen, _)| std::ptr::eq(seen, message));

@@ -8,12 +8,13 @@ use super::block::Loops;
 use super::copy::splat;
 use super::{Cursor, IN_ORDER};
 use crate::element::{DType, Element};
+use crate::error::{Error, ErrorKind, Result};
 use crate::functor::{Elements, Functor, MAX_INPUTS, MAX_OUTPUTS};
 use crate::isa::{Detected, Isa, LANES};
 use crate::math::Precision;
 
-/// The message of a functor that could not compute some element.
-pub type Failure = Option<&'static str>;
+/// The message of a functor that could not compute some element. It comes back in registers.
+pub(super) type Failure = Option<&'static str>;
 
 /// Takes the functor, a table of cursors, an index into it for each input and output, and the
 /// number of elements. [`Kernel::run`] states the contract.
@@ -38,7 +39,7 @@ pub trait FromParameters: Send + Sync + 'static {
 }
 
 #[derive(Clone)]
-enum Source {
+enum Storage {
     /// Makes a functor that needs no memory, which proves that one can exist.
     ZeroSized(fn(&[f64])),
     FromParameters(fn(&[f64]) -> SharedFunctor),
@@ -52,7 +53,7 @@ pub struct Loop {
     outputs: &'static [DType],
     strict: &'static [LoopFn; 4],
     relaxed: &'static [LoopFn; 4],
-    source: Source,
+    source: Storage,
 }
 
 impl Loop {
@@ -60,9 +61,9 @@ impl Loop {
     pub const fn builtin<I: Elements, F: Functor<I> + FromParameters, const RELAXED: bool>() -> Self
     {
         Self::with_source::<I, F, RELAXED>(if size_of::<F>() == 0 {
-            Source::ZeroSized(|values| std::mem::forget(F::from_parameters(values)))
+            Storage::ZeroSized(|values| std::mem::forget(F::from_parameters(values)))
         } else {
-            Source::FromParameters(|values| Arc::new(F::from_parameters(values)))
+            Storage::FromParameters(|values| Arc::new(F::from_parameters(values)))
         })
     }
 
@@ -70,10 +71,10 @@ impl Loop {
     pub fn shared<I: Elements, F: Functor<I> + 'static, const RELAXED: bool>(
         functor: Arc<F>,
     ) -> Self {
-        Self::with_source::<I, F, RELAXED>(Source::Shared(functor))
+        Self::with_source::<I, F, RELAXED>(Storage::Shared(functor))
     }
 
-    const fn with_source<I: Elements, F: Functor<I>, const RELAXED: bool>(source: Source) -> Self {
+    const fn with_source<I: Elements, F: Functor<I>, const RELAXED: bool>(source: Storage) -> Self {
         const { assert!(F::Out::DTYPES.len() <= MAX_OUTPUTS, "a functor has at most 4 outputs") };
         Self {
             inputs: I::DTYPES,
@@ -111,12 +112,12 @@ impl Loop {
     pub fn kernel(&self, target: Target, parameters: &[f64]) -> Kernel {
         let code = self.code(target.cpu.isa(), target.precision);
         let owner = match &self.source {
-            Source::ZeroSized(make) => {
+            Storage::ZeroSized(make) => {
                 make(parameters);
                 None
             }
-            Source::FromParameters(make) => Some(make(parameters)),
-            Source::Shared(functor) => Some(Arc::clone(functor)),
+            Storage::FromParameters(make) => Some(make(parameters)),
+            Storage::Shared(functor) => Some(Arc::clone(functor)),
         };
         let functor = owner.as_ref().map_or(ALIGNED_FOR_ANY, |owner| Arc::as_ptr(owner).cast());
         let (inputs, outputs) = (self.inputs, self.outputs);
@@ -152,7 +153,8 @@ impl Kernel {
     /// # Safety
     /// Neither the kernel nor a clone may run once the borrow of `functor` has ended.
     pub unsafe fn borrowing<I: Elements, F: Functor<I>>(functor: &F, target: Target) -> Self {
-        let kernel = Loop::with_source::<I, F, true>(Source::ZeroSized(|_| ())).kernel(target, &[]);
+        let kernel =
+            Loop::with_source::<I, F, true>(Storage::ZeroSized(|_| ())).kernel(target, &[]);
         Self { functor: std::ptr::from_ref(functor).cast(), ..kernel }
     }
 
@@ -210,8 +212,31 @@ impl Kernel {
     /// valid elements, or a block of equal ones if repeated, and outputs must be writable for
     /// `len`. An output may be exactly an input of the same element size, but overlap nothing else.
     #[inline(always)]
-    pub unsafe fn run(&self, cursors: *const Cursor, operands: *const u32, len: usize) -> Failure {
-        // SAFETY: the caller's promise. `Detected` chose `code`, which was compiled for `functor`.
+    pub unsafe fn run(
+        &self,
+        cursors: *const Cursor,
+        operands: *const u32,
+        len: usize,
+    ) -> Result<()> {
+        // SAFETY: the contract above.
+        match unsafe { self.run_loop(cursors, operands, len) } {
+            None => Ok(()),
+            Some(message) => Err(Error::new(ErrorKind::Value, message)),
+        }
+    }
+
+    /// [`run`](Self::run), without the cost of an error.
+    ///
+    /// # Safety
+    /// As for `run`.
+    #[inline(always)]
+    pub(super) unsafe fn run_loop(
+        &self,
+        cursors: *const Cursor,
+        operands: *const u32,
+        len: usize,
+    ) -> Failure {
+        // SAFETY: the contract above. `Detected` chose `code`, which was compiled for `functor`.
         unsafe { (self.code)(self.functor, cursors, operands, len) }
     }
 
@@ -220,22 +245,22 @@ impl Kernel {
     /// # Safety
     /// `cursors` are the inputs and then the outputs, under the rules of [`run`](Self::run).
     #[inline]
-    pub unsafe fn run_padded(&self, cursors: &[Cursor], len: usize) -> Failure {
+    pub unsafe fn run_padded(&self, cursors: &[Cursor], len: usize) -> Result<()> {
         let whole = len - len % LANES;
         // SAFETY: the caller's promise.
         unsafe {
-            let failure =
-                if whole > 0 { self.run(cursors.as_ptr(), IN_ORDER.as_ptr(), whole) } else { None };
-            if whole < len {
-                failure.or(self.run_tail(cursors, whole, len - whole))
-            } else {
-                failure
+            if whole > 0 {
+                self.run(cursors.as_ptr(), IN_ORDER.as_ptr(), whole)?;
             }
+            if whole < len { self.run_tail(cursors, whole, len - whole) } else { Ok(()) }
         }
     }
 
     /// Computes fewer than a block of elements, from `start` on.
-    unsafe fn run_tail(&self, cursors: &[Cursor], start: usize, len: usize) -> Failure {
+    ///
+    /// # Safety
+    /// As for [`run_padded`](Self::run_padded) on `start + len` elements.
+    unsafe fn run_tail(&self, cursors: &[Cursor], start: usize, len: usize) -> Result<()> {
         const OPERANDS: usize = MAX_INPUTS + MAX_OUTPUTS;
         let mut blocks = [MaybeUninit::<[u128; LANES]>::uninit(); OPERANDS];
         let mut padded = [Cursor::NULL; OPERANDS];
@@ -255,25 +280,26 @@ impl Kernel {
             for (index, cursor) in padded.iter_mut().enumerate() {
                 cursor.pointer = blocks.add(index).cast();
             }
-            let failure = self.run(padded.as_ptr(), IN_ORDER.as_ptr(), LANES);
+            self.run(padded.as_ptr(), IN_ORDER.as_ptr(), LANES)?;
             for (index, dtype) in self.outputs.iter().enumerate() {
                 let (place, block, size) = operand(inputs + index, dtype);
                 place.copy_from_nonoverlapping(block, len * size);
             }
-            failure
         }
+        Ok(())
     }
 
     /// Applies a kernel of one input and one output to a slice.
     ///
     /// # Panics
-    /// If the kernel has other types.
+    /// If the kernel has other types, or fails.
     pub fn map<T: Element, U: Element>(&self, inputs: &[T]) -> Vec<U> {
         assert!(self.inputs == [T::DTYPE] && self.outputs == [U::DTYPE]);
         let mut outputs = vec![U::default(); inputs.len()];
         let pointers = [inputs.as_ptr().cast_mut().cast(), outputs.as_mut_ptr().cast()];
         // SAFETY: both slices have the kernel's types and this length.
-        unsafe { self.run_padded(&pointers.map(Cursor::contiguous), inputs.len()) };
+        unsafe { self.run_padded(&pointers.map(Cursor::contiguous), inputs.len()) }
+            .expect("no element fails");
         outputs
     }
 
@@ -282,6 +308,6 @@ impl Kernel {
         assert!(self.inputs == [T::DTYPE] && self.outputs == [T::DTYPE]);
         let cursor = Cursor::contiguous(values.as_mut_ptr().cast());
         // SAFETY: the slice has the kernel's type and this length, and an output may be an input.
-        unsafe { self.run_padded(&[cursor; 2], values.len()) };
+        unsafe { self.run_padded(&[cursor; 2], values.len()) }.expect("no element fails");
     }
 }

@@ -1,6 +1,7 @@
 //! Block loops: each functor and type compiled once per instruction set, behind a function pointer.
 
 mod access;
+pub mod accumulator;
 mod block;
 pub mod copy;
 mod failures;
@@ -9,7 +10,7 @@ mod reducer;
 
 pub use access::{Access, Cursor};
 pub use failures::FailureCodes;
-pub use kernel::{Failure, FromParameters, Kernel, Loop, Target};
+pub use kernel::{FromParameters, Kernel, Loop, Target};
 pub use reducer::{Erased, Outputs, Reducer};
 
 /// The operand indices for cursors that are already in order: inputs, then outputs.

@@ -22,7 +22,10 @@ pub type Outputs = [*mut u8; MAX_OUTPUTS];
 /// - `outputs` has a place for each of the [`outputs`](Self::outputs), with room for its results;
 /// - no count is zero, and nothing that is written overlaps anything else.
 #[derive(Clone, Copy)]
-pub struct Reducer(&'static dyn Erased);
+pub struct Reducer {
+    name: &'static str,
+    typed: &'static dyn Erased,
+}
 
 impl Reducer {
     /// Compiles `R` for elements `T`.
@@ -41,10 +44,15 @@ impl Reducer {
     ///     fn finish(state: Self::State) -> u8 { *state }
     /// }
     /// ```
-    pub const fn of<T: Element, R: Reduce<T>>() -> Self {
+    pub const fn of<T: Element, R: Reduce<T>>(name: &'static str) -> Self {
         const { assert!(size_of::<R::State>() > 0 && align_of::<R::State>() <= LINE) };
         const { assert!(R::Out::DTYPES.len() <= MAX_OUTPUTS, "a reducer has at most 4 outputs") };
-        Self(&Typed::<T, R>(std::marker::PhantomData))
+        Self { name, typed: &Typed::<T, R>(std::marker::PhantomData) }
+    }
+
+    /// The name, which tells it from every other reducer of its input type.
+    pub fn name(&self) -> &'static str {
+        self.name
     }
 }
 
@@ -53,7 +61,7 @@ impl std::ops::Deref for Reducer {
 
     #[inline]
     fn deref(&self) -> &Self::Target {
-        self.0
+        self.typed
     }
 }
 
@@ -276,6 +284,18 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
         cpu.run(
             #[inline(always)]
             |_| {
+                // SAFETY: the contract gives room for a result of each element.
+                unsafe {
+                    match len {
+                        _ if !R::IS_SCANNED || rows < 4 => {}
+                        2..4 => return scan_strips::<T, R, 2>(states, elements, is_first, outputs),
+                        4..8 => return scan_strips::<T, R, 4>(states, elements, is_first, outputs),
+                        8..256 => {
+                            return scan_strips::<T, R, 8>(states, elements, is_first, outputs);
+                        }
+                        _ => {}
+                    }
+                }
                 for (row, run) in elements.chunks_exact(len).enumerate() {
                     let is_fresh = is_first && row == 0;
                     for (index, (state, &x)) in states.iter_mut().zip(run).enumerate() {
@@ -288,5 +308,39 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
                 }
             },
         );
+    }
+}
+
+/// Scans down `N` columns at a time, with their states in registers. There are at least `N`, and the
+/// last strip overlaps the one before it, so that no width leaves a scalar tail.
+///
+/// # Safety
+/// `outputs` has room for a result of each element.
+#[inline(always)]
+unsafe fn scan_strips<T: Element, R: Reduce<T>, const N: usize>(
+    states: &mut [R::State],
+    elements: &[T],
+    is_first: bool,
+    outputs: <R::Out as Access>::Cursors,
+) {
+    let len = states.len();
+    let last: [R::State; N] = *states.last_chunk().expect("there is a strip");
+    for done in (0..len).step_by(N) {
+        let column = done.min(len - N);
+        let mut strip = *states[column..].first_chunk().filter(|_| column == done).unwrap_or(&last);
+        let mut position = column;
+        while position < elements.len() {
+            block_boundary();
+            let run: [T; N] = *elements[position..].first_chunk().expect("rows are whole");
+            let is_fresh = is_first && position < len;
+            for lane in 0..N {
+                let one = R::lift(run[lane], 0);
+                strip[lane] = if is_fresh { one } else { R::merge(strip[lane], one) };
+                // SAFETY: this element exists, so its result has a place.
+                unsafe { R::finish(strip[lane]).write(outputs, position + lane) };
+            }
+            position += len;
+        }
+        states[column..][..N].copy_from_slice(&strip);
     }
 }

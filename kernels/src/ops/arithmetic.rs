@@ -1,11 +1,6 @@
 //! The four operations and their relatives. Integers wrap.
 
-use std::sync::Arc;
-
-use crate::element::{Complex, Constant, DType, Real};
-use crate::functor::Functor;
-use crate::loops::Loop;
-use crate::math::Math;
+use crate::element::Complex;
 
 functor! {
     /// `a + b`, which is `or` on bools.
@@ -46,33 +41,6 @@ functor! {
     /// `a / b`.
     DivideFunctor;
     [reals] |_, a: T, b: T| -> T { a / b }
-}
-
-/// Multiplies by a fixed factor.
-struct Times<T>(T);
-
-impl<T: Real> Functor<T> for Times<T> {
-    type Out = T;
-
-    #[inline(always)]
-    fn call(&self, _: &Math, x: T) -> T {
-        x * self.0
-    }
-}
-
-/// Division by a power of two as a multiplication, which rounds the same exact value.
-pub fn divide_by_literal(divisor: Constant) -> Option<Loop> {
-    fn by_reciprocal<T: Real>(divisor: T) -> Option<Loop> {
-        let (m, reciprocal) = (Math::default(), T::ONE / divisor);
-        let is_exact = m.abs(m.frexp(divisor).0) == T::lit(0.5) && m.isfinite(reciprocal);
-        is_exact.then(|| Loop::shared::<T, _, false>(Arc::new(Times(reciprocal))))
-    }
-    let value = divisor.to_scalar().to_f64();
-    match divisor.dtype() {
-        DType::Float32 => by_reciprocal(value as f32),
-        DType::Float64 => by_reciprocal(value),
-        _ => None,
-    }
 }
 
 functor! {

@@ -54,6 +54,7 @@ macro_rules! implement {
     )*};
 }
 
+mod accumulate;
 pub mod activation;
 pub mod arithmetic;
 pub mod bitwise;
@@ -65,7 +66,6 @@ mod divisor;
 pub mod exponential;
 pub mod floating;
 pub mod gcd;
-pub mod merged;
 pub mod nan_to_num;
 pub mod narrow;
 mod ordinary;

@@ -1,6 +1,6 @@
 //! Powers of floats and integers, and the short cuts for a scalar exponent.
 
-use super::arithmetic::{IdentityFunctor, ReciprocalFunctor, SquareFunctor};
+use super::arithmetic::{IdentityFunctor, ReciprocalFunctor};
 use super::ordinary::ordinary_first;
 use crate::element::{Constant, Element, Integer, with_types};
 use crate::functor::Functor;
@@ -98,7 +98,6 @@ pub fn direct_power(exponent: Constant) -> Option<Loop> {
     }
     with_types! { [integers, reals] offer!(0.0, OneFunctor) }
     with_types! { [integers, reals] offer!(1.0, IdentityFunctor) }
-    with_types! { [integers, reals] offer!(2.0, SquareFunctor) }
     with_types! { [integers, reals] offer!(3.0, CubeFunctor) }
     with_types! { [reals] offer!(0.5, HalfPowerFunctor) }
     with_types! { [reals] offer!(-1.0, ReciprocalFunctor) }

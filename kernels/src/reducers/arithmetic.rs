@@ -20,6 +20,7 @@ macro_rules! accumulating {
     ($T:ty => $Wide:ty = $neutral:expr, |$x:ident| $widen:expr, |$a:ident, $b:ident| $merge:expr) => {
         type State = $Wide;
         type Out = $Wide;
+        const IS_SCANNED: bool = true;
 
         #[inline(always)]
         fn lift($x: $T, _: usize) -> $Wide {

@@ -1,5 +1,6 @@
 //! Exponentials, logarithms, powers and the hyperbolic functions.
 
+use super::literal::as_square;
 use super::{Op, Request};
 use crate::element::promotion::{Casting, OperandType};
 use crate::element::{Complex, DType, Kind, kind_of};
@@ -59,10 +60,10 @@ macro_rules! elementary_ops {
         ///
         /// On complex numbers the error is at most `4 + |y| (1 + |log x|)` ULP.
         pow(x, y) aka "power" = Op::new(loops![PowFunctor: (T, T) for integers, reals, complexes])
-            .on_scalar(direct_power).fails_if(may_be_negative_power).ulp(1.0, 1.0).complex_ulp(256.0);
+            .rewritten(as_square).on_scalar(direct_power).fails_if(may_be_negative_power).ulp(1.0, 1.0).complex_ulp(256.0);
         /// `x` to the power `y`, in float64 or complex128.
         float_power(x, y) = Op::new(loops![PowFunctor: (T, T) for f64; PowFunctor: (Complex<T>, Complex<T>) for f64])
-            .on_scalar(direct_power).ulp(1.0, 1.0).complex_ulp(256.0);
+            .rewritten(as_square).on_scalar(direct_power).ulp(1.0, 1.0).complex_ulp(256.0);
     }};
 }
 elementary_ops!(define);

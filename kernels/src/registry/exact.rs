@@ -1,7 +1,9 @@
 //! Arithmetic, comparison, logic, rounding and the like.
 
+use super::literal::by_reciprocal;
 use super::{Op, Rule};
 use crate::element::{Complex, bf16, f16};
+use crate::loops::accumulator::Opcode;
 use crate::ops::arithmetic::*;
 use crate::ops::bitwise::*;
 use crate::ops::comparison::*;
@@ -36,19 +38,19 @@ macro_rules! comparison {
 macro_rules! exact_ops {
     ($then:ident) => { $then! {
         /// `a + b`.
-        add(a, b) = Op::new(loops![AddFunctor: (T, T) for bool, integers, reals, complexes, complex_integers; NarrowAdd: (T, T) for f16, bf16]);
+        add(a, b) = Op::new(loops![AddFunctor: (T, T) for bool, integers, reals, complexes, complex_integers; NarrowAdd: (T, T) for f16, bf16]).opcode(Opcode::Add);
         /// `a - b`.
-        subtract(a, b) = Op::new(loops![SubtractFunctor: (T, T) for integers, reals, complexes, complex_integers; NarrowSubtract: (T, T) for f16, bf16]).refuses_bool();
+        subtract(a, b) = Op::new(loops![SubtractFunctor: (T, T) for integers, reals, complexes, complex_integers; NarrowSubtract: (T, T) for f16, bf16]).refuses_bool().opcode(Opcode::Subtract);
         /// `a * b`.
-        multiply(a, b) = Op::new(loops![MultiplyFunctor: (T, T) for bool, integers, reals, complex_integers, complexes; NarrowMultiply: (T, T) for f16, bf16]).complex_ulp(4.0);
+        multiply(a, b) = Op::new(loops![MultiplyFunctor: (T, T) for bool, integers, reals, complex_integers, complexes; NarrowMultiply: (T, T) for f16, bf16]).complex_ulp(4.0).opcode(Opcode::Multiply);
         /// `a / b`. Integers divide as float64.
-        divide(a, b) aka "true_divide" = Op::new(loops![DivideFunctor: (T, T) for reals, complexes; NarrowDivide: (T, T) for f16, bf16]).rule(Rule::TrueDivide).on_scalar(divide_by_literal).complex_ulp(4.0);
+        divide(a, b) aka "true_divide" = Op::new(loops![DivideFunctor: (T, T) for reals, complexes; NarrowDivide: (T, T) for f16, bf16]).rule(Rule::TrueDivide).rewritten(by_reciprocal).complex_ulp(4.0).opcode(Opcode::Divide);
         /// `-x`.
-        negative(x) = Op::new(loops![NegativeFunctor: T for integers, reals, complexes, complex_integers]).refuses_bool();
+        negative(x) = Op::new(loops![NegativeFunctor: T for integers, reals, complexes, complex_integers]).refuses_bool().opcode(Opcode::Negative);
         /// `+x`, a copy.
         positive(x) = Op::new(loops![IdentityFunctor: T for integers, reals, complexes, complex_integers]).refuses_bool();
         /// The absolute value, which is real.
-        abs(x) aka "absolute" = Op::new(loops![IdentityFunctor: T for bool, unsigned; AbsFunctor: T for signed, reals, complexes]).complex_ulp(1.0);
+        abs(x) aka "absolute" = Op::new(loops![IdentityFunctor: T for bool, unsigned; AbsFunctor: T for signed, reals, complexes]).complex_ulp(1.0).opcode(Opcode::Abs);
         /// The absolute value of a real number, as a float.
         fabs(x) = Op::new(loops![AbsFunctor: T for reals]);
         /// -1, 0 or 1, and `x / abs(x)` for a complex number.
@@ -58,22 +60,22 @@ macro_rules! exact_ops {
         /// 0 below zero, `at_zero` at zero, and 1 above.
         heaviside(x, at_zero) = Op::new(loops![HeavisideFunctor: (T, T) for reals]);
         /// `x * x`.
-        square(x) = Op::new(loops![SquareFunctor: T for integers, reals, complexes]).complex_ulp(4.0);
+        square(x) = Op::new(loops![SquareFunctor: T for integers, reals, complexes]).complex_ulp(4.0).opcode(Opcode::Square);
         /// The square root.
-        sqrt(x) = Op::new(loops![SqrtFunctor: T for reals, complexes]).complex_ulp(4.0);
+        sqrt(x) = Op::new(loops![SqrtFunctor: T for reals, complexes]).complex_ulp(4.0).opcode(Opcode::Sqrt);
 
         /// The floor of the exact quotient: `a // b`. An integer divided by zero gives 0.
-        floor_divide(a, b) = Op::new(loops![FloorDivideFunctor: (T, T) for integers, reals]).on_scalar(floor_divide_by_literal);
+        floor_divide(a, b) = Op::new(loops![FloorDivideFunctor: (T, T) for integers, reals]).on_scalar(floor_divide_by_literal).slow();
         /// The remainder with the sign of `b`: Python's `a % b`.
-        remainder(a, b) aka "mod" = Op::new(loops![RemainderFunctor: (T, T) for integers, reals]).on_scalar(remainder_by_literal);
+        remainder(a, b) aka "mod" = Op::new(loops![RemainderFunctor: (T, T) for integers, reals]).on_scalar(remainder_by_literal).slow();
         /// The remainder with the sign of `a`: C's `fmod`.
-        fmod(a, b) = Op::new(loops![FmodFunctor: (T, T) for integers, reals]).on_scalar(fmod_by_literal);
+        fmod(a, b) = Op::new(loops![FmodFunctor: (T, T) for integers, reals]).on_scalar(fmod_by_literal).slow();
         /// `floor_divide` and `remainder` together.
-        divmod(a, b) -> 2 = Op::new(loops![DivmodFunctor: (T, T) for integers, reals]);
+        divmod(a, b) -> 2 = Op::new(loops![DivmodFunctor: (T, T) for integers, reals]).slow();
         /// The greatest common divisor of the absolute values.
-        gcd(a, b) = Op::new(loops![GcdFunctor: (T, T) for integers]).refuses_bool();
+        gcd(a, b) = Op::new(loops![GcdFunctor: (T, T) for integers]).refuses_bool().slow();
         /// The least common multiple of the absolute values.
-        lcm(a, b) = Op::new(loops![LcmFunctor: (T, T) for integers]).refuses_bool();
+        lcm(a, b) = Op::new(loops![LcmFunctor: (T, T) for integers]).refuses_bool().slow();
 
         /// `a * b + c`, rounded once.
         fma(a, b, c) = Op::new(loops![FmaFunctor: (T, T, T) for reals, narrow_floats]);
@@ -93,7 +95,7 @@ macro_rules! exact_ops {
         /// The nearest integer, ties to even, as a float.
         rint(x) = Op::new(loops![RintFunctor: T for reals, complexes]);
         /// `x` rounded to `decimals` places, ties to even. A negative number rounds to tens, hundreds and so on.
-        round(x; decimals: i32 = 0) aka "around" = Op::new(loops![RoundFunctor: T for bool, integers, reals, complexes]);
+        round(x; decimals: i32 = 0) aka "around" = Op::new(loops![RoundFunctor: T for bool, integers, reals, complexes]).slow();
         /// `x - trunc(x)`.
         frac(x) = Op::new(loops![FracFunctor: T for reals]);
         /// The fractional and the integer part of `x`, both with its sign.
@@ -155,17 +157,17 @@ macro_rules! exact_ops {
         logical_not(x) = Op::new(loops![InvertFunctor: T for bool]).rule(Rule::Logical);
 
         /// `a & b`.
-        bitwise_and(a, b) = Op::new(loops![AndFunctor: (T, T) for bool, integers]);
+        bitwise_and(a, b) = Op::new(loops![AndFunctor: (T, T) for bool, integers]).opcode(Opcode::And);
         /// `a | b`.
-        bitwise_or(a, b) = Op::new(loops![OrFunctor: (T, T) for bool, integers]);
+        bitwise_or(a, b) = Op::new(loops![OrFunctor: (T, T) for bool, integers]).opcode(Opcode::Or);
         /// `a ^ b`.
-        bitwise_xor(a, b) = Op::new(loops![XorFunctor: (T, T) for bool, integers]);
+        bitwise_xor(a, b) = Op::new(loops![XorFunctor: (T, T) for bool, integers]).opcode(Opcode::Xor);
         /// `x` with every bit flipped.
         bitwise_invert(x) aka "invert", "bitwise_not" = Op::new(loops![InvertFunctor: T for bool, integers]);
         /// `x << count`. A count that is negative, or the width or more, gives 0.
-        bitwise_left_shift(x, count) aka "left_shift" = Op::new(loops![LeftShiftFunctor: (T, T) for integers]);
+        bitwise_left_shift(x, count) aka "left_shift" = Op::new(loops![LeftShiftFunctor: (T, T) for integers]).opcode(Opcode::LeftShift);
         /// `x >> count`. A count that is negative, or the width or more, gives 0, or -1 for a negative `x`.
-        bitwise_right_shift(x, count) aka "right_shift" = Op::new(loops![RightShiftFunctor: (T, T) for integers]);
+        bitwise_right_shift(x, count) aka "right_shift" = Op::new(loops![RightShiftFunctor: (T, T) for integers]).opcode(Opcode::RightShift);
         /// The number of ones in `abs(x)`, as uint8.
         bitwise_count(x) = Op::new(loops![BitCountFunctor: T for integers]);
 
@@ -179,9 +181,9 @@ macro_rules! exact_ops {
         proj(x) = Op::new(loops![ProjFunctor: T for reals, complexes]);
 
         /// The larger value. NaN propagates, and +0 is above -0.
-        maximum(a, b) = Op::new(loops![MaximumFunctor: (T, T) for bool, integers, reals, complexes]);
+        maximum(a, b) = Op::new(loops![MaximumFunctor: (T, T) for bool, integers, reals, complexes]).opcode(Opcode::Maximum);
         /// The smaller value. NaN propagates, and -0 is below +0.
-        minimum(a, b) = Op::new(loops![MinimumFunctor: (T, T) for bool, integers, reals, complexes]);
+        minimum(a, b) = Op::new(loops![MinimumFunctor: (T, T) for bool, integers, reals, complexes]).opcode(Opcode::Minimum);
         /// The larger value, ignoring a NaN unless both are.
         fmax(a, b) = Op::new(loops![MaximumFunctor: (T, T) for bool, integers; FmaxFunctor: (T, T) for reals, complexes]);
         /// The smaller value, ignoring a NaN unless both are.

@@ -55,14 +55,16 @@ pub mod exact;
 pub mod special;
 pub mod trigonometric;
 
+pub mod accumulators;
 pub mod cast;
-pub mod merged;
 pub mod reducers;
 
+mod literal;
 mod op;
 mod resolve;
 mod search;
 
+pub use literal::Conversion;
 pub use op::{CanFail, Op, Parameter, Rule, Signature};
 pub use resolve::{Feed, Request, Resolution, Settings, check_same_kind};
 

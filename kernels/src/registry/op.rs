@@ -3,9 +3,11 @@
 use once_cell::race::OnceBox;
 
 use super::Request;
+use super::literal::Rewrite;
 use crate::element::promotion::compute_type;
 use crate::element::{Constant, DType, Kind, kind_of};
 use crate::loops::Loop;
+use crate::loops::accumulator::Opcode;
 use crate::math::Precision;
 
 /// How an operation is called.
@@ -77,6 +79,9 @@ pub struct Op {
     pub(super) rule: Rule,
     pub(super) refuses_bool: bool,
     pub(super) short_cut: Option<ScalarShortCut>,
+    pub(super) rewrite: Option<Rewrite>,
+    pub(super) opcode: Option<Opcode>,
+    is_slow: bool,
     can_fail: Option<CanFail>,
     /// These take no lock, which a fork could leave held.
     pub(super) tables: [OnceBox<Loop>; 4],
@@ -119,6 +124,9 @@ impl Op {
             rule: Rule::Promote,
             refuses_bool: false,
             short_cut: None,
+            rewrite: None,
+            opcode: None,
+            is_slow: false,
             can_fail: None,
             tables: [const { OnceBox::new() }; 4],
         }
@@ -160,6 +168,31 @@ impl Op {
 
     pub(super) fn can_fail(&self, request: Request, common: DType) -> bool {
         self.can_fail.is_some_and(|can_fail| can_fail(request, common))
+    }
+
+    /// Names the accumulator's operation that does the same.
+    pub const fn opcode(mut self, opcode: Opcode) -> Self {
+        self.opcode = Some(opcode);
+        self
+    }
+
+    /// Notes that the operation, though exact, takes as long as a transcendental function.
+    pub const fn slow(mut self) -> Self {
+        self.is_slow = true;
+        self
+    }
+
+    /// Whether it is [slow](Self::slow), or has more than one rounding in `dtype`.
+    pub fn is_slow(&self, dtype: DType) -> bool {
+        let is_product = matches!(self.opcode, Some(Opcode::Multiply | Opcode::Square));
+        let bound = if dtype.is_complex() { self.bounds.complex } else { self.bounds.single };
+        self.is_slow || bound > CORRECTLY_ROUNDED && !is_product
+    }
+
+    /// Offers a cheaper operation for a literal second operand.
+    pub const fn rewritten(mut self, rewrite: Rewrite) -> Self {
+        self.rewrite = Some(rewrite);
+        self
     }
 
     /// Offers a faster loop for a literal second operand.

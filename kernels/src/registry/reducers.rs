@@ -10,34 +10,34 @@ type Complex128 = Complex<f64>;
 type ComplexInt64 = Complex<i64>;
 
 macro_rules! reducers {
-    (@each $R:ty; $($T:ty),*) => { &[$(Reducer::of::<$T, $R>()),*] };
-    ($($(#[$doc:meta])* $NAME:ident = $R:ty: $groups:tt;)+) => {$(
+    (@each $name:literal $R:ty; $($T:ty),*) => { &[$(Reducer::of::<$T, $R>($name)),*] };
+    ($($(#[$doc:meta])* $NAME:ident $name:literal = $R:ty: $groups:tt;)+) => {$(
         $(#[$doc])*
-        pub static $NAME: &[Reducer] = with_types! { $groups reducers!(@each $R) };
+        pub static $NAME: &[Reducer] = with_types! { $groups reducers!(@each $name $R) };
     )+};
 }
 
 reducers! {
     /// Sums. Unsigned ones have the bits of the signed result.
-    SUM = Sum: [i8, u8, i16, u16, i32, u32, i64, reals, ComplexInt64, complexes];
+    SUM "sum" = Sum: [i8, u8, i16, u16, i32, u32, i64, reals, ComplexInt64, complexes];
     /// Sums that may be past the range of float64, each with its unit.
-    RANGED_SUM = RangedSum: [f64, Complex128];
+    RANGED_SUM "sum for mean" = RangedSum: [f64, Complex128];
     /// Sums of squared deviations from the mean. That of float64 comes with its unit.
-    DEVIATIONS = Deviations: [reals];
+    DEVIATIONS "squared deviations for var or std" = Deviations: [reals];
     /// Products of integers, and running products. Unsigned ones have the bits of the signed result.
-    PRODUCT = Product: [i64, reals, ComplexInt64, Complex128];
+    PRODUCT "prod" = Product: [i64, reals, ComplexInt64, Complex128];
     /// Products of floats.
-    SCALED_PRODUCT = ScaledProduct: [reals, Complex128];
+    SCALED_PRODUCT "scaled prod" = ScaledProduct: [reals, Complex128];
     /// Least elements.
-    MIN = Extreme<false>: [u8, i8, u16, i16, u32, i32, u64, i64, reals, Complex128];
+    MIN "min" = Extreme<false>: [u8, i8, u16, i16, u32, i32, u64, i64, reals, Complex128];
     /// Greatest elements.
-    MAX = Extreme<true>: [u8, i8, u16, i16, u32, i32, u64, i64, reals, Complex128];
+    MAX "max" = Extreme<true>: [u8, i8, u16, i16, u32, i32, u64, i64, reals, Complex128];
     /// Least elements that are not NaN.
-    NAN_MIN = IgnoringNan<false>: [reals, Complex128];
+    NAN_MIN "nanmin" = IgnoringNan<false>: [reals, Complex128];
     /// Greatest elements that are not NaN.
-    NAN_MAX = IgnoringNan<true>: [reals, Complex128];
+    NAN_MAX "nanmax" = IgnoringNan<true>: [reals, Complex128];
     /// Positions of least elements.
-    ARG_MIN = Position<false>: [u8, i32, u64, i64, reals, Complex128];
+    ARG_MIN "argmin" = Position<false>: [u8, i32, u64, i64, reals, Complex128];
     /// Positions of greatest elements.
-    ARG_MAX = Position<true>: [u8, i32, u64, i64, reals, Complex128];
+    ARG_MAX "argmax" = Position<true>: [u8, i32, u64, i64, reals, Complex128];
 }

@@ -3,11 +3,12 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::search::{Operands, Search};
-use super::{Op, Rule};
+use super::{Conversion, Op, Rule};
 use crate::bail;
 use crate::element::promotion::{Casting, Fp64, OperandType, promote, strong_types};
 use crate::element::{Constant, DType, Kind, Scalar, complex_of, kind_of};
 use crate::error::{Result, counted};
+use crate::loops::accumulator::Opcode;
 use crate::loops::{Kernel, Loop, Target};
 use crate::math::Precision;
 use crate::ops::table::{TABULATED, tabulate};
@@ -37,8 +38,9 @@ pub struct Request<'a> {
 pub enum Feed {
     /// The operand with this index, cast to this type.
     Operand(usize, DType),
-    /// A scalar operand, already converted.
-    Constant(Constant),
+    /// A scalar, already converted. With a conversion, it is the operand with this input's index, and
+    /// any ordinary value would have given the same resolution.
+    Constant(Constant, Option<Conversion>),
 }
 
 /// How to run a call. Its types have the sizes of the kernel's, but differ from them where the
@@ -46,6 +48,10 @@ pub enum Feed {
 pub struct Resolution {
     /// The loop.
     pub kernel: Kernel,
+    /// What the accumulator calls it, if it has it.
+    pub opcode: Option<Opcode>,
+    /// The second operand, if it picked this loop and is no input of it.
+    pub built_in_operand: Option<Constant>,
     /// Its inputs.
     pub feeds: SmallVec<[Feed; 4]>,
     /// For each output, the type that the kernel writes and the type that it is then cast to.
@@ -66,7 +72,7 @@ impl Op {
         for dtype in strong_types(request.operands).chain(request.dtype) {
             settings.fp64.check(dtype)?;
         }
-        let mut resolution = Call { op: self, request, settings }.resolve()?;
+        let mut resolution = Resolver { op: self, request, settings }.resolve()?;
         if let Some(dtype) = request.dtype {
             let result = &mut resolution.outputs[0].1;
             check_same_kind(*result, dtype, name)?;
@@ -84,13 +90,13 @@ pub fn check_same_kind(from: DType, to: DType, context: &str) -> Result<()> {
     Ok(())
 }
 
-struct Call<'a> {
+struct Resolver<'a> {
     op: &'a Op,
     request: Request<'a>,
     settings: Settings,
 }
 
-impl<'a> Call<'a> {
+impl<'a> Resolver<'a> {
     fn resolve(&self) -> Result<Resolution> {
         let (op, fp64) = (self.op, self.settings.fp64);
         if let Some(direct) = self.direct_loop() {
@@ -98,6 +104,8 @@ impl<'a> Call<'a> {
             let common = direct.inputs()[op.key()];
             return Ok(Resolution {
                 kernel: self.kernel(direct),
+                opcode: op.opcode,
+                built_in_operand: None,
                 feeds: direct.inputs().iter().enumerate().map(feed).collect(),
                 outputs: direct.outputs().iter().map(|&dtype| (dtype, dtype)).collect(),
                 common,
@@ -120,15 +128,33 @@ impl<'a> Call<'a> {
             feeds.push(match operand {
                 OperandType::Strong(_) => Feed::Operand(index, to),
                 OperandType::Weak(scalar) => {
-                    Feed::Constant(self.constant(index, scalar, rounded, to)?)
+                    let (short_cut, rewrite) =
+                        if index == 1 { (op.short_cut, op.rewrite) } else { (None, None) };
+                    let conversion = Conversion { rounded, computed: to, short_cut, rewrite };
+                    // Integers decide whether a power fails, and two of them are compared at once.
+                    let decides = short_cut.is_some() && kind_of(common) != Kind::Float
+                        || op.rule == Rule::Compare && strong_types(&operands).next().is_none()
+                        || operand != self.request.operands[index];
+                    Feed::Constant(
+                        self.constant(index, scalar, conversion)?,
+                        (!decides).then_some(conversion),
+                    )
                 }
             });
         }
         let mut outputs = self.outputs(chosen, computed, common);
 
-        let kernel = if let (Some(short_cut), [_, Feed::Constant(second)]) = (op.short_cut, &*feeds)
-            && let Some(faster) = short_cut(*second)
+        let second = if let [_, Feed::Constant(second, _)] = *feeds { Some(second) } else { None };
+        let (mut opcode, mut built_in_operand) = (op.opcode, None);
+        let kernel = if let Some((cheaper, operand)) = second.and_then(|second| op.rewrite?(second))
         {
+            feeds.truncate(1);
+            feeds.extend(operand.map(|operand| Feed::Constant(operand, None)));
+            opcode = cheaper.opcode;
+            let same_types = cheaper.exact_loop(&[computed; 2][..feeds.len()]);
+            self.kernel(same_types.expect("a rewrite keeps the type"))
+        } else if let Some(faster) = second.and_then(|second| op.short_cut?(second)) {
+            (opcode, built_in_operand) = (None, second);
             feeds.truncate(1);
             self.kernel(&faster)
         } else if let [Feed::Operand(..)] = *feeds
@@ -140,7 +166,7 @@ impl<'a> Call<'a> {
             self.kernel(chosen)
         };
         let can_fail = op.can_fail(self.request, common);
-        Ok(Resolution { kernel, feeds, outputs, common, can_fail })
+        Ok(Resolution { kernel, opcode, built_in_operand, feeds, outputs, common, can_fail })
     }
 
     fn kernel(&self, chosen: &Loop) -> Kernel {
@@ -172,13 +198,8 @@ impl<'a> Call<'a> {
     }
 
     /// Converts a literal to `rounded`, as NumPy would, and then to the loop's type.
-    fn constant(
-        &self,
-        input: usize,
-        scalar: Scalar,
-        rounded: DType,
-        computed: DType,
-    ) -> Result<Constant> {
+    fn constant(&self, input: usize, scalar: Scalar, conversion: Conversion) -> Result<Constant> {
+        let Conversion { rounded, computed, .. } = conversion;
         let scalar = match (self.op.rule, input) {
             (Rule::Clip, 1..) => scalar.as_bound(rounded, input == 2),
             (Rule::Scale | Rule::Clip, _) => scalar.saturated(rounded),
@@ -191,12 +212,7 @@ impl<'a> Call<'a> {
             let least = f64::from(f32::MIN_POSITIVE).copysign(scalar.to_f64());
             return Constant::new(if is_small { least.into() } else { scalar }, computed);
         }
-        let constant = Constant::of_literal(scalar, rounded)?;
-        if rounded == computed {
-            return Ok(constant);
-        }
-        let is_rounded = kind_of(rounded) == Kind::Float;
-        Constant::new(if is_rounded { constant.to_scalar() } else { scalar }, computed)
+        conversion.constant(scalar)
     }
 
     /// An output that follows the loop's type follows the common type too.

@@ -6,11 +6,11 @@ use std::ffi::OsString;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap_lex::OsStrExt;
-use ufunctor::{Array, Formula};
+use ufunctor::{Array, ArrayView, Error, Formula};
 
 use crate::device::DeviceFlags;
 use crate::failure::Failure;
-use crate::output::Outputs;
+use crate::output::{Outputs, print};
 use crate::source::{self, Input};
 
 const EXAMPLES: &str = "Examples:
@@ -36,6 +36,10 @@ pub struct Eval {
     #[arg(short, long, value_name = "FILE[:KEY]")]
     output: Vec<OsString>,
 
+    /// Print each pass with what it reads, its steps and what it stores, and compute nothing
+    #[arg(long)]
+    explain: bool,
+
     #[command(flatten)]
     device: DeviceFlags,
 }
@@ -49,20 +53,38 @@ impl Eval {
             return Err(Failure::Usage(format!("two inputs are named `{name}`")));
         }
         let device = self.device.build()?;
+        if self.explain {
+            let plan = device.install(|| {
+                self.with_inputs(|formula, inputs| {
+                    formula.explain(inputs).map_err(|error| self.in_formula(error))
+                })
+            })?;
+            return print(plan.lines());
+        }
         let outputs = Outputs::check(&self.output)?;
+        let compute = |formula: &Formula, inputs: &[(&str, ArrayView)]| {
+            outputs.check_types(
+                &formula.result_types(inputs).map_err(|error| self.in_formula(error))?,
+            )?;
+            formula.eval_all(inputs).map_err(|error| self.in_formula(error))
+        };
         // The inputs are unmapped by now, which some systems need before a file is replaced.
-        let results = device.install(|| self.compute(&outputs))?;
+        let results = device.install(|| self.with_inputs(compute))?;
         outputs.print_or_save(&results)
     }
 
-    fn compute(&self, outputs: &Outputs) -> Result<Vec<Array>, Failure> {
-        let in_formula = |error| Failure::InFormula(error, self.formula.clone());
-        let formula = Formula::parse(&self.formula).map_err(in_formula)?;
+    fn with_inputs<R>(
+        &self,
+        work: impl FnOnce(&Formula, &[(&str, ArrayView)]) -> Result<R, Failure>,
+    ) -> Result<R, Failure> {
+        let formula = Formula::parse(&self.formula).map_err(|error| self.in_formula(error))?;
         let arrays = source::load_all(&self.inputs)?;
         let names = self.inputs.iter().map(|input| input.name.as_str());
-        let inputs: Vec<_> = names.zip(arrays.iter().map(Array::view)).collect();
-        outputs.check_types(&formula.result_types(&inputs).map_err(in_formula)?)?;
-        formula.eval_all(&inputs).map_err(in_formula)
+        work(&formula, &Vec::from_iter(names.zip(arrays.iter().map(Array::view))))
+    }
+
+    fn in_formula(&self, error: Error) -> Failure {
+        Failure::InFormula(error, self.formula.clone())
     }
 }
 

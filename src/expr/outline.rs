@@ -1,22 +1,20 @@
-//! Each thread's most recent plans. Compiling takes about ten microseconds, which is longer than
-//! a pass over a hundred thousand elements, and programs evaluate the same expressions in loops.
+//! What the plan of an expression is found by, without building its graph.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::mem::{Discriminant, discriminant};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
+use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::registry::Settings;
 
-use super::Expr;
 use super::lazy::{Link, Term};
+use super::{Arguments, Expr, PlanCache};
 use crate::Result;
 use crate::array::{Plain, Raw};
-use crate::run::Plan;
+use crate::plan::Plan;
+use crate::plan::tuning::MOST_TOKENS;
 use crate::typing::untyped::{Action, Number};
-
-const MOST_PLANS: usize = 16;
-/// A longer expression is compiled each time. Shared parts count once per use.
-const MOST_TOKENS: usize = 200;
 
 /// One node of an expression, after its operands.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +23,8 @@ enum Token<A> {
     Old(usize),
     /// Starts an update, whose plan differs from that of a plain write.
     Update,
-    Scalar(Number),
+    /// The index of a scalar, and its kind.
+    Scalar(usize, Discriminant<Scalar>),
     /// An action and its number of operands.
     Action(A, usize),
 }
@@ -36,31 +35,28 @@ impl<A> Token<A> {
             &Token::Input(index) => Token::Input(index),
             &Token::Old(index) => Token::Old(index),
             Token::Update => Token::Update,
-            &Token::Scalar(number) => Token::Scalar(number),
+            &Token::Scalar(index, kind) => Token::Scalar(index, kind),
             Token::Action(action, operands) => Token::Action(convert(action), *operands),
         }
     }
 }
 
-/// All that a plan depends on, besides the device and the layouts of its operands.
+/// All that a plan depends on, besides its [`Arguments`].
 pub(super) struct Outline<'a> {
     tokens: SmallVec<[Token<&'a Action>; 16]>,
     /// The distinct arrays, in the order that flattening gives them.
     pub inputs: SmallVec<[&'a Raw; 8]>,
-}
-
-struct Entry {
-    tokens: Vec<Token<Action>>,
-    plan: Rc<Plan>,
+    /// Likewise the distinct scalars.
+    scalars: SmallVec<[Number; 8]>,
 }
 
 thread_local! {
-    static NEWEST_FIRST: RefCell<Vec<Entry>> = const { RefCell::new(Vec::new()) };
+    static PLANS: RefCell<PlanCache<Vec<Token<Action>>>> = const { RefCell::new(PlanCache::new()) };
 }
 
 impl<'a> Outline<'a> {
     pub fn new() -> Self {
-        Self { tokens: SmallVec::new(), inputs: SmallVec::new() }
+        Self { tokens: SmallVec::new(), inputs: SmallVec::new(), scalars: SmallVec::new() }
     }
 
     /// Adds the expressions, or gives `None` if their plan should not be kept.
@@ -84,7 +80,10 @@ impl<'a> Outline<'a> {
             }
             Term::Pending(operand) => self.input(operand.array().ok()?.raw()),
             Term::Operand(held) => match held.plain() {
-                Plain::Scalar(scalar) => Token::Scalar(Number(*scalar)),
+                Plain::Scalar(scalar) => Token::Scalar(
+                    index_among(&mut self.scalars, Number(*scalar)),
+                    discriminant(scalar),
+                ),
                 Plain::Array(raw) => self.input(raw),
             },
         };
@@ -93,10 +92,7 @@ impl<'a> Outline<'a> {
     }
 
     fn input(&mut self, raw: &'a Raw) -> Token<&'a Action> {
-        Token::Input(self.inputs.iter().position(|&known| known == raw).unwrap_or_else(|| {
-            self.inputs.push(raw);
-            self.inputs.len() - 1
-        }))
+        Token::Input(index_among(&mut self.inputs, raw))
     }
 
     /// A kept plan for this outline and these outputs, or else the one that `compile` makes.
@@ -105,32 +101,31 @@ impl<'a> Outline<'a> {
         outputs: &[&Raw],
         settings: Settings,
         compile: impl FnOnce() -> Result<Plan>,
-    ) -> Result<Rc<Plan>> {
-        let suits = |Entry { tokens, plan }: &Entry| {
-            tokens.len() == self.tokens.len()
-                && plan.fits(&self.inputs, settings)
-                && plan.fits_outputs(outputs.iter().copied())
-                && tokens
+    ) -> Result<Arc<Plan>> {
+        let arguments =
+            Arguments { inputs: &self.inputs, outputs, scalars: &self.scalars, settings };
+        let is_key = |kept: &Vec<Token<Action>>| {
+            kept.len() == self.tokens.len()
+                && kept
                     .iter()
                     .zip(&self.tokens)
                     .all(|(kept, token)| kept.map(|action| action) == *token)
         };
-        let find = |entries: &RefCell<Vec<Entry>>| {
-            let entries = &mut *entries.borrow_mut();
-            let index = entries.iter().position(suits)?;
-            entries[..=index].rotate_right(1);
-            Some(Rc::clone(&entries[0].plan))
-        };
-        if let Ok(Some(plan)) = NEWEST_FIRST.try_with(find) {
+        if let Ok(Some(plan)) = PLANS.try_with(|plans| plans.borrow_mut().find(arguments, is_key)) {
             return Ok(plan);
         }
-        let plan = Rc::new(compile()?);
-        let tokens = self.tokens.iter().map(|token| token.map(|&action| action.clone())).collect();
-        _ = NEWEST_FIRST.try_with(|entries| {
-            let entries = &mut *entries.borrow_mut();
-            entries.truncate(MOST_PLANS - 1);
-            entries.insert(0, Entry { tokens, plan: Rc::clone(&plan) });
-        });
+        let plan = Arc::new(compile()?);
+        let key = self.tokens.iter().map(|token| token.map(|&action| action.clone())).collect();
+        _ = PLANS.try_with(|plans| plans.borrow_mut().insert(key, Arc::clone(&plan)));
         Ok(plan)
     }
+}
+
+/// The index of `item`, which is added if it is new.
+#[inline]
+fn index_among<T: PartialEq>(known: &mut SmallVec<[T; 8]>, item: T) -> usize {
+    known.iter().position(|other| *other == item).unwrap_or_else(|| {
+        known.push(item);
+        known.len() - 1
+    })
 }

@@ -1,0 +1,308 @@
+//! Runs of cheap steps, interpreted with their running value in vector registers.
+//!
+//! A loop of its own for each step would load and store every value, which takes longer than the
+//! arithmetic. Here one loop does this, for 256 bytes of elements at a time:
+//!
+//! ```text
+//! for each chain:
+//!     accumulator = its first operand
+//!     for each instruction:
+//!         accumulator = action(accumulator, x, y)
+//!     its result = accumulator
+//! ```
+//!
+//! A jump costs about as much as two operations, so an instruction does two where it can, and there
+//! is code for each way that its operands can be splats.
+//!
+//! Every operation rounds as its own functor does, so the bits are those of the separate steps.
+
+use std::mem::MaybeUninit;
+
+use super::Cursor;
+use crate::element::{DType, Element};
+use crate::isa::{Detected, Isa, LANES, block_boundary};
+
+/// An operation that the accumulator has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Opcode {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Maximum,
+    Minimum,
+    And,
+    Or,
+    Xor,
+    LeftShift,
+    RightShift,
+    Square,
+    Negative,
+    Abs,
+    Sqrt,
+}
+
+/// What an instruction does to the accumulator `a`, with its operands `x` and `y`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// `a = x`, which starts a chain.
+    Load,
+    /// `x = a`. The chain may go on.
+    Store,
+    /// The operation on `a`, or on `a` and `x`.
+    One(Opcode),
+    /// The operation on `x` and `a`.
+    Reversed(Opcode),
+    /// The first operation on `a` and `x`, and the second on that and `y`.
+    Two(Opcode, Opcode),
+    /// The operation on `a` and `x * y`.
+    WithProduct(Opcode),
+}
+
+macro_rules! actions {
+    ($($index:literal $action:expr,)+) => {
+        /// The actions that have code.
+        const ACTIONS: &[Action] = {
+            use {Action::*, Opcode::*};
+            &[$($action),+]
+        };
+
+        /// Runs the action and splats that `code` stands for. LLVM makes one jump table of the tests.
+        ///
+        /// # Safety
+        /// As for [`act`].
+        #[inline(always)]
+        unsafe fn dispatch<T: Accumulate, const N: usize>(turn: &Turn<T>, first: usize, lanes: &mut [T; N]) {
+            $(actions!(@splats turn first lanes $index 0 1 2 3);)+
+        }
+    };
+    (@splats $turn:ident $first:ident $lanes:ident $index:literal $($splats:literal)+) => {$(
+        if const { $splats < 1 << ACTIONS[$index].operands() } && $turn.code == const { 4 * $index + $splats } {
+            // SAFETY: the contract above.
+            return unsafe { act::<T, N, $index, $splats>($turn, $first, $lanes) };
+        }
+    )+};
+}
+
+actions! {
+    0 Load, 1 Store,
+    2 One(Add), 3 One(Subtract), 4 One(Multiply), 5 One(Divide), 6 One(Maximum), 7 One(Minimum),
+    8 One(And), 9 One(Or), 10 One(Xor), 11 One(LeftShift), 12 One(RightShift),
+    13 One(Square), 14 One(Negative), 15 One(Abs), 16 One(Sqrt),
+    17 Reversed(Subtract), 18 Reversed(Divide), 19 WithProduct(Add), 20 WithProduct(Subtract),
+    21 Two(Add, Add), 22 Two(Add, Subtract), 23 Two(Add, Multiply),
+    24 Two(Subtract, Add), 25 Two(Subtract, Subtract), 26 Two(Subtract, Multiply),
+    27 Two(Multiply, Add), 28 Two(Multiply, Subtract), 29 Two(Multiply, Multiply),
+    30 Two(Add, Square), 31 Two(Subtract, Square), 32 Two(Add, Abs), 33 Two(Subtract, Abs),
+}
+
+impl Opcode {
+    /// Whether it has no operand but the accumulator.
+    pub const fn is_unary(self) -> bool {
+        matches!(self, Opcode::Square | Opcode::Negative | Opcode::Abs | Opcode::Sqrt)
+    }
+
+    /// Whether its operands may swap.
+    pub const fn commutes(self) -> bool {
+        use Opcode::*;
+        matches!(self, Add | Multiply | Maximum | Minimum | And | Or | Xor)
+    }
+}
+
+impl Action {
+    /// How many of `x` and `y` it uses.
+    pub const fn operands(self) -> usize {
+        match self {
+            Action::Load | Action::Store | Action::Reversed(_) => 1,
+            Action::One(opcode) => !opcode.is_unary() as usize,
+            Action::Two(_, second) => 1 + !second.is_unary() as usize,
+            Action::WithProduct(_) => 2,
+        }
+    }
+}
+
+/// An action that has code, and the cursors of its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    action: u8,
+    slots: [u32; 2],
+}
+
+impl Instruction {
+    /// The instruction, if there is code for it. `slots` has an index into a table of cursors for
+    /// each operand.
+    pub fn new(action: Action, slots: &[u32]) -> Option<Self> {
+        assert_eq!(slots.len(), action.operands());
+        let action = ACTIONS.iter().position(|&known| known == action)? as u8;
+        Some(Self { action, slots: [0, 1].map(|index| slots.get(index).copied().unwrap_or(0)) })
+    }
+
+    /// What it does.
+    pub fn action(&self) -> Action {
+        ACTIONS[usize::from(self.action)]
+    }
+
+    /// The cursors of its operands.
+    pub fn slots(&self) -> &[u32] {
+        &self.slots[..self.action().operands()]
+    }
+}
+
+/// The most instructions in one run.
+pub const MOST_INSTRUCTIONS: usize = 48;
+
+/// An instruction with its operands found.
+struct Turn<T> {
+    /// Four times the index of the action, and a bit for each operand that is a splat.
+    code: usize,
+    operands: [*mut T; 2],
+}
+
+/// The arithmetic of a type that the accumulator can hold.
+pub trait Accumulate: Element {
+    /// The result of `opcode`. One of a single operand ignores `b`, and one that the type lacks gives `a`.
+    fn apply(opcode: Opcode, a: Self, b: Self) -> Self;
+}
+
+/// The loop for one type.
+#[derive(Clone, Copy)]
+pub struct Accumulator {
+    dtype: DType,
+    run: unsafe fn(Detected, &[Instruction], *const Cursor, usize),
+}
+
+impl Accumulator {
+    /// Compiles the loop for `T`, of 4 or 8 bytes.
+    pub const fn of<T: Accumulate>() -> Self {
+        let run = |cpu: Detected, instructions: &[Instruction], cursors: *const Cursor, len| {
+            let mut turns = [const { MaybeUninit::<Turn<T>>::uninit() }; MOST_INSTRUCTIONS];
+            let turns = &mut turns[..instructions.len()];
+            for (turn, instruction) in turns.iter_mut().zip(instructions) {
+                // SAFETY: the contract of `run` gives these cursors.
+                let [x, y] = instruction.slots.map(|slot| unsafe { *cursors.add(slot as usize) });
+                let splats = usize::from(x.is_repeated()) | usize::from(y.is_repeated()) << 1;
+                let used = (1 << instruction.action().operands()) - 1;
+                let code = 4 * usize::from(instruction.action) + (splats & used);
+                turn.write(Turn { code, operands: [x.pointer.cast(), y.pointer.cast()] });
+            }
+            let wide = if size_of::<T>() == 4 { len - len % (2 * LANES) } else { 0 };
+            // SAFETY: every turn is set, the contract of `run` holds, and both parts are whole blocks.
+            cpu.run(
+                #[inline(always)]
+                move |cpu| unsafe {
+                    assert!(cpu.isa() != Isa::Baseline);
+                    if const { size_of::<T>() == 4 } {
+                        blocks::<T, { 2 * LANES }>(turns.assume_init_ref(), 0..wide);
+                    }
+                    blocks::<T, LANES>(turns.assume_init_ref(), wide..len);
+                },
+            );
+        };
+        Self { dtype: T::DTYPE, run }
+    }
+
+    /// The type of every operand and result.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// Runs `instructions` on `len` elements. The first is a load of its operand, and the last a store.
+    ///
+    /// # Panics
+    /// On the baseline instruction set, or with more than [`MOST_INSTRUCTIONS`].
+    ///
+    /// # Safety
+    /// - `len` is a multiple of [`LANES`].
+    /// - `cursors` is not empty, and each slot of an instruction indexes it.
+    /// - A cursor that is read has `len` elements, or is repeated and has one. One that is stored to
+    ///   is writable for `len`.
+    /// - Two cursors that overlap, where one is stored to, are equal.
+    #[inline]
+    pub unsafe fn run(
+        &self,
+        cpu: Detected,
+        instructions: &[Instruction],
+        cursors: *const Cursor,
+        len: usize,
+    ) {
+        // SAFETY: the contract above.
+        unsafe { (self.run)(cpu, instructions, cursors, len) }
+    }
+}
+
+/// A loop in four parts, each short enough for LLVM to unroll it before it chooses registers.
+macro_rules! for_each_lane {
+    ($lane:ident < $N:ident => $body:expr) => {
+        for_each_lane!($lane < $N => $body; 0 1 2 3)
+    };
+    ($lane:ident < $N:ident => $body:expr; $($part:literal)+) => {$(
+        for $lane in const { $part * $N / 4 }..const { ($part + 1) * $N / 4 } {
+            $body
+        }
+    )+};
+}
+
+/// # Safety
+/// As for [`Accumulator::run`], for `positions`, whose count is a multiple of `N`.
+#[inline(always)]
+unsafe fn blocks<T: Accumulate, const N: usize>(
+    turns: &[Turn<T>],
+    positions: std::ops::Range<usize>,
+) {
+    let [load, middle @ .., store] = turns else { return };
+    let (mut lanes, mut first) = ([T::default(); N], positions.start);
+    while first < positions.end {
+        // SAFETY: the contract above. The two ends need no jump.
+        unsafe {
+            match load.code & 1 {
+                0 => act::<T, N, 0, 0>(load, first, &mut lanes),
+                _ => act::<T, N, 0, 1>(load, first, &mut lanes),
+            }
+            for turn in middle {
+                dispatch(turn, first, &mut lanes);
+            }
+            act::<T, N, 1, 0>(store, first, &mut lanes);
+        }
+        first += N;
+    }
+}
+
+/// Does the action with this index, where the bits of `SPLATS` mark the operands that are splats.
+///
+/// # Safety
+/// Each operand of the action has `N` elements from `first` on, or one if it is a splat.
+#[inline(always)]
+unsafe fn act<T: Accumulate, const N: usize, const INDEX: usize, const SPLATS: usize>(
+    turn: &Turn<T>,
+    first: usize,
+    lanes: &mut [T; N],
+) {
+    let (action, operands) = (const { ACTIONS[INDEX] }, turn.operands);
+    let at = |operand: usize, lane: usize| {
+        let position = if SPLATS >> operand & 1 == 1 { 0 } else { first + lane };
+        // SAFETY: the contract above.
+        unsafe { operands[operand].add(position) }
+    };
+    block_boundary();
+    if const { matches!(ACTIONS[INDEX], Action::Store) } {
+        // SAFETY: the contract above, and a store's operand is writable.
+        for_each_lane!(lane < N => unsafe { at(0, lane).write_unaligned(lanes[lane]) });
+        return;
+    }
+    for_each_lane!(lane < N => {
+        let (a, count) = (lanes[lane], const { ACTIONS[INDEX].operands() });
+        // SAFETY: the contract above.
+        let (x, y) = unsafe {
+            let x = if count > 0 { at(0, lane).read_unaligned() } else { a };
+            (x, if count > 1 { at(1, lane).read_unaligned() } else { a })
+        };
+        lanes[lane] = match action {
+            Action::Load | Action::Store => x,
+            Action::One(opcode) => T::apply(opcode, a, x),
+            Action::Reversed(opcode) => T::apply(opcode, x, a),
+            Action::Two(one, two) => T::apply(two, T::apply(one, a, x), y),
+            Action::WithProduct(opcode) => T::apply(opcode, a, T::apply(Opcode::Multiply, x, y)),
+        };
+    });
+}

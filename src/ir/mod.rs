@@ -1,0 +1,149 @@
+//! The typed graph: every array that evaluating step by step would make, and how.
+//!
+//! A node stands for a dense array in the memory order that NumPy would give it, and a [`Value`] is
+//! a strided view of a node. So views cost nothing here, and whatever the planner fuses, a result's
+//! layout and a sum's bits are those of the plain evaluation.
+
+mod build;
+mod constants;
+mod order;
+mod step;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use ufunctor_kernels::element::Constant;
+use ufunctor_kernels::loops::Reducer;
+use ufunctor_kernels::registry::Settings;
+
+pub(crate) use self::constants::{Number, Parameter};
+pub(crate) use self::step::{Cost, Identity, Step, StepId, copy_step};
+use crate::array::layout::{Dims, Layout};
+use crate::{Array, DType};
+
+/// The index of a node. Operands come before the nodes that use them.
+pub(crate) type NodeId = usize;
+
+/// A view of one output of a node. Its offset and strides count that node's elements, except that
+/// they count bytes for an [array](Kind::Array).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Value {
+    pub node: NodeId,
+    pub output: usize,
+    pub dtype: DType,
+    pub offset: isize,
+    pub layout: Layout,
+}
+
+impl Value {
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    pub fn len(&self) -> usize {
+        self.layout.len()
+    }
+}
+
+/// Where a node's elements come from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    /// The [`Given`] array with this index.
+    Array(usize),
+    /// The constant with this index.
+    Constant(usize),
+    /// No memory: each element is its own offset, as an int64.
+    Counter,
+    /// An elementwise step on operands that have been broadcast to the node's shape.
+    Step(StepId),
+    /// The operand's elements.
+    Copy,
+    /// A reducer's outputs. Only the steps that [end](Node::ends_reduction) it may use them.
+    Reduce(Reduction),
+    /// The operands, one after another along this axis.
+    Join(usize),
+}
+
+/// A reducer, and the axes that it runs along.
+#[derive(Clone)]
+pub(crate) struct Reduction {
+    pub reducer: Reducer,
+    pub is_reduced: Dims<bool>,
+    pub yields: Yield,
+}
+
+/// What a reduction gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Yield {
+    /// One result per line, with the reduced axes kept at length 1.
+    Total,
+    /// The same, where positions count in row-major order.
+    Position,
+    /// One result per element: a scan.
+    Running,
+}
+
+pub(crate) struct Node {
+    pub kind: Kind,
+    pub operands: SmallVec<[Value; 2]>,
+    /// The type of each output.
+    pub types: SmallVec<[DType; 2]>,
+    /// Dense, unless it is an array.
+    pub layout: Layout,
+    /// Its axes in memory, outermost first.
+    pub order: Dims,
+    /// Whether it is the last of the steps that turn a reducer's outputs into a result.
+    pub ends_reduction: bool,
+}
+
+/// An array that exists before the plan runs.
+pub(crate) enum Given {
+    /// An input, or after those an output, that each run is given.
+    Operand(DType, Layout),
+    /// Values that are written in the formula.
+    Literal(Array),
+}
+
+/// Nodes, of which equal ones are stored once, and the tables that they refer to.
+pub(crate) struct Graph {
+    pub settings: Settings,
+    pub inputs: usize,
+    pub outputs: usize,
+    pub nodes: Vec<Node>,
+    pub arrays: Vec<Given>,
+    pub steps: Vec<Step>,
+    pub constants: Vec<Constant>,
+    pub parameters: Vec<Parameter>,
+    node_ids: FxHashMap<(Kind, SmallVec<[Value; 2]>), NodeId>,
+    step_ids: FxHashMap<step::Key, StepId>,
+    constant_ids: FxHashMap<constants::Key, usize>,
+}
+
+impl Reduction {
+    fn key(&self) -> (&str, DType, &[bool], Yield) {
+        (self.reducer.name(), self.reducer.input(), &self.is_reduced, self.yields)
+    }
+}
+
+impl PartialEq for Reduction {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Reduction {}
+
+impl std::hash::Hash for Reduction {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+impl std::fmt::Debug for Reduction {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.key().fmt(f)
+    }
+}

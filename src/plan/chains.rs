@@ -1,0 +1,116 @@
+//! Turning runs of cheap steps into instructions for the accumulator.
+
+use std::ops::Range;
+
+use ufunctor_kernels::isa::Detected;
+use ufunctor_kernels::loops::accumulator::{Accumulator, Action, Instruction, Opcode};
+use ufunctor_kernels::registry::accumulators;
+
+use super::tuning::LONGEST_CHAIN;
+use super::{Call, Step};
+use crate::ir;
+
+/// The accumulator that has this step, if one does.
+pub(super) fn accumulator_of(step: &ir::Step, cpu: Detected) -> Option<Accumulator> {
+    step.opcode.and_then(|_| accumulators::find(step.kernel.inputs()[0], cpu))
+}
+
+/// The calls that run `steps`, which use `slots` slots and keep `results`.
+pub(super) fn calls(steps: &[Step], slots: usize, results: &[usize], cpu: Detected) -> Vec<Call> {
+    let mut uses = vec![0; slots];
+    steps.iter().flat_map(Step::inputs).for_each(|&slot| uses[slot as usize] += 1);
+    results.iter().for_each(|&slot| uses[slot] += 1);
+    let (mut calls, mut first) = (Vec::new(), 0);
+    while first < steps.len() {
+        let dtype = |step: &Step| accumulator_of(&step.of, cpu).map(|of| of.dtype());
+        let run = steps[first..].iter().take(LONGEST_CHAIN);
+        let len = run.take_while(|step| dtype(step) == dtype(&steps[first])).count();
+        match accumulator_of(&steps[first].of, cpu).filter(|_| len > 1) {
+            Some(accumulator) => {
+                let run: Range<usize> = first..first + len;
+                let instructions = pair_up(encode(&steps[run.clone()], &uses));
+                calls.push(Call::Chain { steps: run, accumulator, instructions });
+                first += len;
+            }
+            None => {
+                calls.push(Call::Kernel(first));
+                first += 1;
+            }
+        }
+    }
+    calls
+}
+
+fn instruction(action: Action, slots: &[u32]) -> Instruction {
+    Instruction::new(action, slots).expect("every opcode has code by itself")
+}
+
+fn opcode(step: &Step) -> Opcode {
+    step.of.opcode.expect("a run has only steps with opcodes")
+}
+
+/// Each step's result stays in the accumulator, and is stored only if something else reads it.
+fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
+    let mut instructions = Vec::new();
+    // The slot whose value the accumulator holds, and how many of that value's uses are still to come.
+    let mut held: Option<(u32, usize)> = None;
+    let mut rest = run;
+    while let [step, after @ ..] = rest {
+        let holds = |slot: u32| held.is_some_and(|(own, _)| own == slot);
+        let [left, right] = [step.inputs()[0], step.inputs()[step.inputs().len() - 1]];
+        let product = after.first().filter(|next| {
+            let is_product = matches!(opcode(step), Opcode::Multiply | Opcode::Square);
+            let is_term = match (opcode(next), next.inputs()) {
+                (Opcode::Add | Opcode::Subtract, &[a, b]) if holds(a) => b == step.outputs()[0],
+                (Opcode::Add, &[a, b]) if holds(b) => a == step.outputs()[0],
+                _ => false,
+            };
+            is_product && is_term && uses[step.outputs()[0] as usize] == 1
+        });
+        let (own, taken) = match (opcode(step), product) {
+            (_, Some(next)) => (instruction(Action::WithProduct(opcode(next)), &[left, right]), 1),
+            (Opcode::Multiply, _) if left == right => {
+                (instruction(Action::One(Opcode::Square), &[]), 2 * usize::from(holds(left)))
+            }
+            (unary, _) if unary.is_unary() => {
+                (instruction(Action::One(unary), &[]), holds(left).into())
+            }
+            (binary, _) if holds(left) || !holds(right) => {
+                (instruction(Action::One(binary), &[right]), holds(left).into())
+            }
+            (binary, _) if binary.commutes() => (instruction(Action::One(binary), &[left]), 1),
+            (binary, _) => match Instruction::new(Action::Reversed(binary), &[left]) {
+                Some(reversed) => (reversed, 1),
+                None => (instruction(Action::One(binary), &[right]), 0),
+            },
+        };
+        if let Some((slot, _)) = held.filter(|&(_, remaining)| remaining > taken) {
+            instructions.push(instruction(Action::Store, &[slot]));
+        }
+        if taken == 0 {
+            instructions.push(instruction(Action::Load, &[left]));
+        }
+        instructions.push(own);
+        let made = product.unwrap_or(step).outputs()[0];
+        held = Some((made, uses[made as usize]));
+        rest = &after[usize::from(product.is_some())..];
+    }
+    instructions.extend(held.map(|(slot, _)| instruction(Action::Store, &[slot])));
+    instructions
+}
+
+/// Joins neighbouring operations that have code together.
+fn pair_up(singles: Vec<Instruction>) -> Vec<Instruction> {
+    let mut paired: Vec<Instruction> = Vec::with_capacity(singles.len());
+    for second in singles {
+        let both = paired.last().and_then(|first| match (first.action(), second.action()) {
+            (Action::One(one), Action::One(two)) if !one.is_unary() => {
+                Instruction::new(Action::Two(one, two), &[first.slots(), second.slots()].concat())
+            }
+            _ => None,
+        });
+        paired.truncate(paired.len() - usize::from(both.is_some()));
+        paired.push(both.unwrap_or(second));
+    }
+    paired
+}

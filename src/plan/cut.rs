@@ -1,0 +1,211 @@
+//! Cutting a fold into the units that threads claim, and the pieces that its sinks take at once.
+
+use ufunctor_kernels::isa::LANES;
+use ufunctor_kernels::isa::memory::{LINE, SQUARE};
+
+use super::sum_order::{LEAF_ROWS, ReductionShape, SHORT_ROW, row_leaf};
+use super::tuning::*;
+use super::{Extent, Operand, Pattern, Phase, Sink, Walk};
+
+/// Rows and columns here are those after interleaving.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cut {
+    /// The batches in a unit.
+    pub batches: usize,
+    /// The columns in a unit. Unless they are all, it has one batch.
+    pub columns: usize,
+    /// The rows in a unit. Unless they are all, they are a power of two of every sink's leaves.
+    pub segment: usize,
+    /// The most elements in a piece.
+    pub piece: usize,
+    /// Where a thread's scratch has room for a piece that is gathered, and for one that is transposed.
+    pub gathered: usize,
+    pub transposed: usize,
+    pub scratch_bytes: usize,
+}
+
+impl Sink {
+    /// The elements in a leaf, if the width is 1.
+    pub fn row_leaf(&self, shape: ReductionShape) -> usize {
+        row_leaf(shape.reduced, self.reducer.input().size())
+    }
+}
+
+impl Cut {
+    /// Cuts a fold, and gives everything in it a place in scratch.
+    pub(super) fn new(
+        shape: ReductionShape,
+        phases: &mut [Phase],
+        operands: &mut [Operand],
+    ) -> Self {
+        let mut cut = Sizes::of(phases).cut(shape, phases);
+        let mut reserve = |bytes: usize| {
+            let offset = cut.scratch_bytes;
+            cut.scratch_bytes += bytes.next_multiple_of(LINE);
+            offset
+        };
+        for operand in operands {
+            if let Operand::Scratch { extent, size, offset, bytes } = operand {
+                let len = match extent {
+                    Extent::Elements => cut.batches * shape.batch_len(),
+                    Extent::Results => cut.batches * cut.columns.min(shape.width),
+                    Extent::Pieces => cut.piece,
+                };
+                *bytes = len * *size;
+                *offset = reserve(*bytes);
+            }
+        }
+        let (mut gathered, mut transposed) = (0, 0);
+        for phase in phases {
+            phase.scratch = reserve(phase.map.as_ref().map_or(0, |map| map.scratch_bytes));
+            for sink in &mut phase.sinks {
+                let leaf = if shape.width == 1 { sink.row_leaf(shape) } else { LEAF_ROWS };
+                let levels = cut.segment.div_ceil(leaf).next_power_of_two().ilog2() as usize;
+                sink.states =
+                    reserve((cut.batches + levels) * cut.columns * sink.reducer.state_size());
+                let bytes = cut.piece * sink.elements.size();
+                gathered = gathered.max(if sink.elements.pattern == Pattern::Contiguous {
+                    0
+                } else {
+                    bytes
+                });
+                transposed = transposed.max(if shape.width == 1 && shape.reduced < SHORT_ROW {
+                    bytes
+                } else {
+                    0
+                });
+            }
+        }
+        let (gathered, transposed) = (reserve(gathered), reserve(transposed));
+        Self { gathered, transposed, ..cut }
+    }
+
+    /// How many ways the batches, the columns and the rows are cut.
+    pub fn counts(&self, shape: ReductionShape) -> [usize; 3] {
+        let (rows, columns) = shape.wide_rows();
+        [
+            shape.batches.div_ceil(self.batches),
+            columns.div_ceil(self.columns),
+            rows.div_ceil(self.segment),
+        ]
+    }
+}
+
+/// What the phases ask of a cut.
+struct Sizes {
+    is_in_slabs: bool,
+    has_scan: bool,
+    /// The bytes of the largest element that a sink takes or scans to, and of the largest state.
+    element: usize,
+    state: usize,
+    /// The least length of a piece that lets a transposed load use whole cache lines.
+    transposed_piece: usize,
+}
+
+impl Sizes {
+    fn of(phases: &[Phase]) -> Self {
+        let sinks = || phases.iter().flat_map(|phase| &phase.sinks);
+        let size = |sink: &Sink| sink.elements.size().max(if sink.is_scan { 8 } else { 1 });
+        let element = sinks().map(size).max().unwrap_or(1);
+        let tiled = phases.iter().filter_map(|phase| match &phase.map.as_ref()?.walk {
+            Walk::Tiles(tiles) => Some(tiles.columns.saturating_mul(TRANSPOSED_ROWS)),
+            _ => None,
+        });
+        let most = MOST_TRANSPOSED_PIECE_BYTES / element;
+        Self {
+            is_in_slabs: phases[1..].iter().any(|phase| phase.extent == Extent::Elements),
+            has_scan: sinks().any(|sink| sink.is_scan),
+            element,
+            state: sinks().map(|sink| sink.reducer.state_size()).fold(8, usize::max),
+            transposed_piece: tiled.max().map_or(1, |len| len.min(most).next_power_of_two()),
+        }
+    }
+
+    fn cut(&self, shape: ReductionShape, phases: &[Phase]) -> Cut {
+        let sinks = || phases.iter().flat_map(|phase| &phase.sinks);
+        let (rows, width) = shape.wide_rows();
+        let (columns, piece, leaf) = if shape.width == 1 {
+            let leaf = |sink: &Sink| {
+                if sink.is_scan { PIECE_BYTES / self.element } else { sink.row_leaf(shape) }
+            };
+            let leaf = sinks().map(leaf).fold(1, usize::max);
+            let piece = leaf.max(self.transposed_piece);
+            (1, piece, piece)
+        } else {
+            let is_copied = |phase: &Phase| {
+                !phase.sinks.is_empty() && phase.map.is_some()
+                    || phase.sinks.iter().any(|sink| sink.elements.pattern != Pattern::Contiguous)
+            };
+            let needs_leaves = sinks().any(|sink| sink.reducer.takes_whole_leaves());
+            let is_copied = phases.iter().any(is_copied);
+            let columns = self.columns(shape, needs_leaves && is_copied);
+            let fitting = (PIECE_BYTES / self.element).max(self.transposed_piece) / columns;
+            let at_once = match () {
+                _ if sinks().all(|sink| sink.is_scan) => fitting.max(1),
+                _ if needs_leaves || !is_copied && !self.has_scan => LEAF_ROWS,
+                _ => 1 << fitting.clamp(4, LEAF_ROWS).ilog2(),
+            };
+            (columns, at_once * columns, LEAF_ROWS)
+        };
+        let batches = if columns < width { 1 } else { self.batches(shape, piece) };
+
+        let units = shape.batches.div_ceil(batches) * width.div_ceil(columns);
+        let partial_bytes = shape.batches * width * self.state * sinks().count();
+        let segments = (UNITS / units).min(MOST_PARTIAL_BYTES / partial_bytes).max(1);
+        let shortest = SHORTEST_SEGMENT.max(PIECE_BYTES / self.element / columns);
+        let leaves = rows.div_ceil(leaf).div_ceil(segments).max(shortest.div_ceil(leaf));
+        let segment = match self.is_in_slabs || self.has_scan {
+            true => rows,
+            false => leaves.next_power_of_two().saturating_mul(leaf).min(rows),
+        };
+        Cut { batches, columns, segment, piece, ..Cut::default() }
+    }
+
+    fn columns(&self, shape: ReductionShape, copies_whole_leaves: bool) -> usize {
+        let width = shape.wide_rows().1;
+        if self.is_in_slabs || shape.interleaved > 1 || width * SQUARE <= self.transposed_piece {
+            return width;
+        }
+        let most = if copies_whole_leaves { WHOLE_LEAF_COLUMNS } else { STATE_BYTES / self.state };
+        let for_threads = if self.has_scan {
+            (width / FEWEST_SCANNED_COLUMNS).min(UNITS / shape.batches)
+        } else {
+            1
+        };
+        width.div_ceil(width.div_ceil(most).max(for_threads)).next_multiple_of(LANES).min(width)
+    }
+
+    fn batches(&self, shape: ReductionShape, piece: usize) -> usize {
+        let len = shape.batch_len();
+        let count = if self.is_in_slabs {
+            whole_lanes((SLAB_BYTES / self.element.max(4)).max(self.transposed_piece) / len, len)
+        } else {
+            let in_piece = batches_in_piece(piece, len);
+            let most = (MOST_UNIT_ROWS / shape.width).max(1);
+            (shape.batches / UNITS).clamp(1, most).next_multiple_of(in_piece)
+        };
+        count.min(shape.batches)
+    }
+}
+
+/// The whole batches of `len` elements that go into a piece, which is 1 if none fits.
+#[inline]
+pub fn batches_in_piece(piece: usize, len: usize) -> usize {
+    let (fitting, aligned) = (piece / len, batches_to_whole_lanes(len));
+    if fitting >= aligned { fitting - fitting % aligned } else { fitting.max(1) }
+}
+
+/// About `count` batches of `len` elements, and if possible so many that no lanes are left over.
+fn whole_lanes(count: usize, len: usize) -> usize {
+    let (count, aligned) = (count.max(1), batches_to_whole_lanes(len));
+    if aligned <= 4 * count && count * len <= LONGEST_LONE_BATCH {
+        count.next_multiple_of(aligned)
+    } else {
+        count
+    }
+}
+
+#[inline]
+fn batches_to_whole_lanes(len: usize) -> usize {
+    LANES >> len.trailing_zeros().min(LANES.ilog2())
+}

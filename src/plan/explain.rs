@@ -1,0 +1,123 @@
+//! A plan as text.
+
+use std::fmt::Write;
+
+use ufunctor_kernels::error::{counted, listed};
+
+use super::*;
+
+impl Plan {
+    /// Each pass with what it reads, its steps and what it stores. Inputs beyond `names` are numbered.
+    pub fn explain(&self, names: &[&str]) -> String {
+        let mut text = String::new();
+        for (index, pass) in self.passes.iter().enumerate() {
+            let page = Page { plan: self, pass, names };
+            _ = write!(text, "pass {}: ", index + 1);
+            match &pass.work {
+                Work::Map(map) => {
+                    _ = writeln!(text, "{}", counted(map.len, "element"));
+                    text += &page.lines(Some(map), &[], "  ");
+                }
+                Work::Fold(fold) => page.fold(fold, &mut text),
+            }
+        }
+        if text.is_empty() { "nothing to compute\n".into() } else { text }
+    }
+}
+
+struct Page<'a> {
+    plan: &'a Plan,
+    pass: &'a Pass,
+    names: &'a [&'a str],
+}
+
+impl Page<'_> {
+    fn fold(&self, Fold { shape, phases, cut, .. }: &Fold, text: &mut String) {
+        let lines = counted(shape.results(), if shape.width == 1 { "row" } else { "column" });
+        _ = write!(text, "{lines} of {}", counted(shape.reduced, "element"));
+        if phases[1..].iter().any(|phase| phase.extent == Extent::Elements) {
+            _ = write!(text, ", in slabs of {}", cut.batches * shape.width);
+        }
+        text.push('\n');
+        for (index, phase) in phases.iter().enumerate() {
+            let each = if phase.extent == Extent::Results { "result" } else { "element" };
+            _ = writeln!(text, "  phase {}, for each {each}", index + 1);
+            *text += &self.lines(phase.map.as_ref(), &phase.sinks, "    ");
+        }
+    }
+
+    fn lines(&self, map: Option<&Map>, sinks: &[Sink], indent: &str) -> String {
+        let stores = map.iter().flat_map(|map| &map.stores).map(|store| store.stream.source);
+        let fed = sinks.iter().map(|sink| sink.elements.source);
+        let loads = map.iter().flat_map(|map| &map.program.loads).map(|load| load.source);
+        let mut reads: Vec<Source> =
+            loads.chain(fed.filter(|&of| stores.clone().all(|to| to != of))).collect();
+        reads.sort();
+        reads.dedup();
+        let steps = map
+            .iter()
+            .flat_map(|map| map.program.calls.iter().map(|call| steps(&map.program, call)));
+        let sink = |sink: &Sink| {
+            let totals = listed(sink.totals.iter().map(|&total| self.name(Source::Operand(total))));
+            format!("{} of {} to {totals}", sink.reducer.name(), self.name(sink.elements.source))
+        };
+        let of_kind = |is_scan| sinks.iter().filter(move |of| of.is_scan == is_scan).map(sink);
+        let mut lines = vec![
+            ("reads", listed(reads.into_iter().map(|source| self.name(source)))),
+            ("steps", listed(steps)),
+            ("stores", listed(stores.map(|source| self.name(source) + &self.size(source)))),
+        ];
+        lines.extend(of_kind(false).map(|line| ("reduces", line)));
+        lines.extend(of_kind(true).map(|line| ("scans", line)));
+        lines.retain(|(_, line)| !line.is_empty());
+        lines.iter().map(|(label, line)| format!("{indent}{label:8}{line}\n")).collect()
+    }
+
+    fn name(&self, source: Source) -> String {
+        let Source::Operand(operand) = source else { return "indices".into() };
+        let Plan { inputs, outputs, buffers, results, .. } = self.plan;
+        let Operand::Buffer(buffer) = self.pass.operands[operand] else {
+            let is_scratch = |of: &&Operand| matches!(of, Operand::Scratch { .. });
+            return format!(
+                "scratch {}",
+                self.pass.operands[..=operand].iter().filter(is_scratch).count()
+            );
+        };
+        if let Some(result) = results.iter().position(|result| result.buffer == buffer) {
+            return format!("result {}", result + 1);
+        }
+        match buffers[buffer] {
+            _ if buffer < *inputs => self
+                .names
+                .get(buffer)
+                .map_or_else(|| format!("input {}", buffer + 1), |&name| name.into()),
+            _ if buffer < inputs + outputs => format!("output {}", buffer - inputs + 1),
+            Buffer::Given(_) => "a list".into(),
+            Buffer::Temporary(..) => {
+                let given = buffers.partition_point(|of| matches!(of, Buffer::Given(_)));
+                format!("temporary {}", buffer - given + 1)
+            }
+        }
+    }
+
+    /// The type and length of a temporary or a result.
+    fn size(&self, source: Source) -> String {
+        if let Source::Operand(operand) = source
+            && let Operand::Buffer(buffer) = self.pass.operands[operand]
+            && let Buffer::Temporary(dtype, len) = self.plan.buffers[buffer]
+        {
+            return format!(" ({len} {dtype})");
+        }
+        String::new()
+    }
+}
+
+/// Steps that stay in registers together are in brackets.
+fn steps(program: &Program, call: &Call) -> String {
+    match call {
+        &Call::Kernel(step) => program.steps[step].of.name.into(),
+        Call::Chain { steps, .. } => {
+            format!("[{}]", listed(program.steps[steps.clone()].iter().map(|step| step.of.name)))
+        }
+    }
+}

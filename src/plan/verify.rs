@@ -1,0 +1,200 @@
+//! Checks what `run` takes on trust, for every plan of a debug build.
+
+use super::*;
+
+type Verdict = std::result::Result<(), String>;
+
+macro_rules! require {
+    ($condition:expr, $($fault:tt)+) => {
+        if !$condition {
+            return Err(format!($($fault)+));
+        }
+    };
+}
+
+/// What is known of a buffer or of scratch, between two phases.
+#[derive(Clone, Copy, Default)]
+struct State {
+    is_allocated: bool,
+    /// The elements that have been stored, or `usize::MAX` for a given array.
+    written: usize,
+}
+
+pub(super) fn verify(plan: &Plan) -> Verdict {
+    let given = |buffer: &Buffer| match buffer {
+        Buffer::Given(_) => State { is_allocated: true, written: usize::MAX },
+        Buffer::Temporary(..) => State::default(),
+    };
+    let mut states: Vec<State> = plan.buffers.iter().map(given).collect();
+    for (index, pass) in plan.passes.iter().enumerate() {
+        for &buffer in &pass.allocates {
+            require!(
+                !std::mem::replace(&mut states[buffer].is_allocated, true),
+                "buffer {buffer} is allocated twice"
+            );
+        }
+        let scratch = vec![State { is_allocated: true, written: 0 }; pass.operands.len()];
+        let mut checker = Checker { plan, pass, buffers: &mut states, scratch };
+        checker.pass().map_err(|fault| format!("in pass {}, {fault}", index + 1))?;
+        pass.frees.iter().for_each(|&buffer| states[buffer] = State::default());
+    }
+    for ResultBuffer { buffer, dtype, layout } in &plan.results {
+        let Buffer::Temporary(own, len) = plan.buffers[*buffer] else {
+            return Err("a result is no temporary".into());
+        };
+        let is_filled = len == 0 || states[*buffer].written >= len && layout.is_dense(dtype.size());
+        require!(
+            own.size() == dtype.size() && layout.len() == len && is_filled,
+            "buffer {buffer} is no whole result"
+        );
+        states[*buffer] = State::default();
+    }
+    let mut temporaries =
+        plan.buffers.iter().zip(&states).filter(|of| matches!(of.0, Buffer::Temporary(..)));
+    require!(temporaries.all(|(_, state)| !state.is_allocated), "a temporary is never freed");
+    Ok(())
+}
+
+struct Checker<'a> {
+    plan: &'a Plan,
+    pass: &'a Pass,
+    buffers: &'a mut [State],
+    scratch: Vec<State>,
+}
+
+impl Checker<'_> {
+    fn pass(&mut self) -> Verdict {
+        let fold = match &self.pass.work {
+            Work::Map(map) => return self.map(map, map.len),
+            Work::Fold(fold) => fold,
+        };
+        let (shape, [_, tiles, segments]) = (fold.shape, fold.cut.counts(fold.shape));
+        for (index, phase) in fold.phases.iter().enumerate() {
+            let is_later = index > 0 && phase.extent == Extent::Elements;
+            require!(!is_later || tiles * segments == 1, "a slab is not whole batches");
+            let follows_scan =
+                index > 0 && fold.phases[index - 1].sinks.iter().any(|sink| sink.is_scan);
+            require!(
+                follows_scan == (phase.extent == Extent::Pieces),
+                "a scan lacks its last steps"
+            );
+            let len = if phase.extent == Extent::Results { shape.results() } else { shape.len() };
+            phase.map.iter().try_for_each(|map| self.map(map, len))?;
+            for sink in &phase.sinks {
+                require!(phase.extent == Extent::Elements, "a sink takes results");
+                require!(
+                    !sink.is_scan || phase.sinks.len() == 1 && segments == 1,
+                    "a scan is shared or split"
+                );
+                require!(
+                    sink.elements.size() == sink.reducer.input().size(),
+                    "a sink gets other elements"
+                );
+                self.load(&sink.elements, len)?;
+                for (&total, dtype) in sink.totals.iter().zip(sink.reducer.outputs()) {
+                    let len = if sink.is_scan { shape.len() } else { shape.results() };
+                    self.store(&Stream::consecutive(total, len, dtype.size()), len)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn map(&mut self, map: &Map, len: usize) -> Verdict {
+        let Program { loads, steps, homes, results, .. } = &map.program;
+        require!(map.len == len, "a map has {} positions, not {len}", map.len);
+        loads.iter().try_for_each(|load| self.load(load, len))?;
+        // The size of each slot so far, where a constant suits any.
+        let mut sizes: Vec<Option<usize>> = loads.iter().map(|load| Some(load.size())).collect();
+        for home in &homes[loads.len()..] {
+            if let Home::Constant(offset) = home {
+                require!(offset / SPLAT_BYTES < self.plan.constants.len(), "a constant is missing");
+                sizes.push(None);
+            }
+        }
+        for step in steps {
+            for (&slot, dtype) in step.inputs().iter().zip(step.of.kernel.inputs()) {
+                let wanted = dtype.size() << usize::from(step.of.on_parts);
+                let fits =
+                    sizes.get(slot as usize).is_some_and(|size| size.is_none_or(|of| of == wanted));
+                require!(fits, "{} reads slot {slot} too early, or as another size", step.of.name);
+            }
+            for (output, &slot) in step.outputs().iter().enumerate() {
+                require!(
+                    slot as usize == sizes.len(),
+                    "{} writes slot {slot} out of turn",
+                    step.of.name
+                );
+                sizes.push(Some(step.of.output_size(output)));
+            }
+        }
+        for (Store { stream, .. }, &slot) in map.stores.iter().zip(results) {
+            require!(
+                slot >= loads.len() && sizes[slot] == Some(stream.size()),
+                "slot {slot} cannot be stored"
+            );
+            let is_in_place = |load: &Stream| load.source != stream.source || load == stream;
+            require!(
+                loads.iter().all(is_in_place),
+                "an array is read at other positions than it is written"
+            );
+            self.store(stream, len)?;
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, stream: &Stream, len: usize) -> Verdict {
+        let Some((state, elements)) = self.within(stream, len)? else { return Ok(()) };
+        require!(state.written >= elements, "{:?} is read before it is filled", stream.source);
+        Ok(())
+    }
+
+    fn store(&mut self, stream: &Stream, len: usize) -> Verdict {
+        let is_input = matches!(stream.source, Source::Operand(operand)
+            if matches!(self.pass.operands[operand], Operand::Buffer(buffer)
+                if matches!(self.plan.buffers[buffer], Buffer::Given(_))
+                    && !(self.plan.inputs..self.plan.inputs + self.plan.outputs).contains(&buffer)));
+        require!(!is_input, "an input is written");
+        require!(
+            stream.elements.axes.iter().all(|&(len, stride)| len == 1 || stride != 0),
+            "a store repeats"
+        );
+        let (state, _) = self.within(stream, len)?.ok_or("a counter is written")?;
+        state.written = state.written.saturating_add(len);
+        Ok(())
+    }
+
+    /// Checks that a stream stays in its operand, and gives that one's state and number of elements.
+    fn within(
+        &mut self,
+        stream: &Stream,
+        len: usize,
+    ) -> std::result::Result<Option<(&mut State, usize)>, String> {
+        require!(
+            stream.elements.len() == len,
+            "a stream has {} elements, not {len}",
+            stream.elements.len()
+        );
+        let Source::Operand(operand) = stream.source else { return Ok(None) };
+        let (state, bytes, elements) = match (self.pass.operands[operand], &self.pass.work) {
+            (Operand::Buffer(buffer), _) => {
+                let (bytes, elements) = self.plan.buffers[buffer].extent();
+                (&mut self.buffers[buffer], bytes, elements)
+            }
+            (Operand::Scratch { extent, size, .. }, Work::Fold(Fold { shape, .. })) => {
+                let len = if extent == Extent::Results { shape.results() } else { shape.len() };
+                (
+                    &mut self.scratch[operand],
+                    0..len.saturating_mul(size).min(isize::MAX as usize) as isize,
+                    len,
+                )
+            }
+            _ => return Err("a map has scratch for an operand".into()),
+        };
+        let reach = stream.elements.reach();
+        let is_inside =
+            bytes.start <= stream.offset + reach.start && stream.offset + reach.end <= bytes.end;
+        require!(state.is_allocated && is_inside, "{:?} is used outside its memory", stream.source);
+        Ok(Some((state, elements)))
+    }
+}

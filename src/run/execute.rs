@@ -1,0 +1,120 @@
+//! Going through a plan's passes, with the temporaries that live between them.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::region::{Memory, Region};
+use super::{fold, walk};
+use crate::array::{self, Raw};
+use crate::ir::Given;
+use crate::plan::{Buffer, Operand, Pass, Plan, ResultBuffer, Work};
+use crate::{Array, ArrayViewMut, Device, Result};
+
+impl Plan {
+    /// Computes the results.
+    #[inline]
+    pub fn run(&self, inputs: &[&Raw], device: &Device) -> Result<SmallVec<[Array; 1]>> {
+        self.run_into(inputs, &mut [], device)
+    }
+
+    /// Computes the first result. A plan of one pass over its inputs takes a short way.
+    #[inline]
+    pub fn run_one(&self, inputs: &[&Raw], device: &Device) -> Result<Array> {
+        let ([pass], [result], &[Buffer::Temporary(dtype, len)]) =
+            (&self.passes[..], &self.results[..], &self.buffers[self.inputs..])
+        else {
+            return Ok(self.run(inputs, device)?.swap_remove(0));
+        };
+        assert!(self.fits(inputs, &[], device.settings()));
+        let buffer = Arc::new(array::Buffer::uninitialised(dtype, len)?);
+        let pointer = buffer.pointer();
+        // SAFETY: the inputs were checked, and the pass fills the one temporary, which is the result.
+        unsafe {
+            self.run_pass(
+                pass,
+                |index| inputs.get(index).map_or(pointer, |raw| raw.pointer()),
+                device,
+            )?;
+            Ok(Array::from_buffer(buffer, pointer, result.dtype, result.layout.clone()))
+        }
+    }
+
+    /// Writes the outputs, and computes the results.
+    ///
+    /// # Panics
+    /// If the plan was made for other operands.
+    pub fn run_into(
+        &self,
+        inputs: &[&Raw],
+        outputs: &mut [ArrayViewMut],
+        device: &Device,
+    ) -> Result<SmallVec<[Array; 1]>> {
+        let outputs: SmallVec<[&Raw; 4]> = outputs.iter().map(ArrayViewMut::raw).collect();
+        assert!(self.fits(inputs, &outputs, device.settings()));
+        let mut live = SmallVec::<[Option<array::Buffer>; 8]>::new();
+        live.resize_with(self.buffers.len(), || None);
+        for pass in &self.passes {
+            for &index in &pass.allocates {
+                live[index] = Some(self.allocate(index)?);
+            }
+            let pointer = |index: usize| match &self.buffers[index] {
+                Buffer::Given(Given::Operand(..)) if index < self.inputs => inputs[index].pointer(),
+                Buffer::Given(Given::Operand(..)) => outputs[index - self.inputs].pointer(),
+                Buffer::Given(Given::Literal(array)) => array.raw().pointer(),
+                Buffer::Temporary(..) => live[index].as_ref().expect("it is in use").pointer(),
+            };
+            // SAFETY: the operands were checked above, and outputs are borrowed exclusively.
+            unsafe { self.run_pass(pass, pointer, device)? };
+            pass.frees.iter().for_each(|&index| live[index] = None);
+        }
+        let mut results = SmallVec::new();
+        for ResultBuffer { buffer, dtype, layout } in &self.results {
+            // No pass has allocated a result without elements.
+            let filled = live[*buffer].take().map_or_else(|| self.allocate(*buffer), Ok)?;
+            let pointer = filled.pointer();
+            // SAFETY: passes have filled the buffer with this type, and the layout covers it.
+            results.push(unsafe {
+                Array::from_buffer(Arc::new(filled), pointer, *dtype, layout.clone())
+            });
+        }
+        Ok(results)
+    }
+
+    fn allocate(&self, index: usize) -> Result<array::Buffer> {
+        let Buffer::Temporary(dtype, len) = self.buffers[index] else {
+            unreachable!("it is given")
+        };
+        array::Buffer::uninitialised(dtype, len)
+    }
+
+    /// # Safety
+    /// `pointer` gives the first element of each buffer that the pass uses, and those keep the promise
+    /// of [`Memory`].
+    #[inline]
+    unsafe fn run_pass(
+        &self,
+        pass: &Pass,
+        pointer: impl Fn(usize) -> *mut u8,
+        device: &Device,
+    ) -> Result<()> {
+        let mut regions = SmallVec::<[Region; 8]>::new();
+        for operand in &pass.operands {
+            regions.push(match *operand {
+                Operand::Buffer(index) => {
+                    Region::new(pointer(index), || self.buffers[index].extent().0)
+                }
+                Operand::Scratch { .. } => Region::NONE,
+            });
+        }
+        let (constants, cpu) = (self.constants.pointer(), self.settings.target.cpu);
+        let memory = Memory { regions: &regions, constants, cpu };
+        // SAFETY: the contract above. A fold gives each thread its own regions of scratch.
+        unsafe {
+            match &pass.work {
+                Work::Map(map) => walk::run(map, memory, device.threads()),
+                Work::Fold(work) => fold::run(work, &pass.operands, memory, device.threads()),
+            }
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Passes that reduce or scan: sharing their units, and taking one unit through the phases.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use ufunctor_kernels::isa::Detected;
+use ufunctor_kernels::isa::memory::LINE;
+use ufunctor_kernels::loops::Outputs;
+
+use super::region::{Memory, Region};
+use super::scratch::Scratch;
+use super::sink::store::Fence;
+use super::walk;
+use super::worker::Worker;
+use crate::Result;
+use crate::plan::{Extent, Fold, Operand, Sink};
+use crate::pool::{Threads, share};
+
+/// What a thread takes through the phases at once. Rows and columns are those after interleaving.
+pub(super) struct Unit {
+    pub batches: Range<usize>,
+    pub columns: Range<usize>,
+    pub rows: Range<usize>,
+    pub results: Range<usize>,
+}
+
+impl Unit {
+    /// The unit with these indices among the [cuts](crate::plan::Cut::counts).
+    #[inline]
+    fn new(fold: &Fold, [group, tile, segment]: [usize; 3]) -> Self {
+        let (shape, cut, (rows, width)) = (fold.shape, &fold.cut, fold.shape.wide_rows());
+        let part = |index: usize, len: usize, all: usize| index * len..all.min((index + 1) * len);
+        let (batches, columns) =
+            (part(group, cut.batches, shape.batches), part(tile, cut.columns, width));
+        let first = batches.start * shape.width + columns.start;
+        let results = first..first + batches.len() * columns.len().min(shape.width);
+        Self { batches, columns, rows: part(segment, cut.segment, rows), results }
+    }
+}
+
+/// # Safety
+/// `memory` keeps its promise for the pass that has this fold and these operands, except that its
+/// regions of scratch are not set.
+pub(super) unsafe fn run(
+    fold: &Fold,
+    operands: &[Operand],
+    memory: Memory,
+    threads: &Threads,
+) -> Result<()> {
+    let [groups, tiles, segments] = fold.cut.counts(fold.shape);
+    let partials = (segments > 1).then(|| Partials::new(fold, segments));
+    share(threads, groups * tiles * segments, fold.effort, &|claims| {
+        let mut hand = Hand::new(fold, operands, memory);
+        claims.flatten().try_for_each(|index| {
+            let (group, tile, segment) = match tiles * segments {
+                1 => (index, 0, 0),
+                each => (index / each, index % tiles, index / tiles % segments),
+            };
+            let unit = Unit::new(fold, [group, tile, segment]);
+            // SAFETY: the contract above, and this unit and its partial states are this thread's.
+            unsafe {
+                let Some(partials) = &partials else { return hand.run(&unit, 0) };
+                hand.reduce(0, &unit)?;
+                for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
+                    let bytes = unit.batches.len() * unit.columns.len() * sink.reducer.state_size();
+                    partials
+                        .at(index, segment, &unit)
+                        .copy_from_nonoverlapping(hand.scratch.at(sink.states), bytes);
+                }
+            }
+            Ok(())
+        })
+    })?;
+    let Some(partials) = partials else { return Ok(()) };
+    let mut hand = Hand::new(fold, operands, memory);
+    (0..groups * tiles).try_for_each(|index| {
+        let unit = Unit::new(fold, [index / tiles, index % tiles, 0]);
+        // SAFETY: every partial state has been written, and the other threads have left.
+        unsafe {
+            for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
+                hand.finish(sink, &unit, partials.merge(index, &unit));
+            }
+            hand.run(&unit, 1)
+        }
+    })
+}
+
+/// The states of each segment, for a fold whose rows are split between threads.
+struct Partials<'a> {
+    fold: &'a Fold,
+    segments: usize,
+    /// The room for one segment of one sink.
+    bytes: usize,
+    states: Scratch,
+}
+
+// SAFETY: each unit writes its own states, and they are read only after all units are done.
+unsafe impl Sync for Partials<'_> {}
+
+impl<'a> Partials<'a> {
+    fn new(fold: &'a Fold, segments: usize) -> Self {
+        let sinks = &fold.phases[0].sinks;
+        let largest = sinks.iter().map(|sink| sink.reducer.state_size()).fold(0, usize::max);
+        let bytes =
+            (fold.shape.batches * fold.shape.wide_rows().1 * largest).next_multiple_of(LINE);
+        Self { fold, segments, bytes, states: Scratch::new(sinks.len() * segments * bytes) }
+    }
+
+    fn at(&self, sink: usize, segment: usize, unit: &Unit) -> *mut u8 {
+        let first = unit.batches.start * self.fold.shape.wide_rows().1 + unit.columns.start;
+        let size = self.fold.phases[0].sinks[sink].reducer.state_size();
+        self.states.at((sink * self.segments + segment) * self.bytes + first * size)
+    }
+
+    /// Merges a unit's segments as the rest of the tree, and gives the states.
+    ///
+    /// # Safety
+    /// They have all been written, and no other thread uses them.
+    unsafe fn merge(&self, sink: usize, unit: &Unit) -> *mut u8 {
+        let (reducer, len) =
+            (self.fold.phases[0].sinks[sink].reducer, unit.batches.len() * unit.columns.len());
+        for distance in (0..self.segments.next_power_of_two().ilog2()).map(|level| 1 << level) {
+            for earlier in (0..self.segments - distance).step_by(2 * distance) {
+                // SAFETY: the contract above.
+                unsafe {
+                    reducer.merge(
+                        self.at(sink, earlier, unit),
+                        self.at(sink, earlier + distance, unit),
+                        len,
+                    )
+                };
+            }
+        }
+        self.at(sink, 0, unit)
+    }
+}
+
+/// One thread's part in a fold.
+pub(super) struct Hand<'a> {
+    pub fold: &'a Fold,
+    pub cpu: Detected,
+    pub scratch: Scratch,
+    operands: &'a [Operand],
+    /// Those of scratch move, so that the positions in hand land at the start of their room.
+    regions: SmallVec<[Region; 12]>,
+    constants: *const u8,
+    /// One for each phase that has a map.
+    workers: SmallVec<[Option<Worker<'a>>; 2]>,
+    has_pieces: bool,
+    _fence: Option<Fence>,
+}
+
+impl<'a> Hand<'a> {
+    #[inline]
+    fn new(fold: &'a Fold, operands: &'a [Operand], memory: Memory) -> Self {
+        let Memory { regions, constants, cpu } = memory;
+        let scratch = Scratch::new(fold.cut.scratch_bytes);
+        let mut workers = SmallVec::with_capacity(fold.phases.len());
+        for phase in &fold.phases {
+            workers.push(
+                phase.map.as_ref().map(|map| Worker::new(map, memory, scratch.at(phase.scratch))),
+            );
+        }
+        let has_pieces =
+            operands.iter().any(|of| matches!(of, Operand::Scratch { extent: Extent::Pieces, .. }));
+        let _fence = fold.phases.iter().find_map(|phase| Fence::for_map(phase.map.as_ref()?));
+        let regions = SmallVec::from_slice(regions);
+        Self { fold, cpu, scratch, operands, regions, constants, workers, has_pieces, _fence }
+    }
+
+    /// Takes a unit through the phases from `first` on.
+    ///
+    /// # Safety
+    /// - The memory that this was made with keeps its promise.
+    /// - The unit is one of the fold's, and no other thread has it.
+    /// - Its earlier phases have run on this thread, or have left their totals here.
+    unsafe fn run(&mut self, unit: &Unit, first: usize) -> Result<()> {
+        let len = self.fold.shape.batch_len();
+        self.hold(Extent::Results, unit.results.start, 0);
+        self.hold(Extent::Elements, unit.batches.start * len, 0);
+        for (index, phase) in self.fold.phases.iter().enumerate().skip(first) {
+            // SAFETY: the contract above. A phase of elements without sinks has whole batches.
+            unsafe {
+                match (phase.extent, phase.sinks.first()) {
+                    (Extent::Pieces, _) => {}
+                    (Extent::Results, _) => self.store(index, unit.results.clone())?,
+                    (_, None) => {
+                        self.store(index, unit.batches.start * len..unit.batches.end * len)?
+                    }
+                    (_, Some(sink)) if sink.is_scan => self.scan(index, unit)?,
+                    _ => {
+                        self.reduce(index, unit)?;
+                        phase
+                            .sinks
+                            .iter()
+                            .for_each(|sink| self.finish(sink, unit, self.scratch.at(sink.states)));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes `position` land on the element with the index `place`, in all scratch of this extent.
+    #[inline]
+    fn hold(&mut self, of_extent: Extent, position: usize, place: usize) {
+        for (region, operand) in self.regions.iter_mut().zip(self.operands) {
+            if let Operand::Scratch { extent, size, offset, bytes } = *operand
+                && extent == of_extent
+            {
+                let shift = position.wrapping_sub(place).wrapping_mul(size) as isize;
+                let origin = self.scratch.at(offset).wrapping_offset(shift.wrapping_neg());
+                *region = Region::new(origin, || shift..shift.wrapping_add_unsigned(bytes));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn hold_piece(&mut self, position: usize, place: usize) {
+        if self.has_pieces {
+            self.hold(Extent::Pieces, position, place);
+        }
+    }
+
+    /// Runs the map of a phase, if it has one.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), and the positions are the unit's and are held.
+    #[inline]
+    pub unsafe fn store(&mut self, phase: usize, positions: Range<usize>) -> Result<()> {
+        let Some(worker) = &mut self.workers[phase] else { return Ok(()) };
+        let memory = Memory { regions: &self.regions, constants: self.constants, cpu: self.cpu };
+        // SAFETY: the contract above, and this holds the scratch and the fence.
+        unsafe { walk::store(worker, memory, positions) }
+    }
+
+    /// Computes what the sinks of a phase take at `positions`, into a piece from its element `place` on.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run). The positions are the unit's, and fit the piece from there on.
+    #[inline]
+    pub unsafe fn feed(
+        &mut self,
+        phase: usize,
+        positions: Range<usize>,
+        place: usize,
+    ) -> Result<()> {
+        self.hold_piece(positions.start, place);
+        // SAFETY: the contract above.
+        unsafe { self.store(phase, positions) }
+    }
+
+    /// A sink's elements at `positions`: where they lie, or else gathered from element `place` of a piece on.
+    ///
+    /// # Safety
+    /// They have been [fed](Self::feed), are still held, and fit the piece from there on.
+    #[inline]
+    pub unsafe fn fetch(&self, sink: &Sink, positions: Range<usize>, place: usize) -> *const u8 {
+        let memory = Memory { regions: &self.regions, constants: self.constants, cpu: self.cpu };
+        let (stream, base) = (&sink.elements, memory.base(&sink.elements));
+        memory.check(stream, &positions);
+        if let Some(offset) = stream.run(positions.start, positions.len()) {
+            return base.wrapping_offset(offset);
+        }
+        let gathered = self.scratch.at(self.fold.cut.gathered + place * stream.size());
+        // SAFETY: the elements exist, and there is room for a piece of a stream that is not contiguous.
+        unsafe {
+            stream.elements.gather(self.cpu, base, positions.start, positions.len(), gathered)
+        };
+        gathered
+    }
+
+    /// Where a sink's totals go, from the one with the index `first` in the unit or piece on.
+    #[inline]
+    pub fn totals(&self, sink: &Sink, first: usize) -> Outputs {
+        let mut totals = [std::ptr::null_mut(); _];
+        for (total, &operand) in totals.iter_mut().zip(&sink.totals) {
+            let Operand::Scratch { size, offset, .. } = self.operands[operand] else {
+                unreachable!("totals stay in scratch")
+            };
+            *total = self.scratch.at(offset + first * size);
+        }
+        totals
+    }
+}

@@ -1,0 +1,257 @@
+//! Random graphs of maps, views, broadcasts, joins, reductions and scans: fused against step by step,
+//! bit for bit. `UFUNCTOR_GRAPHS=n` tries `n` seeds in place of the usual few hundred.
+
+use ndarray::{ArrayD, SliceInfoElem};
+use rand::prelude::*;
+use ufunctor::{Array, Axes, DType, Expr, Formula, eval_all};
+
+use crate::evaluate::words;
+use crate::sample::{devices, narrowed, rng, shape, strided};
+
+/// One value, as part of the whole expression and as a stored array or a view of one.
+#[derive(Clone)]
+struct Both {
+    fused: Expr<'static>,
+    stepwise: Array,
+}
+
+/// Applies a step to both.
+fn step<const N: usize>(
+    of: [&Both; N],
+    step: impl Fn([Expr<'static>; N]) -> Expr<'static>,
+) -> Option<Both> {
+    let stepwise = step(of.map(|both| both.stepwise.clone().into())).eval().ok()?;
+    Some(Both { fused: step(of.map(|both| both.fused.clone())), stepwise })
+}
+
+macro_rules! view {
+    ($x:expr, $method:ident($argument:expr)) => {
+        Some(Both {
+            stepwise: $x.stepwise.$method($argument).ok()?,
+            fused: $x.fused.$method($argument),
+        })
+    };
+}
+
+fn input(rng: &mut SmallRng, shape: &[usize], dtype: DType) -> Both {
+    let stepwise = match dtype {
+        DType::Float64 => Array::from(strided(rng, shape, |rng| rng.random_range(-2.0..2.0_f64))),
+        DType::Float32 => Array::from(strided(rng, shape, |rng| rng.random_range(-2.0..2.0_f32))),
+        _ => Array::from(strided(rng, shape, |rng| rng.random_range(-99..99_i32))),
+    };
+    Both { fused: stepwise.clone().into(), stepwise }
+}
+
+fn map(rng: &mut SmallRng, x: &Both, y: &Both) -> Option<Both> {
+    let choice = rng.random_range(0..20);
+    step([x, y], |[x, y]| match choice {
+        0 | 1 => x + y,
+        2 => y - x,
+        3 | 4 => x * y,
+        5 => y / (x.abs() + 1),
+        6 => x.maximum(y),
+        7 => x.tanh(),
+        8 => x.sin() - y,
+        9 => x * 0.75 + 3,
+        10 => -(x - y).square(),
+        11 => x.abs().sqrt() / 4,
+        12 => x.greater(&y).r#where(&x, y * 2),
+        13 => x.astype(DType::Float16).astype(DType::Float32),
+        14 => (x * 9).astype(DType::Int32) << 1 ^ 5,
+        15 => x.pow(2) - &y * &y,
+        16 => x.modf()[0].clone() + &x.modf()[1] * y,
+        17 => (x.astype(DType::Complex128) * ufunctor::Complex::new(1.0, 2.0) + y).imag(),
+        18 => 2.0 - &x * (&x + y),
+        _ => x.minimum(0.5) * y,
+    })
+}
+
+fn reduce(rng: &mut SmallRng, x: &Both) -> Option<Both> {
+    let ndim = x.stepwise.ndim() as isize;
+    let axes: Vec<isize> = match rng.random_ratio(1, 2) && ndim > 0 {
+        true => vec![ndim - 1],
+        false => (0..ndim).filter(|_| rng.random()).collect(),
+    };
+    let (choice, axis) = (rng.random_range(0..11), *axes.first().unwrap_or(&0));
+    let axes = if rng.random_ratio(3, 4) { Axes::keep(&*axes) } else { Axes::from(&*axes) };
+    step([x], |[x]| match choice {
+        0..3 => x.sum(axes.clone()),
+        3 => x.mean(axes.clone()),
+        4 => x.max(axes.clone()),
+        5 => x.std(axes.clone(), 0.0),
+        6 => x.argmin(axes.clone()),
+        7 => x.nanmean(axes.clone()),
+        8 => x.prod(axes.clone()),
+        _ => x.cumulative_sum(axis),
+    })
+}
+
+fn view(rng: &mut SmallRng, x: &Both) -> Option<Both> {
+    let shape = x.stepwise.shape();
+    let axis = rng.random_range(0..shape.len().max(1));
+    match rng.random_range(0..7) {
+        0 => {
+            let mut order = Vec::from_iter(0..shape.len() as isize);
+            order.shuffle(rng);
+            view!(x, permute_dims(&order))
+        }
+        1 => view!(x, flip(axis as isize)),
+        2 => view!(x, expand_dims(axis as isize)),
+        3 => {
+            let wider = [&[rng.random_range(1..4)], shape].concat();
+            view!(x, broadcast_to(&wider))
+        }
+        4 => {
+            let mut lengths = Vec::from_iter(shape.iter().map(|&len| len as isize));
+            match lengths.get(axis..axis + 2) {
+                Some(&[a, b]) if rng.random() => drop(lengths.splice(axis..axis + 2, [a * b])),
+                _ => drop(lengths.splice(
+                    axis..(axis + 1).min(shape.len()),
+                    [rng.random_range(2..5_i32) as isize, -1],
+                )),
+            }
+            // NumPy copies where the strides forbid a view.
+            let copied = || x.stepwise.to_array()?.reshape(&lengths);
+            let stepwise = x.stepwise.reshape(&lengths).or_else(|_| copied()).ok()?;
+            Some(Both { fused: x.fused.reshape(&lengths), stepwise })
+        }
+        _ => {
+            let (start, end) = *[(1, None), (0, Some(-1)), (0, None)].choose(rng).unwrap();
+            let entry = |own| match own == axis {
+                true if rng.random_ratio(1, 6) => SliceInfoElem::Index(0),
+                true => SliceInfoElem::Slice { start, end, step: *[1, 1, 2].choose(rng).unwrap() },
+                false => (..).into(),
+            };
+            let entries = Vec::from_iter((0..shape.len()).map(entry));
+            view!(x, slice(&entries[..]))
+        }
+    }
+}
+
+/// Only a formula can join lazily, so this joins by a formula's last step.
+fn check_join(rng: &mut SmallRng, x: &Array, y: &Array) {
+    let axis = rng.random_range(0..x.ndim().max(1));
+    let join = *["concat", "stack"].choose(rng).unwrap();
+    let eval = |text: &str, inputs: &[&Array]| {
+        let named =
+            Vec::from_iter(["a", "b", "c"].into_iter().zip(inputs.iter().map(|of| of.view())));
+        Formula::parse(text).unwrap().eval(&named)
+    };
+    let stepwise = || {
+        let (first, second) =
+            (eval("tanh(a * 1.0)", &[x])?, eval("cumsum(a * b, axis=-1)", &[x, y])?);
+        let joined = eval(&format!("{join}([a, b, a], axis={axis})"), &[&first, &second])?;
+        eval("a - b", &[&joined, &eval("sum(a, axis=-1, keepdims=True)", &[&joined])?])
+    };
+    if let Ok(expected) = stepwise() {
+        let joined =
+            format!("{join}([tanh(a * 1.0), cumsum(a * b, axis=-1), tanh(a * 1.0)], axis={axis})");
+        let fused = eval(&format!("{joined} - sum({joined}, axis=-1, keepdims=True)"), &[x, y]);
+        assert!(words(&fused.unwrap()) == words(&expected), "{join} along {axis}");
+    }
+}
+
+fn grow(rng: &mut SmallRng, most: usize) -> Vec<Both> {
+    let shape = shape(rng, most);
+    let dtype =
+        *[DType::Float32, DType::Float32, DType::Float64, DType::Int32].choose(rng).unwrap();
+    let narrow = narrowed(rng, &shape);
+    let mut values =
+        vec![input(rng, &narrow, dtype), input(rng, &shape, dtype), input(rng, &shape, dtype)];
+    for _ in 0..rng.random_range(2..24) {
+        let x = &values[values.len() - 1 - rng.random_range(0..3)];
+        let y = values.choose(rng).unwrap();
+        let new = match rng.random_range(0..10) {
+            0..5 => map(rng, x, y),
+            5 => reduce(rng, x),
+            6 | 7 => reduce(rng, x).and_then(|reduced| map(rng, &reduced, x)),
+            _ => view(rng, x),
+        };
+        values.extend(new.filter(|new| new.stepwise.len() <= 3 * most));
+    }
+    values
+}
+
+fn assert_same(found: &Array, expected: &Array, explain: impl Fn() -> String) {
+    assert_eq!(
+        (found.dtype(), found.shape()),
+        (expected.dtype(), expected.shape()),
+        "{}",
+        explain()
+    );
+    assert!(words(found) == words(expected), "other bits from\n{}", explain());
+}
+
+#[test]
+fn a_fused_graph_has_the_bits_and_the_layout_of_its_steps() {
+    let count = std::env::var("UFUNCTOR_GRAPHS").map_or(400, |count| count.parse().unwrap());
+    for (seed, device) in (0..count).zip(devices().iter().cycle()) {
+        println!("seed {seed}");
+        let rng = &mut rng(seed);
+        let values = grow(rng, if seed % 9 == 2 { 70_000 } else { 5000 });
+        let last = values.last().unwrap();
+        let others = [(); 2].map(|()| values.choose(rng).unwrap());
+        device.install(|| {
+            let explain = || last.fused.explain().unwrap();
+            let (alone, plain) = (last.fused.eval().unwrap(), last.stepwise.lazy().eval().unwrap());
+            assert_same(&alone, &plain, explain);
+            let long = |array: &Array| {
+                Vec::from_iter(
+                    array
+                        .strides()
+                        .into_iter()
+                        .zip(array.shape())
+                        .filter(|of| *of.1 > 1)
+                        .map(|of| of.0),
+                )
+            };
+            assert!(alone.is_empty() || long(&alone) == long(&plain), "{}", explain());
+
+            let together =
+                eval_all([last, others[0], others[1]].map(|both| both.fused.clone())).unwrap();
+            for (found, both) in together.iter().zip([last, others[0], others[1]]) {
+                assert_same(found, &both.stepwise, || "three results together".into());
+            }
+            let mut output: ArrayD<f64> = strided(rng, alone.shape(), |_| 7.0);
+            last.fused.eval_into(&mut output).unwrap();
+            assert!(
+                words(&output.into()) == words(&ufunctor::astype(&plain, DType::Float64).unwrap())
+            );
+            check_join(rng, &values[2].stepwise, &values[0].stepwise);
+        });
+    }
+}
+
+#[test]
+fn an_update_by_any_row_function_has_the_bits_of_a_new_array() {
+    let functions: [fn(Expr) -> Expr; 5] = [
+        |x| (&x - x.max(Axes::keep(-1))).exp() / x.abs().sum(Axes::keep(-1)),
+        |x| (&x - x.mean(Axes::keep(0))) * &x,
+        |x| x.cumulative_sum(-1) - &x,
+        |x| x.flip(-1) - x.tanh().sum(Axes::keep(-1)) + x.tanh(),
+        |x| &x - x.flip(0).sum(Axes::keep(-1)),
+    ];
+    for (seed, device) in (0..150).zip(devices().iter().cycle()) {
+        let rng = &mut rng(seed);
+        let (shape, function) = (shape(rng, 40_000), functions[seed as usize % functions.len()]);
+        let mut x = strided(rng, &shape, |rng| rng.random_range(-2.0..2.0_f32));
+        let Ok(expected) = function(Expr::from(&x)).eval() else { continue };
+        if expected.shape() == x.shape() {
+            device.install(|| ufunctor::update(&mut x, function)).unwrap();
+            assert_same(&x.into(), &expected, || format!("seed {seed}"));
+        }
+    }
+}
+
+#[test]
+fn a_fused_sum_has_the_bits_of_the_sum_of_its_stored_operand_in_any_order() {
+    let rng = &mut rng(0);
+    let [column, row, f] = [[300, 1], [1, 200], [200, 300]].map(|shape| {
+        ndarray::Array::from_shape_simple_fn(shape, || rng.random_range(-1.0..1.0_f64))
+    });
+    let stored = ufunctor::multiply(ufunctor::add(&column, &row).unwrap(), f.t()).unwrap();
+    for axis in [0, 1] {
+        let fused = ((Expr::from(&column) + &row) * f.t()).sum(axis).eval().unwrap();
+        assert!(words(&fused) == words(&ufunctor::sum(&stored, axis).unwrap()));
+    }
+}
