@@ -44,6 +44,8 @@ impl Selection {
                 let mut fields: Table = fields.try_into()?;
                 let formula: String =
                     fields.remove("formula").ok_or(format!("{name} has no formula"))?.try_into()?;
+                // That is how one of the peers spells it.
+                fields.remove("native");
                 let sizes = fields
                     .remove("sizes")
                     .or(default_sizes.clone())

@@ -11,7 +11,7 @@ from dataclasses import replace
 import ml_dtypes
 import numpy as np
 
-from peers.peers import PEERS, Case, as_arrays, report, select, with_numpy
+from peers.peers import Case, as_arrays, call_of, report, select, with_numpy
 
 LARGEST = 65536
 
@@ -38,7 +38,7 @@ def worst_ulp(result: np.ndarray, exact: np.ndarray, dtype: np.dtype) -> float:
 
 def error_ulp(peer: str, case: Case) -> float:
     inputs = case.inputs()
-    results = as_arrays(PEERS[peer](case.formula, inputs)())
+    results = as_arrays(call_of(peer, case, inputs)())
     exact = as_arrays(with_numpy(case.formula, {name: widen(of) for name, of in inputs.items()})())
     dtypes = (result.dtype for result in as_arrays(with_numpy(case.formula, inputs)()))
     return max(map(worst_ulp, results, exact, dtypes))
