@@ -12,7 +12,7 @@ use crate::functor::Elements;
 use crate::isa::block_boundary;
 
 /// The accumulators that a run is spread over.
-pub(crate) const WAYS: usize = 32;
+pub const WAYS: usize = 32;
 
 /// The rows in a leaf down the columns.
 pub const LEAF_ROWS: usize = 32;
@@ -48,8 +48,11 @@ pub trait Reduce<T: Element>: 'static {
     /// it may get them in fours, and must give the same bits.
     const TAKES_WHOLE_LEAVES: bool = false;
 
-    /// Whether running results are common enough to repay more code for them.
-    const IS_SCANNED: bool = false;
+    /// Whether it is common enough to repay more code, for scans and for very short columns.
+    const IS_COMMON: bool = false;
+
+    /// Whether a total is merged with a state of zero bits, as NumPy's sums start from +0.
+    const STARTS_FROM_ZERO: bool = false;
 
     /// The state after one element, at this position along the reduced axes.
     fn lift(x: T, position: usize) -> Self::State;
@@ -70,6 +73,12 @@ pub trait Reduce<T: Element>: 'static {
     fn lift_four([a, b, c, d]: [T; 4], positions: [usize; 4]) -> Self::State {
         let first = Self::merge(Self::lift(a, positions[0]), Self::lift(b, positions[1]));
         Self::merge(first, Self::merge(Self::lift(c, positions[2]), Self::lift(d, positions[3])))
+    }
+
+    /// [`lift_four`](Self::lift_four) for each way.
+    #[inline(always)]
+    fn lift_fours([a, b, c, d]: [&[T; WAYS]; 4]) -> [Self::State; WAYS] {
+        by_way!(way in ..WAYS => Self::lift_four([a[way], b[way], c[way], d[way]], [0; 4]))
     }
 
     /// The state after a run whose first element is at position `first`.
@@ -107,9 +116,8 @@ pub(crate) fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::S
         let (a, b) = (&fours[first], &fours[first + gap]);
         let (c, d) = (&fours[first + 2 * gap], &fours[first + 3 * gap]);
         block_boundary();
-        ways = by_way!(way in ..WAYS => {
-            R::merge(ways[way], R::lift_four([a[way], b[way], c[way], d[way]], [0; 4]))
-        });
+        let lifted = R::lift_fours([a, b, c, d]);
+        ways = by_way!(way in ..WAYS => R::merge(ways[way], lifted[way]));
     }
     for group in singles {
         block_boundary();
@@ -168,6 +176,20 @@ pub(crate) fn fold_columns_by_fours<T: Element, R: Reduce<T> + ?Sized>(
             states[i] = if is_first { four } else { R::merge(states[i], four) };
         }
         (first, is_first) = (first + 4, false);
+    }
+    if let ([a, b, rest @ ..], true) = (singles, R::IS_COMMON && is_first) {
+        let (a, b) = (&a[..len], &b[..len]);
+        let two = |i: usize| R::merge(R::lift(a[i], first), R::lift(b[i], first + 1));
+        if let Some(c) = rest.first().map(|c| &c[..len]) {
+            for i in 0..len {
+                states[i] = R::merge(two(i), R::lift(c[i], first + 2));
+            }
+        } else {
+            for (i, state) in states.iter_mut().enumerate() {
+                *state = two(i);
+            }
+        }
+        return;
     }
     for row in singles {
         for (state, &x) in states.iter_mut().zip(*row) {

@@ -153,7 +153,12 @@ impl Graph {
 
     /// As [`copy`](Self::copy), but a node that nothing else has.
     pub fn private_copy(&mut self, value: &Value) -> Value {
-        self.nodes.push(copy_of(value, memory_order([&value.layout].into_iter())));
+        self.copy_in_order(value, &memory_order([&value.layout].into_iter()))
+    }
+
+    /// A private copy whose axes lie in `order`, outermost first.
+    pub fn copy_in_order(&mut self, value: &Value, order: &[usize]) -> Value {
+        self.nodes.push(copy_of(value, order.into()));
         self.whole(self.nodes.len() - 1, 0)
     }
 
@@ -191,8 +196,8 @@ impl Graph {
         } else if let Some((layout, offset)) = reindex.apply(&value.layout, 1)? {
             return Ok(Value { layout, offset: value.offset + offset, ..*value });
         }
-        self.nodes.push(copy_of(value, (0..value.shape().len()).collect()));
-        self.view(&self.whole(self.nodes.len() - 1, 0), reindex)
+        let row_major = self.copy_in_order(value, &Dims::from_iter(0..value.shape().len()));
+        self.view(&row_major, reindex)
     }
 
     /// Joins values of one type whose shapes differ only along `axis`, giving `shape`.

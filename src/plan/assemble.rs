@@ -7,7 +7,7 @@ use ufunctor_kernels::isa::memory::can_bypass_cache;
 use super::fuse::{Goal, Group, Grouping, Task};
 use super::phase::PhaseBuilder;
 use super::tiles::pair_for_tiling;
-use super::tuning::BYTES_WORTH_FREEING;
+use super::tuning::{BYTES_WORTH_BYPASSING, BYTES_WORTH_FREEING};
 use super::*;
 use crate::array::layout::checked_len;
 use crate::ir::{Kind, NodeId, Yield};
@@ -44,6 +44,8 @@ struct Operands {
     all: SmallVec<[Operand; 4]>,
     of_buffer: FxHashMap<usize, usize>,
     in_scratch: FxHashMap<Name, usize>,
+    /// The tasks that would only copy a total, which its sink stores in their place.
+    spared: SmallVec<[usize; 4]>,
 }
 
 pub(super) fn assemble(
@@ -263,7 +265,11 @@ impl Assembler<'_> {
         operands: &mut Operands,
     ) -> Built {
         let (mut builder, mut reducers) = (PhaseBuilder::new(self.graph), Vec::new());
-        for task in members.iter().map(|&task| &self.tasks[task]) {
+        for &index in members {
+            if operands.spared.contains(&index) {
+                continue;
+            }
+            let task = &self.tasks[index];
             let roots = builder.add(&task.body, |read| self.stream(read, task, operands));
             let Goal::Store(places) = &task.goal else {
                 reducers.push((task.node(), roots[0]));
@@ -291,18 +297,47 @@ impl Assembler<'_> {
             let (len, size) = (node.operands[0].len(), reducer.input().size());
             let piece = || Stream::consecutive(operands.scratch(Extent::Pieces, size), len, size);
             let elements = builder.in_memory(root, piece);
-            let total = |(output, dtype): (usize, &DType)| {
-                let operand = operands
-                    .scratch(if is_scan { Extent::Pieces } else { Extent::Results }, dtype.size());
-                operands.in_scratch.insert((id, output), operand);
-                operand
-            };
-            let totals = node.types.iter().enumerate().map(total).collect();
+            let total =
+                |output| self.total(&self.graph.whole(id, output), is_scan, group, operands);
+            let totals = (0..node.types.len()).map(total).collect();
             Sink { reducer, is_scan, elements, totals, states: 0 }
         };
         let sinks = reducers.into_iter().map(sink).collect();
         let len = group.reduction.filter(|_| *extent == Extent::Results).map(|of| of.results());
         (builder.finish(len.unwrap_or(self.tasks[group.phases[0].1[0]].len())), sinks)
+    }
+
+    /// Where a sink puts one of its outputs: in scratch, or where the only task on it would copy it.
+    fn total(
+        &self,
+        total: &Value,
+        is_scan: bool,
+        group: &Group,
+        operands: &mut Operands,
+    ) -> Stream {
+        let (len, size) = (total.len(), total.dtype.size());
+        let reads = |&task: &usize| self.tasks[task].body.reads().any(|of| name(of) == name(total));
+        // Only a copy can go around the caches, but a scan along rows waits on its own arithmetic.
+        let has_columns = group.reduction.is_some_and(|shape| shape.width > 1);
+        let needs_copy = has_columns && len.saturating_mul(2 * size) >= BYTES_WORTH_BYPASSING;
+        if let [index] = group.tasks().filter(reads).collect::<SmallVec<[_; 2]>>()[..]
+            && let task @ Task { goal: Goal::Store(places), .. } = &self.tasks[index]
+            && task.body.items.len() == 1
+            && self.walked(&places[0], &task.order).1 == Stream::consecutive(0, len, size).elements
+            && !needs_copy
+        {
+            operands.spared.push(index);
+            if self.reach(&places[0]) <= Reach::Pass {
+                let held = if is_scan { Extent::Elements } else { Extent::Results };
+                let operand = operands.scratch(held, size);
+                operands.in_scratch.insert(name(&places[0]), operand);
+            }
+            return self.stream(&places[0], task, operands);
+        }
+        let operand =
+            operands.scratch(if is_scan { Extent::Pieces } else { Extent::Results }, size);
+        operands.in_scratch.insert(name(total), operand);
+        Stream::consecutive(operand, len, size)
     }
 
     fn stream(&self, view: &Value, task: &Task, operands: &mut Operands) -> Stream {

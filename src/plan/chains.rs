@@ -10,9 +10,19 @@ use super::tuning::LONGEST_CHAIN;
 use super::{Call, Step};
 use crate::ir;
 
-/// The accumulator that has this step, if one does.
-pub(super) fn accumulator_of(step: &ir::Step, cpu: Detected) -> Option<Accumulator> {
-    step.opcode.and_then(|_| accumulators::find(step.kernel.inputs()[0], cpu))
+fn has(accumulator: &Accumulator, step: &ir::Step) -> bool {
+    let (own, takes) = (accumulator.dtype(), step.kernel.inputs());
+    match step.opcode {
+        None => false,
+        // It only moves bits.
+        Some(Opcode::Where) => takes[1].size() == own.size(),
+        Some(_) => takes.iter().all(|&dtype| dtype == own),
+    }
+}
+
+/// The bytes of an element in an accumulator that has this step, if one does.
+pub(super) fn size_in_accumulator(step: &ir::Step, cpu: Detected) -> Option<usize> {
+    accumulators::all(cpu).iter().find(|of| has(of, step)).map(|of| of.dtype().size())
 }
 
 /// The calls that run `steps`, which use `slots` slots and keep `results`.
@@ -22,23 +32,37 @@ pub(super) fn calls(steps: &[Step], slots: usize, results: &[usize], cpu: Detect
     results.iter().for_each(|&slot| uses[slot] += 1);
     let (mut calls, mut first) = (Vec::new(), 0);
     while first < steps.len() {
-        let dtype = |step: &Step| accumulator_of(&step.of, cpu).map(|of| of.dtype());
-        let run = steps[first..].iter().take(LONGEST_CHAIN);
-        let len = run.take_while(|step| dtype(step) == dtype(&steps[first])).count();
-        match accumulator_of(&steps[first].of, cpu).filter(|_| len > 1) {
-            Some(accumulator) => {
+        let rest = &steps[first..steps.len().min(first + LONGEST_CHAIN)];
+        let runs = accumulators::all(cpu).iter().map(|&of| (of, run_len(&of, rest, &uses)));
+        match runs.max_by_key(|run| run.1) {
+            Some((accumulator, len @ 2..)) => {
                 let run: Range<usize> = first..first + len;
                 let instructions = pair_up(encode(&steps[run.clone()], &uses));
                 calls.push(Call::Chain { steps: run, accumulator, instructions });
                 first += len;
             }
-            None => {
+            _ => {
                 calls.push(Call::Kernel(first));
                 first += 1;
             }
         }
     }
     calls
+}
+
+/// How many of the first steps the accumulator can run. A test's mask is never stored, so it must go
+/// straight into a `where`, and nowhere else.
+fn run_len(accumulator: &Accumulator, steps: &[Step], uses: &[usize]) -> usize {
+    let is_run = |&index: &usize| {
+        let (step, made) = (&steps[index], steps[index].outputs()[0]);
+        let chooses = |next: &Step| {
+            has(accumulator, &next.of) && opcode(next) == Opcode::Where && next.inputs()[0] == made
+        };
+        has(accumulator, &step.of)
+            && (!opcode(step).is_test()
+                || uses[made as usize] == 1 && steps.get(index + 1).is_some_and(chooses))
+    };
+    (0..steps.len()).take_while(is_run).count()
 }
 
 fn instruction(action: Action, slots: &[u32]) -> Instruction {
@@ -57,7 +81,9 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
     let mut rest = run;
     while let [step, after @ ..] = rest {
         let holds = |slot: u32| held.is_some_and(|(own, _)| own == slot);
-        let [left, right] = [step.inputs()[0], step.inputs()[step.inputs().len() - 1]];
+        let (values, condition) =
+            (&step.inputs()[usize::from(opcode(step) == Opcode::Where)..], step.inputs()[0]);
+        let [left, right] = [values[0], values[values.len() - 1]];
         let product = after.first().filter(|next| {
             let is_product = matches!(opcode(step), Opcode::Multiply | Opcode::Square);
             let is_term = match (opcode(next), next.inputs()) {
@@ -69,6 +95,15 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
         });
         let (own, taken) = match (opcode(step), product) {
             (_, Some(next)) => (instruction(Action::WithProduct(opcode(next)), &[left, right]), 1),
+            (Opcode::Where, _) if holds(condition) => {
+                (instruction(Action::Choose, &[left, right]), 1)
+            }
+            (Opcode::Where, _) if holds(right) => {
+                (instruction(Action::KeepIf(false), &[condition, left]), 1)
+            }
+            (Opcode::Where, _) => {
+                (instruction(Action::KeepIf(true), &[condition, right]), holds(left).into())
+            }
             (Opcode::Multiply, _) if left == right => {
                 (instruction(Action::One(Opcode::Square), &[]), 2 * usize::from(holds(left)))
             }
@@ -78,8 +113,10 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
             (binary, _) if holds(left) || !holds(right) => {
                 (instruction(Action::One(binary), &[right]), holds(left).into())
             }
-            (binary, _) if binary.commutes() => (instruction(Action::One(binary), &[left]), 1),
-            (binary, _) => match Instruction::new(Action::Reversed(binary), &[left]) {
+            (binary, _) => match Instruction::new(
+                binary.mirrored().map_or(Action::Reversed(binary), Action::One),
+                &[left],
+            ) {
                 Some(reversed) => (reversed, 1),
                 None => (instruction(Action::One(binary), &[right]), 0),
             },

@@ -39,7 +39,8 @@ impl Page<'_> {
             _ = write!(text, ", in slabs of {}", cut.batches * shape.width);
         }
         text.push('\n');
-        for (index, phase) in phases.iter().enumerate() {
+        let is_busy = |phase: &&Phase| phase.map.is_some() || !phase.sinks.is_empty();
+        for (index, phase) in phases.iter().filter(is_busy).enumerate() {
             let each = if phase.extent == Extent::Results { "result" } else { "element" };
             _ = writeln!(text, "  phase {}, for each {each}", index + 1);
             *text += &self.lines(phase.map.as_ref(), &phase.sinks, "    ");
@@ -58,7 +59,9 @@ impl Page<'_> {
             .iter()
             .flat_map(|map| map.program.calls.iter().map(|call| steps(&map.program, call)));
         let sink = |sink: &Sink| {
-            let totals = listed(sink.totals.iter().map(|&total| self.name(Source::Operand(total))));
+            let totals = listed(
+                sink.totals.iter().map(|total| self.name(total.source) + &self.size(total.source)),
+            );
             format!("{} of {} to {totals}", sink.reducer.name(), self.name(sink.elements.source))
         };
         let of_kind = |is_scan| sinks.iter().filter(move |of| of.is_scan == is_scan).map(sink);

@@ -134,8 +134,8 @@ pub(crate) struct Sink {
     pub reducer: Reducer,
     pub is_scan: bool,
     pub elements: Stream,
-    /// The pass's operand for each of the reducer's outputs.
-    pub totals: SmallVec<[usize; 2]>,
+    /// Where each of the reducer's outputs goes. All are contiguous.
+    pub totals: Vec<Stream>,
     /// Where its states start in the thread's scratch.
     pub states: usize,
 }

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use ufunctor_kernels::loops::accumulator::Opcode;
 
-use super::chains::accumulator_of;
+use super::chains::size_in_accumulator;
 use super::fuse::{Body, Item, Wire};
 use super::tuning::LONGEST_CHAIN;
 use super::{Pattern, Program, Step, Stream};
@@ -158,21 +159,37 @@ impl<'a> PhaseBuilder<'a> {
     }
 
     /// Holds the accumulator's steps back until another step needs one, which makes their runs longer.
+    /// A test that only one `where` needs waits for that.
     fn in_runs(&self, steps: Vec<Pending>) -> Vec<Pending> {
-        let dtype =
-            |step: &ir::Step| Some(accumulator_of(step, self.graph.settings.target.cpu)?.dtype());
+        let size_of = |step: &ir::Step| size_in_accumulator(step, self.graph.settings.target.cpu);
+        let (mut uses, mut chosen_size) = (vec![0; self.terms.len()], vec![None; self.terms.len()]);
+        self.stores.iter().for_each(|(wire, _)| uses[wire.item] += 1);
+        for (_, step, operands) in &steps {
+            operands.iter().for_each(|wire| uses[wire.item] += 1);
+            if step.opcode == Some(Opcode::Where) {
+                chosen_size[operands[0].item] = size_of(step);
+            }
+        }
         let (mut ordered, mut run) = (Vec::with_capacity(steps.len()), Vec::<Pending>::new());
+        let mut tests = FxHashMap::default();
         for step in steps {
-            let ends_run = match (dtype(&step.1), run.first()) {
-                (Some(own), Some(first)) => {
-                    dtype(&first.1) != Some(own) || run.len() == LONGEST_CHAIN
+            let (size, is_test) = (size_of(&step.1), step.1.opcode.is_some_and(Opcode::is_test));
+            if is_test && uses[step.0] == 1 && size.is_some() && size == chosen_size[step.0] {
+                tests.insert(step.0, step);
+                continue;
+            }
+            let (size, test) = (size.filter(|_| !is_test), tests.remove(&step.2[0].item));
+            let ends_run = match (size, run.first()) {
+                (Some(_), Some(first)) => {
+                    size_of(&first.1) != size || run.len() + test.iter().len() >= LONGEST_CHAIN
                 }
                 _ => step.2.iter().any(|wire| run.iter().any(|held| held.0 == wire.item)),
             };
             if ends_run {
                 ordered.append(&mut run);
             }
-            if dtype(&step.1).is_some() { &mut run } else { &mut ordered }.push(step);
+            if size.is_some() { &mut run } else { &mut ordered }
+                .extend(test.into_iter().chain([step]));
         }
         ordered.append(&mut run);
         ordered

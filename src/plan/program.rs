@@ -66,8 +66,9 @@ impl Program {
         };
         let sizes: Vec<usize> = steps.iter().flat_map(output_sizes).collect();
         let first_computed = loads.len() + constants.len();
+        let calls = calls(&steps, first_computed + sizes.len(), &results, cpu);
         let (registers, register_count) =
-            assign_registers(&steps, first_computed, &sizes, &results);
+            assign_registers((&steps, &calls), first_computed, &sizes, &results);
 
         let widest = loads.iter().map(Stream::size).chain(sizes).max().unwrap_or(1);
         let blocks = (loads.len() + register_count).max(1);
@@ -88,7 +89,6 @@ impl Program {
         homes.extend(registers.iter().map(|register| Home::Scratch(register * block * widest)));
         let scratch_bytes = scratch_bytes.next_multiple_of(LINE);
 
-        let calls = calls(&steps, homes.len(), &results, cpu);
         let cost = |call: &Call| match call {
             &Call::Kernel(step) => least_cost(steps[step].of.cost),
             Call::Chain { steps, .. } => steps.len().div_ceil(2),

@@ -81,6 +81,13 @@ impl ReductionShape {
         (Self { batches: count(&batches), reduced, width, interleaved }, order)
     }
 
+    /// Short rows as the columns of one batch, which gives the same bits. The reduced axes then go first.
+    pub fn as_columns(self, reduction: &Reduction) -> Option<Self> {
+        let is_short = self.width == 1 && self.reduced < SHORT_ROW;
+        let columns = Self { batches: 1, width: self.batches, ..self };
+        (is_short && reduction.yields != Yield::Running).then_some(columns)
+    }
+
     pub fn results(&self) -> usize {
         self.batches * self.width
     }

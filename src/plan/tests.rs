@@ -79,7 +79,7 @@ fn reductions_over_the_same_elements_share_a_feed() {
     let summary = "min(exp(a)), max(exp(a)), mean(exp(a)), std(exp(a))";
     assert_eq!(counts(summary, &[&[1 << 22]], "exp"), [1, 0, 1]);
     assert_eq!(counts("mean(a, 0), var(a * 2, 0)", &[&[5000, 27]], "multiply"), [1, 0, 1]);
-    assert_eq!(counts("sum(a), sum(b)", &[&[5000], &[5000]], "add"), [2, 0, 2]);
+    assert_eq!(counts("sum(a), sum(b)", &[&[5000], &[5000]], "astype"), [2, 0, 2]);
 }
 
 #[test]

@@ -41,6 +41,8 @@ pub const MOST_USES: usize = 12;
 pub const MOST_HELD: usize = 4;
 /// The size from which a temporary counts as large.
 pub const BYTES_WORTH_FREEING: usize = 64 << 10;
+/// The copies of inputs that save gathers are all alive together, and should stay in the caches.
+pub const MOST_PACKED_BYTES: usize = 4 << 20;
 
 // What shares a pass.
 

@@ -91,9 +91,17 @@ impl Checker<'_> {
                     "a sink gets other elements"
                 );
                 self.load(&sink.elements, len)?;
-                for (&total, dtype) in sink.totals.iter().zip(sink.reducer.outputs()) {
+                for (total, dtype) in sink.totals.iter().zip(sink.reducer.outputs()) {
                     let len = if sink.is_scan { shape.len() } else { shape.results() };
-                    self.store(&Stream::consecutive(total, len, dtype.size()), len)?;
+                    require!(
+                        total.pattern == Pattern::Contiguous && total.size() == dtype.size(),
+                        "a total has no place"
+                    );
+                    require!(
+                        phase.sinks.iter().all(|of| of.elements.source != total.source),
+                        "a total overwrites elements"
+                    );
+                    self.store(total, len)?;
                 }
             }
         }

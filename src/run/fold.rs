@@ -75,6 +75,7 @@ pub(super) unsafe fn run(
     let mut hand = Hand::new(fold, operands, memory);
     (0..groups * tiles).try_for_each(|index| {
         let unit = Unit::new(fold, [index / tiles, index % tiles, 0]);
+        hand.hold(Extent::Results, unit.results.start, 0);
         // SAFETY: every partial state has been written, and the other threads have left.
         unsafe {
             for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
@@ -270,15 +271,14 @@ impl<'a> Hand<'a> {
         gathered
     }
 
-    /// Where a sink's totals go, from the one with the index `first` in the unit or piece on.
+    /// Where a sink's totals at `positions` go, which must be held.
     #[inline]
-    pub fn totals(&self, sink: &Sink, first: usize) -> Outputs {
+    pub fn totals(&self, sink: &Sink, positions: Range<usize>) -> Outputs {
+        let memory = Memory { regions: &self.regions, constants: self.constants, cpu: self.cpu };
         let mut totals = [std::ptr::null_mut(); _];
-        for (total, &operand) in totals.iter_mut().zip(&sink.totals) {
-            let Operand::Scratch { size, offset, .. } = self.operands[operand] else {
-                unreachable!("totals stay in scratch")
-            };
-            *total = self.scratch.at(offset + first * size);
+        for (total, stream) in totals.iter_mut().zip(&sink.totals) {
+            memory.check(stream, &positions);
+            *total = memory.base(stream).wrapping_add(positions.start * stream.size());
         }
         totals
     }

@@ -209,19 +209,7 @@ impl Lowering<'_> {
 
     fn sum(&mut self, over: Over, dtype: DType) -> Result<Value> {
         let reducer = reducer_for(reducers::SUM, over.value.dtype(), true);
-        let finish = |lowering: &mut Lowering, mut totals: Vec<Value>| {
-            let total = lowering.plus_zero(totals.remove(0))?;
-            Ok(vec![lowering.graph.cast(&total, dtype)?])
-        };
-        Ok(self.totals(over, (reducer, Yield::Total), false, finish)?.remove(0))
-    }
-
-    /// NumPy's sums start from +0, so those of negative zeros are positive.
-    fn plus_zero(&mut self, total: Value) -> Result<Value> {
-        if kind_of(total.dtype()) != Kind::Float {
-            return Ok(total);
-        }
-        self.apply(&exact::add, [Lowered::Strong(total), 0.0.into()])
+        self.total(over, (reducer, Yield::Total), false, dtype)
     }
 
     /// Adds up the elements for a mean, and gives `finish` the total and its unit, if it has one.
@@ -244,7 +232,6 @@ impl Lowering<'_> {
     /// What [`mean_totals`](Self::mean_totals) gave, over `count`.
     fn mean_of(&mut self, totals: &[Value], count: Lowered, dtype: DType) -> Result<Value> {
         let total = self.graph.cast(&totals[0], widest(totals[0].dtype()))?;
-        let total = self.plus_zero(total)?;
         let mean = self.apply(&exact::divide, [Lowered::Strong(total), count])?;
         let mean = self.times_unit(mean, totals)?;
         self.graph.cast(&mean, dtype)

@@ -41,6 +41,14 @@ pub enum Opcode {
     Negative,
     Abs,
     Sqrt,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+    IsNan,
+    Where,
 }
 
 /// What an instruction does to the accumulator `a`, with its operands `x` and `y`.
@@ -50,7 +58,7 @@ pub enum Action {
     Load,
     /// `x = a`. The chain may go on.
     Store,
-    /// The operation on `a`, or on `a` and `x`.
+    /// The operation on `a`, or on `a` and `x`. A test leaves a mask, which only `Choose` may take.
     One(Opcode),
     /// The operation on `x` and `a`.
     Reversed(Opcode),
@@ -58,6 +66,10 @@ pub enum Action {
     Two(Opcode, Opcode),
     /// The operation on `a` and `x * y`.
     WithProduct(Opcode),
+    /// `x` where the mask in `a` is set, and else `y`.
+    Choose,
+    /// `a` where the bool in `x` has this value, and else `y`.
+    KeepIf(bool),
 }
 
 macro_rules! actions {
@@ -95,18 +107,35 @@ actions! {
     24 Two(Subtract, Add), 25 Two(Subtract, Subtract), 26 Two(Subtract, Multiply),
     27 Two(Multiply, Add), 28 Two(Multiply, Subtract), 29 Two(Multiply, Multiply),
     30 Two(Add, Square), 31 Two(Subtract, Square), 32 Two(Add, Abs), 33 Two(Subtract, Abs),
+    34 One(Less), 35 One(LessEqual), 36 One(Greater), 37 One(GreaterEqual), 38 One(Equal),
+    39 One(NotEqual), 40 One(IsNan), 41 Choose, 42 KeepIf(true), 43 KeepIf(false),
+    44 Two(Subtract, Divide), 45 Two(Divide, Multiply), 46 Two(Divide, Add), 47 Two(Add, Divide),
 }
 
 impl Opcode {
     /// Whether it has no operand but the accumulator.
     pub const fn is_unary(self) -> bool {
-        matches!(self, Opcode::Square | Opcode::Negative | Opcode::Abs | Opcode::Sqrt)
+        use Opcode::*;
+        matches!(self, Square | Negative | Abs | Sqrt | IsNan)
     }
 
-    /// Whether its operands may swap.
-    pub const fn commutes(self) -> bool {
+    /// Whether its result is a bool.
+    pub const fn is_test(self) -> bool {
         use Opcode::*;
-        matches!(self, Add | Multiply | Maximum | Minimum | And | Or | Xor)
+        matches!(self, Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual | IsNan)
+    }
+
+    /// The one that gives the same with the operands swapped.
+    pub const fn mirrored(self) -> Option<Self> {
+        use Opcode::*;
+        Some(match self {
+            Add | Multiply | Maximum | Minimum | And | Or | Xor | Equal | NotEqual => self,
+            Less => Greater,
+            LessEqual => GreaterEqual,
+            Greater => Less,
+            GreaterEqual => LessEqual,
+            _ => return None,
+        })
     }
 }
 
@@ -117,7 +146,7 @@ impl Action {
             Action::Load | Action::Store | Action::Reversed(_) => 1,
             Action::One(opcode) => !opcode.is_unary() as usize,
             Action::Two(_, second) => 1 + !second.is_unary() as usize,
-            Action::WithProduct(_) => 2,
+            Action::WithProduct(_) | Action::Choose | Action::KeepIf(_) => 2,
         }
     }
 }
@@ -126,6 +155,8 @@ impl Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
     action: u8,
+    /// A bit for each of `x` and `y` that it uses.
+    used: u8,
     slots: [u32; 2],
 }
 
@@ -135,7 +166,12 @@ impl Instruction {
     pub fn new(action: Action, slots: &[u32]) -> Option<Self> {
         assert_eq!(slots.len(), action.operands());
         let action = ACTIONS.iter().position(|&known| known == action)? as u8;
-        Some(Self { action, slots: [0, 1].map(|index| slots.get(index).copied().unwrap_or(0)) })
+        let used = (1 << slots.len()) - 1;
+        Some(Self {
+            action,
+            used,
+            slots: [0, 1].map(|index| slots.get(index).copied().unwrap_or(0)),
+        })
     }
 
     /// What it does.
@@ -155,7 +191,7 @@ pub const MOST_INSTRUCTIONS: usize = 48;
 /// An instruction with its operands found.
 struct Turn<T> {
     /// Four times the index of the action, and a bit for each operand that is a splat.
-    code: usize,
+    code: u8,
     operands: [*mut T; 2],
 }
 
@@ -163,6 +199,9 @@ struct Turn<T> {
 pub trait Accumulate: Element {
     /// The result of `opcode`. One of a single operand ignores `b`, and one that the type lacks gives `a`.
     fn apply(opcode: Opcode, a: Self, b: Self) -> Self;
+
+    /// Whether a test that gave this mask came out true.
+    fn is_set(self) -> bool;
 }
 
 /// The loop for one type.
@@ -181,9 +220,8 @@ impl Accumulator {
             for (turn, instruction) in turns.iter_mut().zip(instructions) {
                 // SAFETY: the contract of `run` gives these cursors.
                 let [x, y] = instruction.slots.map(|slot| unsafe { *cursors.add(slot as usize) });
-                let splats = usize::from(x.is_repeated()) | usize::from(y.is_repeated()) << 1;
-                let used = (1 << instruction.action().operands()) - 1;
-                let code = 4 * usize::from(instruction.action) + (splats & used);
+                let splats = u8::from(x.is_repeated()) | u8::from(y.is_repeated()) << 1;
+                let code = 4 * instruction.action + (splats & instruction.used);
                 turn.write(Turn { code, operands: [x.pointer.cast(), y.pointer.cast()] });
             }
             let wide = if size_of::<T>() == 4 { len - len % (2 * LANES) } else { 0 };
@@ -216,8 +254,8 @@ impl Accumulator {
     /// - `len` is a multiple of [`LANES`].
     /// - `cursors` is not empty, and each slot of an instruction indexes it.
     /// - A cursor that is read has `len` elements, or is repeated and has one. One that is stored to
-    ///   is writable for `len`.
-    /// - Two cursors that overlap, where one is stored to, are equal.
+    ///   is writable for `len`. The elements are of its type, but for the bools of `KeepIf`.
+    /// - Two cursors that overlap, where one is stored to, are equal and of one type.
     #[inline]
     pub unsafe fn run(
         &self,
@@ -279,15 +317,22 @@ unsafe fn act<T: Accumulate, const N: usize, const INDEX: usize, const SPLATS: u
     lanes: &mut [T; N],
 ) {
     let (action, operands) = (const { ACTIONS[INDEX] }, turn.operands);
-    let at = |operand: usize, lane: usize| {
-        let position = if SPLATS >> operand & 1 == 1 { 0 } else { first + lane };
-        // SAFETY: the contract above.
-        unsafe { operands[operand].add(position) }
-    };
+    let position = |operand: usize, lane| if SPLATS >> operand & 1 == 1 { 0 } else { first + lane };
+    // SAFETY: the contract above.
+    let at = |operand: usize, lane| unsafe { operands[operand].add(position(operand, lane)) };
     block_boundary();
     if const { matches!(ACTIONS[INDEX], Action::Store) } {
         // SAFETY: the contract above, and a store's operand is writable.
         for_each_lane!(lane < N => unsafe { at(0, lane).write_unaligned(lanes[lane]) });
+        return;
+    }
+    if const { matches!(ACTIONS[INDEX], Action::KeepIf(_)) } {
+        // SAFETY: the contract above, and the first operand is bools.
+        for_each_lane!(lane < N => unsafe {
+            let (x, y) = (*operands[0].cast::<u8>().add(position(0, lane)), at(1, lane).read_unaligned());
+            let is_kept = (x != 0) == const { matches!(ACTIONS[INDEX], Action::KeepIf(true)) };
+            lanes[lane] = if is_kept { lanes[lane] } else { y };
+        });
         return;
     }
     for_each_lane!(lane < N => {
@@ -298,7 +343,8 @@ unsafe fn act<T: Accumulate, const N: usize, const INDEX: usize, const SPLATS: u
             (x, if count > 1 { at(1, lane).read_unaligned() } else { a })
         };
         lanes[lane] = match action {
-            Action::Load | Action::Store => x,
+            Action::Load | Action::Store | Action::KeepIf(_) => x,
+            Action::Choose => if a.is_set() { x } else { y },
             Action::One(opcode) => T::apply(opcode, a, x),
             Action::Reversed(opcode) => T::apply(opcode, x, a),
             Action::Two(one, two) => T::apply(two, T::apply(one, a, x), y),

@@ -2,6 +2,8 @@
 
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
+use bytemuck::Zeroable;
+
 use super::{Access, Cursor};
 use crate::element::{DType, Element};
 use crate::functor::{Elements, MAX_OUTPUTS};
@@ -235,6 +237,8 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
         // SAFETY: the contract gives `len` states, and room for as many results.
         unsafe {
             for (index, &state) in from_raw_parts(states.cast(), len).iter().enumerate() {
+                let state =
+                    if R::STARTS_FROM_ZERO { R::merge(Zeroable::zeroed(), state) } else { state };
                 R::finish(state).write(outputs, index);
             }
         }
@@ -287,7 +291,7 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
                 // SAFETY: the contract gives room for a result of each element.
                 unsafe {
                     match len {
-                        _ if !R::IS_SCANNED || rows < 4 => {}
+                        _ if !R::IS_COMMON || rows < 4 => {}
                         2..4 => return scan_strips::<T, R, 2>(states, elements, is_first, outputs),
                         4..8 => return scan_strips::<T, R, 4>(states, elements, is_first, outputs),
                         8..256 => {

@@ -20,7 +20,7 @@ macro_rules! accumulating {
     ($T:ty => $Wide:ty = $neutral:expr, |$x:ident| $widen:expr, |$a:ident, $b:ident| $merge:expr) => {
         type State = $Wide;
         type Out = $Wide;
-        const IS_SCANNED: bool = true;
+        const IS_COMMON: bool = true;
 
         #[inline(always)]
         fn lift($x: $T, _: usize) -> $Wide {
@@ -46,25 +46,26 @@ macro_rules! accumulating {
 pub(super) use accumulating;
 
 macro_rules! accumulate {
-    ($Reducer:ident by $Functor:ident: $($($T:ty),+ => $Wide:ty = $neutral:expr, |$x:ident| $widen:expr;)+) => {$($(
+    ($Reducer:ident by $Functor:ident, from zero $zero:literal: $($($T:ty),+ => $Wide:ty = $neutral:expr, |$x:ident| $widen:expr;)+) => {$($(
         impl Reduce<$T> for $Reducer {
+            const STARTS_FROM_ZERO: bool = $zero;
             accumulating!($T => $Wide = $neutral, |$x| $widen, |a, b| $Functor {}.call(&Math::default(), (a, b)));
         }
     )+)+};
 }
 
-accumulate! { Sum by AddFunctor:
+accumulate! { Sum by AddFunctor, from zero true:
     i32, u32 => i64 = 0, |x| x.into();
     i64 => i64 = 0, |x| x;
     f64 => f64 = -0.0, |x| x;
     Complex<f64> => Complex<f64> = Complex::new(-0.0, -0.0), |z| z;
     Complex<i64> => Complex<i64> = Complex::ZERO, |z| z;
 }
-accumulate! { WidenedSum by AddFunctor:
+accumulate! { WidenedSum by AddFunctor, from zero true:
     f32 => f64 = -0.0, |x| x.into();
     Complex<f32> => Complex<f64> = Complex::new(-0.0, -0.0), |z| Complex::new(z.re.into(), z.im.into());
 }
-accumulate! { Product by MultiplyFunctor:
+accumulate! { Product by MultiplyFunctor, from zero false:
     i64 => i64 = 1, |x| x;
     f32, f64 => f64 = 1.0, |x| x.to_f64();
     Complex<i64> => Complex<i64> = Complex::ONE, |z| z;

@@ -110,14 +110,15 @@ where
     let (whole, rest) = run.split_at(run.len() - run.len() % WAYS);
     let (mut sum, mut squares) = (0.0, 0.0);
     if !whole.is_empty() {
-        let mut totals = [[0.0; WAYS]; 2];
+        // Adding by way of a product with 1 moves that work to the multipliers, which are less busy.
+        let (mut totals, one) = ([[0.0; WAYS]; 2], black_box(1.0));
         for piece in whole.chunks(PIECE) {
             let [mut sums, mut squares] = [[0.0; WAYS]; 2];
             for group in piece.as_chunks::<WAYS>().0 {
                 block_boundary();
                 for way in 0..WAYS {
                     let deviation = group[way].to_f64() - centre;
-                    sums[way] += deviation;
+                    sums[way] = fma(deviation, one, sums[way]);
                     squares[way] = fma(deviation, deviation, squares[way]);
                 }
             }

@@ -1,10 +1,14 @@
 //! The least or greatest element, and where it is.
 
+use std::hint::black_box;
+
 use bytemuck::{Pod, Zeroable};
 
-use crate::element::{Complex, Element};
+use crate::element::{Complex, Element, Real};
+use crate::isa::block_boundary;
 use crate::math::Math;
-use crate::reduce::{Reduce, WAYS, fold_in_order};
+use crate::math::screen::top_word;
+use crate::reduce::{Reduce, WAYS, fold_in_order, fold_in_ways};
 
 /// The order of NumPy's `min` and `max`. Complex numbers compare by real, then imaginary part.
 pub trait Ordered: Element + Pod {
@@ -26,6 +30,58 @@ pub trait Ordered: Element + Pod {
     fn extreme<const MAX: bool>(self, other: Self) -> Self {
         if self.loses_to::<MAX>(other) { other } else { self }
     }
+
+    /// The extreme of a run, where there is a faster way to it than [`extreme`](Self::extreme).
+    #[inline(always)]
+    fn quick_extreme<const MAX: bool>(_: &[Self]) -> Option<Self> {
+        None
+    }
+}
+
+/// The extreme by plain comparisons, which are one instruction, unless there may be a NaN. A sum
+/// watches for that, on other units. Only at zero is a second look needed, for the sign.
+#[inline(always)]
+fn by_comparisons<T: Real, const MAX: bool>(run: &[T]) -> Option<T> {
+    const HALF: usize = WAYS / 2;
+    let pick = |a: T, b: T| if if MAX { a > b } else { a < b } { a } else { b };
+    // Counting the last elements twice is harmless.
+    let last: &[T; WAYS] = run.last_chunk().filter(|_| run.len() >= 4 * WAYS)?;
+    let (mut best, mut sums) = (*last, [T::ZERO; HALF]);
+    for way in 0..HALF {
+        sums[way] = last[way] + last[way + HALF];
+    }
+    for group in run.as_chunks::<WAYS>().0 {
+        block_boundary();
+        for way in 0..WAYS {
+            best[way] = pick(best[way], group[way]);
+        }
+        for way in 0..HALF {
+            sums[way] = sums[way] + (group[way] + group[way + HALF]);
+        }
+    }
+    let mut ends = [[T::ZERO; 8]; 2];
+    for way in 0..8 {
+        ends[0][way] = pick(pick(best[way], best[way + 8]), pick(best[way + 16], best[way + 24]));
+        ends[1][way] = sums[way] + sums[way + 8];
+    }
+    // LLVM vectorises backwards from stores.
+    let [mut best, mut sums] = *black_box(&mut ends);
+    for half in [4, 2, 1] {
+        for way in 0..half {
+            (best[way], sums[way]) =
+                (pick(best[way], best[way + half]), sums[way] + sums[way + half]);
+        }
+    }
+    if Math::default().isnan(sums[0]) {
+        return None;
+    } else if best[0] != T::ZERO {
+        return Some(best[0]);
+    }
+    let mut signs = if MAX { -1 } else { 0 };
+    for &x in run {
+        signs = if MAX { signs & top_word(x) } else { signs | top_word(x) };
+    }
+    Some(if signs < 0 { -T::ZERO } else { T::ZERO })
 }
 
 macro_rules! ordered {
@@ -58,6 +114,11 @@ macro_rules! ordered {
             fn extreme<const MAX: bool>(self, other: Self) -> Self {
                 let m = Math::default();
                 if MAX { m.maximum(self, other) } else { m.minimum(self, other) }
+            }
+
+            #[inline(always)]
+            fn quick_extreme<const MAX: bool>(run: &[Self]) -> Option<Self> {
+                by_comparisons::<Self, MAX>(run)
             }
         }
     )+};
@@ -97,6 +158,14 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Extreme<MAX> {
     #[inline(always)]
     fn merge(earlier: T, later: T) -> T {
         earlier.extreme::<MAX>(later)
+    }
+
+    #[inline(always)]
+    fn fold(run: &[T], _: usize) -> T {
+        match T::quick_extreme::<MAX>(run) {
+            Some(extreme) => extreme,
+            None => fold_in_ways::<T, Self>(run),
+        }
     }
 }
 

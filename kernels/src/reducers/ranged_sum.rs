@@ -37,6 +37,7 @@ macro_rules! ranged_sum {
             type State = [$T; 2];
             type Out = ($T, f64);
             const TAKES_WHOLE_LEAVES: bool = true;
+            const STARTS_FROM_ZERO: bool = true;
 
             #[inline(always)]
             fn lift(x: $T, _: usize) -> [$T; 2] {

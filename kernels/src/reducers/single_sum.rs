@@ -3,18 +3,35 @@
 //! Four elements are added before they are widened. That costs two roundings, fewer than a pairwise
 //! sum makes, and saves most of the conversions. Where the four overflow, they are widened first.
 
+use std::hint::black_box;
+
 use super::arithmetic::{Sum, WidenedSum, accumulating};
 use crate::element::Complex;
-use crate::reduce::{Reduce, fold_columns_by_fours, fold_in_ways};
+use crate::reduce::{Reduce, WAYS, fold_columns_by_fours, fold_in_ways};
 
 macro_rules! single_sum {
     ($($T:ty => $Wide:ty = $zero:expr, |$x:ident| $is_finite:expr;)+) => {$(
         impl Reduce<$T> for Sum {
+            const STARTS_FROM_ZERO: bool = true;
             accumulating!($T => $Wide = $zero, |x| WidenedSum::lift(x, 0), |a, b| a + b);
 
             #[inline(always)]
             fn lift_four([a, b, c, d]: [$T; 4], _: [usize; 4]) -> $Wide {
                 Self::lift((a + b) + (c + d), 0)
+            }
+
+            #[inline(always)]
+            fn lift_fours([a, b, c, d]: [&[$T; WAYS]; 4]) -> [$Wide; WAYS] {
+                let (mut fours, mut lifted) = (*a, [$zero; WAYS]);
+                for way in 0..WAYS {
+                    fours[way] = (a[way] + b[way]) + (c[way] + d[way]);
+                }
+                // LLVM would otherwise add in half vectors, which is what it widens.
+                black_box(&mut fours);
+                for way in 0..WAYS {
+                    lifted[way] = Self::lift(fours[way], 0);
+                }
+                lifted
             }
 
             #[inline(always)]
@@ -27,6 +44,11 @@ macro_rules! single_sum {
             fn fold_columns(states: &mut [$Wide], rows: &[&[$T]], _: usize, is_first: bool) {
                 let ((fours, singles), len) = (rows.as_chunks::<4>(), states.len());
                 if is_first {
+                    // Fresh states can be made again, so one test at the end is enough.
+                    fold_columns_by_fours::<$T, Self>(states, rows, 0, true);
+                    if fours.is_empty() || states.iter().fold(true, |all, &$x| all & $is_finite) {
+                        return;
+                    }
                     states.fill($zero);
                 }
                 for [a, b, c, d] in fours {

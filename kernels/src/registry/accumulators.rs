@@ -1,6 +1,5 @@
 //! The compiled accumulators.
 
-use crate::element::DType;
 use crate::isa::{Detected, Isa};
 use crate::loops::accumulator::Accumulator;
 
@@ -11,7 +10,7 @@ static ALL: [Accumulator; 4] = [
     Accumulator::of::<i64>(),
 ];
 
-/// The accumulator for `dtype`. The baseline has none, and so checks the others' results.
-pub fn find(dtype: DType, cpu: Detected) -> Option<Accumulator> {
-    ALL.into_iter().find(|of| of.dtype() == dtype && cpu.isa() != Isa::Baseline)
+/// The accumulators of an instruction set. The baseline has none, and so checks the others' results.
+pub fn all(cpu: Detected) -> &'static [Accumulator] {
+    if cpu.isa() == Isa::Baseline { &[] } else { &ALL }
 }

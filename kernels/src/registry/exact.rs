@@ -108,7 +108,7 @@ macro_rules! exact_ops {
         /// The fraction, with a magnitude in [0.5, 1), and the int32 exponent of `x`.
         frexp(x) -> 2 = Op::new(loops![FrexpFunctor: T for reals]);
         /// Whether `x` is NaN.
-        isnan(x) = Op::new(loops![IsnanFunctor: T for reals, complexes]);
+        isnan(x) = Op::new(loops![IsnanFunctor: T for reals, complexes]).opcode(Opcode::IsNan);
         /// Whether `x` is infinite.
         isinf(x) = Op::new(loops![IsinfFunctor: T for reals, complexes]);
         /// Whether `x` is neither infinite nor NaN.
@@ -132,17 +132,17 @@ macro_rules! exact_ops {
         ]);
 
         /// `a == b`.
-        equal(a, b) = comparison!(EqualFunctor, complex_integers);
+        equal(a, b) = comparison!(EqualFunctor, complex_integers).opcode(Opcode::Equal);
         /// `a != b`.
-        not_equal(a, b) = comparison!(NotEqualFunctor, complex_integers);
+        not_equal(a, b) = comparison!(NotEqualFunctor, complex_integers).opcode(Opcode::NotEqual);
         /// `a < b`. Complex numbers are ordered by real and then imaginary part.
-        less(a, b) = comparison!(LessFunctor);
+        less(a, b) = comparison!(LessFunctor).opcode(Opcode::Less);
         /// `a <= b`.
-        less_equal(a, b) = comparison!(LessEqualFunctor);
+        less_equal(a, b) = comparison!(LessEqualFunctor).opcode(Opcode::LessEqual);
         /// `a > b`.
-        greater(a, b) = comparison!(GreaterFunctor);
+        greater(a, b) = comparison!(GreaterFunctor).opcode(Opcode::Greater);
         /// `a >= b`.
-        greater_equal(a, b) = comparison!(GreaterEqualFunctor);
+        greater_equal(a, b) = comparison!(GreaterEqualFunctor).opcode(Opcode::GreaterEqual);
         /// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
         isclose(a, b; rtol: f64 = 1e-5, atol: f64 = 1e-8, equal_nan: bool = false) =
             Op::new(loops![IscloseFunctor: (T, T) for reals, complexes]).rule(Rule::TrueDivide);
@@ -191,7 +191,7 @@ macro_rules! exact_ops {
         /// `minimum(maximum(x, min), max)`.
         clip(x, min, max) = Op::new(loops![ClipFunctor: (T, T, T) for bool, integers, reals, complexes]).rule(Rule::Clip);
         /// `a` where `condition` is true, and `b` elsewhere.
-        r#where(condition, a, b) = Op::new(loops![WhereFunctor: (bool, T, T) for unsigned, Bits128]).rule(Rule::Select);
+        r#where(condition, a, b) = Op::new(loops![WhereFunctor: (bool, T, T) for unsigned, Bits128]).rule(Rule::Select).opcode(Opcode::Where);
     }};
 }
 exact_ops!(define);

@@ -3,13 +3,14 @@
 //! 1. `storing` picks the nodes that are computed once, by a cost model. The others are computed
 //!    wherever they are needed.
 //! 2. `tasks` gives each such node a [`Body`], in which `views` has pushed every view down to what it
-//!    reads, and orders the tasks to keep few arrays alive.
+//!    reads, and orders the tasks to keep few arrays alive. `packing` adds some that save gathers.
 //! 3. `passes` puts each task into a phase of a pass. It joins an earlier one if it can.
 //!
 //! A node that is computed once need not reach memory. It stays in registers if its readers are in
 //! its phase, and in scratch if they are in its pass.
 
 mod body;
+mod packing;
 mod passes;
 mod storing;
 mod tasks;
@@ -46,6 +47,7 @@ pub(super) fn fuse(graph: &mut Graph, goals: &mut Goals) -> (Vec<Task>, Grouping
         }
     }
     let tasks = tasks::in_order(graph, &stored, goals);
+    let tasks = packing::pack(graph, tasks);
     passes::group(graph, tasks, goals)
 }
 
@@ -86,4 +88,8 @@ fn is_in_place(graph: &Graph, view: &Value) -> bool {
         && view.dtype.size() == node.types[view.output].size()
         && view.shape().len() == node.layout.shape.len()
         && view.layout.axes().zip(node.layout.axes()).all(is_same)
+}
+
+fn has_no_repeats(view: &Value) -> bool {
+    view.layout.axes().all(|(len, stride)| len == 1 || stride != 0)
 }

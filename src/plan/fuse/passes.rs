@@ -16,7 +16,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Goal, Task, is_in_place, is_output};
+use super::{Goal, Task, has_no_repeats, is_in_place, is_output};
 use crate::array::reindex::merge_axes;
 use crate::array::strided::Strided;
 use crate::ir::{Graph, Kind, NodeId, Value, Yield};
@@ -287,8 +287,8 @@ fn sibling_keys(
     task: &Task,
     reduction: ReductionShape,
 ) -> impl Iterator<Item = (NodeId, isize, Strided, ReductionShape)> {
-    let is_full = |read: &&Value| read.layout.axes().all(|(len, stride)| len == 1 || stride != 0);
-    let mut reads: SmallVec<[&Value; 4]> = task.body.reads().filter(is_full).collect();
+    let mut reads: SmallVec<[&Value; 4]> =
+        task.body.reads().filter(|read| has_no_repeats(read)).collect();
     if reads.is_empty() {
         reads.extend(task.body.reads());
     }

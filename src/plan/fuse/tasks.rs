@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::Body;
 use super::storing::Stored;
+use super::{Body, has_no_repeats};
 use crate::array::layout::Dims;
 use crate::ir::{Graph, Kind, NodeId, Value};
 use crate::plan::Goals;
@@ -94,8 +94,17 @@ impl Entries<'_> {
         match &node.kind {
             Kind::Reduce(reduction) => {
                 let shape = node.operands[0].shape();
-                let (reduction, order) = ReductionShape::new(shape, &node.order, reduction);
-                self.add_task(Goal::Reduce(id, reduction), &node.operands, order, 0)
+                let (mut walk, mut order) = ReductionShape::new(shape, &node.order, reduction);
+                // Short rows would be made only to be transposed, if no operand lies in their order.
+                let is_made = || {
+                    let body = Body::new(graph, self.stored, &node.operands, Some(id));
+                    !body.reads().any(has_no_repeats)
+                };
+                if let Some(columns) = walk.as_columns(reduction).filter(|_| is_made()) {
+                    order.sort_by_key(|&axis| !reduction.is_reduced[axis]);
+                    walk = columns;
+                }
+                self.add_task(Goal::Reduce(id, walk), &node.operands, order, 0)
             }
             &Kind::Join(axis) => {
                 let (mut place, mut parts) = (graph.whole(id, 0), Vec::new());

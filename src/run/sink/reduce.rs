@@ -193,19 +193,25 @@ impl<'a> Hand<'a> {
     ///
     /// # Safety
     /// `states` has the unit's states of this sink, batch after batch, and is this thread's alone.
+    /// The unit's results are held.
     pub(in crate::run) unsafe fn finish(&self, sink: &Sink, unit: &Unit, states: *mut u8) {
         let (shape, reducer) = (self.fold.shape, &sink.reducer);
         // SAFETY: the contract above, and the totals have room for a unit's results.
         unsafe {
             if shape.interleaved == 1 {
-                return reducer.finish(states, unit.results.len(), &self.totals(sink, 0));
+                return reducer.finish(
+                    states,
+                    unit.results.len(),
+                    &self.totals(sink, unit.results.clone()),
+                );
             }
             for batch in 0..unit.batches.len() {
                 let states = states.add(batch * unit.columns.len() * reducer.state_size());
                 for half in (0..shape.interleaved.ilog2()).rev().map(|level| shape.width << level) {
                     reducer.merge(states, states.add(half * reducer.state_size()), half);
                 }
-                reducer.finish(states, shape.width, &self.totals(sink, batch * shape.width));
+                let first = unit.results.start + batch * shape.width;
+                reducer.finish(states, shape.width, &self.totals(sink, first..first + shape.width));
             }
         }
     }

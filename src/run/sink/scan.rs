@@ -11,8 +11,7 @@ impl Hand<'_> {
     pub(in crate::run) unsafe fn scan(&mut self, phase: usize, unit: &Unit) -> Result<()> {
         let (shape, cut, sink) =
             (self.fold.shape, self.fold.cut, &self.fold.phases[phase].sinks[0]);
-        let (states, totals, count) =
-            (self.scratch.at(sink.states), self.totals(sink, 0), unit.columns.len());
+        let (states, count) = (self.scratch.at(sink.states), unit.columns.len());
         // Several batches go together only if they are single rows, and several rows only if whole.
         let batches_at_once =
             if shape.width == 1 { batches_in_piece(cut.piece, shape.reduced) } else { 1 };
@@ -28,6 +27,7 @@ impl Hand<'_> {
                 unsafe {
                     self.feed(phase, positions.clone(), 0)?;
                     let elements = self.fetch(sink, positions.clone(), 0);
+                    let totals = self.totals(sink, positions.clone());
                     if shape.width == 1 {
                         sink.reducer.scan_rows(
                             states,
