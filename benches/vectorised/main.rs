@@ -13,7 +13,7 @@ mod ten_calls;
 use std::collections::{HashMap, HashSet};
 use std::process::ExitCode;
 
-use disassembly::{Function, is_loop_for};
+use disassembly::{Function, Unit, is_loop_for};
 use exceptions::EXCEPTIONS;
 use subjects::Subject;
 use ufunctor::Isa;
@@ -83,6 +83,7 @@ fn check(isa: Isa, functions: &HashMap<usize, Function>) -> Vec<String> {
         let fault = hot_path::fault(function, functions);
         problems.extend(fault.map(|fault| format!("map! or {}: {fault}", function.symbol)));
     }
+    problems.extend(check_accumulators(isa, functions));
     println!(
         "{isa}: checked {} named and {} other loops; {} are listed as scalar",
         subjects.len(),
@@ -91,6 +92,19 @@ fn check(isa: Isa, functions: &HashMap<usize, Function>) -> Vec<String> {
     );
     problems.sort();
     problems
+}
+
+/// An accumulator is one jump table, which LLVM vectorises as a whole or not at all.
+fn check_accumulators(isa: Isa, functions: &HashMap<usize, Function>) -> Option<String> {
+    let name = format!("11accumulator{}{isa}", isa.name().len());
+    let is_vectorised = |function: &&Function| {
+        let wide = function.instructions.iter().filter(|of| of.unit == Unit::Wide).count();
+        2 * wide > function.instructions.len()
+    };
+    let loops = functions.values().filter(|function| function.symbol.contains(&name));
+    let (vectorised, all) = (loops.clone().filter(is_vectorised).count(), loops.count());
+    (all == 0 || vectorised < all)
+        .then(|| format!("{vectorised} of {all} accumulators are vectorised"))
 }
 
 fn main() -> ExitCode {

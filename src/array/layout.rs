@@ -22,7 +22,7 @@ pub(crate) struct Layout {
 }
 
 impl Clone for Layout {
-    #[inline]
+    #[inline(always)]
     fn clone(&self) -> Self {
         Self { shape: dims(&self.shape), strides: dims(&self.strides) }
     }

@@ -7,7 +7,7 @@ use ufunctor_kernels::isa::memory::can_bypass_cache;
 use super::fuse::{Goal, Group, Grouping, Task};
 use super::phase::PhaseBuilder;
 use super::tiles::pair_for_tiling;
-use super::tuning::{BYTES_WORTH_BYPASSING, BYTES_WORTH_FREEING};
+use super::tuning::{BYTES_WORTH_BYPASSING, BYTES_WORTH_FREEING, LEN_BEYOND_CACHE};
 use super::*;
 use crate::array::layout::checked_len;
 use crate::ir::{Kind, NodeId, Yield};
@@ -233,7 +233,8 @@ impl Assembler<'_> {
                     steps.saturating_add(shape.len().saturating_mul(sinks.sum()))
                 };
                 let effort = phases.iter().map(effort).fold(0, usize::saturating_add);
-                Work::Fold(Fold { shape, phases, cut, effort })
+                let prefetched = worth_prefetching(&phases, &operands.all).cloned();
+                Work::Fold(Fold { shape, phases, cut, effort, prefetched })
             }
         };
         Ok(Pass { operands: operands.all, work, allocates, frees: SmallVec::new() })
@@ -303,8 +304,8 @@ impl Assembler<'_> {
             Sink { reducer, is_scan, elements, totals, states: 0 }
         };
         let sinks = reducers.into_iter().map(sink).collect();
-        let len = group.reduction.filter(|_| *extent == Extent::Results).map(|of| of.results());
-        (builder.finish(len.unwrap_or(self.tasks[group.phases[0].1[0]].len())), sinks)
+        let is_first = members[0] == group.phases[0].1[0];
+        (builder.finish(if is_first { self.tasks[members[0]].len() } else { 0 }), sinks)
     }
 
     /// Where a sink puts one of its outputs: in scratch, or where the only task on it would copy it.
@@ -355,6 +356,18 @@ impl Assembler<'_> {
         };
         Stream::new(source, offset, elements)
     }
+}
+
+/// Only a slab's first phase reads memory, which would stand idle during the others.
+fn worth_prefetching<'a>(phases: &'a [Phase], operands: &[Operand]) -> Option<&'a Stream> {
+    let loads = phases[0].map.iter().flat_map(|map| &map.program.loads);
+    let mut read = loads.chain(phases[0].sinks.iter().map(|sink| &sink.elements));
+    let is_from_memory = |stream: &&Stream| {
+        matches!(stream.source, Source::Operand(of) if matches!(operands[of], Operand::Buffer(_)))
+            && stream.pattern == Pattern::Contiguous
+            && stream.elements.len() >= LEN_BEYOND_CACHE
+    };
+    read.find(is_from_memory).filter(|_| Fold::has_slabs(phases))
 }
 
 /// A phase's program with the streams of its results, and its sinks.

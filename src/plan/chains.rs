@@ -50,19 +50,29 @@ pub(super) fn calls(steps: &[Step], slots: usize, results: &[usize], cpu: Detect
     calls
 }
 
-/// How many of the first steps the accumulator can run. A test's mask is never stored, so it must go
-/// straight into a `where`, and nowhere else.
+/// How many of the first steps the accumulator can run. A mask is never loaded or stored, so a test
+/// and a `where` come only as a pair.
 fn run_len(accumulator: &Accumulator, steps: &[Step], uses: &[usize]) -> usize {
-    let is_run = |&index: &usize| {
-        let (step, made) = (&steps[index], steps[index].outputs()[0]);
-        let chooses = |next: &Step| {
-            has(accumulator, &next.of) && opcode(next) == Opcode::Where && next.inputs()[0] == made
+    let had = steps.iter().take_while(|step| has(accumulator, &step.of)).count();
+    let mut rest = &steps[..had];
+    loop {
+        rest = match rest {
+            [step, after @ ..] if !is_in_pair(opcode(step)) => after,
+            [test, choice, after @ ..]
+                if opcode(test).is_test()
+                    && opcode(choice) == Opcode::Where
+                    && choice.inputs()[0] == test.outputs()[0]
+                    && uses[test.outputs()[0] as usize] == 1 =>
+            {
+                after
+            }
+            _ => return had - rest.len(),
         };
-        has(accumulator, &step.of)
-            && (!opcode(step).is_test()
-                || uses[made as usize] == 1 && steps.get(index + 1).is_some_and(chooses))
-    };
-    (0..steps.len()).take_while(is_run).count()
+    }
+}
+
+pub(super) fn is_in_pair(opcode: Opcode) -> bool {
+    opcode.is_test() || opcode == Opcode::Where
 }
 
 fn instruction(action: Action, slots: &[u32]) -> Instruction {
@@ -81,9 +91,7 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
     let mut rest = run;
     while let [step, after @ ..] = rest {
         let holds = |slot: u32| held.is_some_and(|(own, _)| own == slot);
-        let (values, condition) =
-            (&step.inputs()[usize::from(opcode(step) == Opcode::Where)..], step.inputs()[0]);
-        let [left, right] = [values[0], values[values.len() - 1]];
+        let [left, right] = [step.inputs()[0], step.inputs()[step.inputs().len() - 1]];
         let product = after.first().filter(|next| {
             let is_product = matches!(opcode(step), Opcode::Multiply | Opcode::Square);
             let is_term = match (opcode(next), next.inputs()) {
@@ -95,15 +103,7 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
         });
         let (own, taken) = match (opcode(step), product) {
             (_, Some(next)) => (instruction(Action::WithProduct(opcode(next)), &[left, right]), 1),
-            (Opcode::Where, _) if holds(condition) => {
-                (instruction(Action::Choose, &[left, right]), 1)
-            }
-            (Opcode::Where, _) if holds(right) => {
-                (instruction(Action::KeepIf(false), &[condition, left]), 1)
-            }
-            (Opcode::Where, _) => {
-                (instruction(Action::KeepIf(true), &[condition, right]), holds(left).into())
-            }
+            (Opcode::Where, _) => (instruction(Action::Choose, &step.inputs()[1..]), 1),
             (Opcode::Multiply, _) if left == right => {
                 (instruction(Action::One(Opcode::Square), &[]), 2 * usize::from(holds(left)))
             }
@@ -143,6 +143,9 @@ fn pair_up(singles: Vec<Instruction>) -> Vec<Instruction> {
         let both = paired.last().and_then(|first| match (first.action(), second.action()) {
             (Action::One(one), Action::One(two)) if !one.is_unary() => {
                 Instruction::new(Action::Two(one, two), &[first.slots(), second.slots()].concat())
+            }
+            (Action::Store, Action::Load) => {
+                Instruction::new(Action::Switch, &[first.slots(), second.slots()].concat())
             }
             _ => None,
         });

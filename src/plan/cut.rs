@@ -5,7 +5,7 @@ use ufunctor_kernels::isa::memory::{LINE, SQUARE};
 
 use super::sum_order::{LEAF_ROWS, ReductionShape, SHORT_ROW, row_leaf};
 use super::tuning::*;
-use super::{Extent, Operand, Pattern, Phase, Sink, Walk};
+use super::{Extent, Fold, Operand, Pattern, Phase, Sink, Walk};
 
 /// Rows and columns here are those after interleaving.
 #[derive(Clone, Copy, Debug, Default)]
@@ -113,7 +113,7 @@ impl Sizes {
         });
         let most = MOST_TRANSPOSED_PIECE_BYTES / element;
         Self {
-            is_in_slabs: phases[1..].iter().any(|phase| phase.extent == Extent::Elements),
+            is_in_slabs: Fold::has_slabs(phases),
             has_scan: sinks().any(|sink| sink.is_scan),
             element,
             state: sinks().map(|sink| sink.reducer.state_size()).fold(8, usize::max),
@@ -138,7 +138,7 @@ impl Sizes {
             };
             let needs_leaves = sinks().any(|sink| sink.reducer.takes_whole_leaves());
             let is_copied = phases.iter().any(is_copied);
-            let columns = self.columns(shape, needs_leaves && is_copied);
+            let columns = self.columns(shape, is_copied && !self.has_scan, needs_leaves);
             let fitting = (PIECE_BYTES / self.element).max(self.transposed_piece) / columns;
             let at_once = match () {
                 _ if sinks().all(|sink| sink.is_scan) => fitting.max(1),
@@ -161,12 +161,16 @@ impl Sizes {
         Cut { batches, columns, segment, piece, ..Cut::default() }
     }
 
-    fn columns(&self, shape: ReductionShape, copies_whole_leaves: bool) -> usize {
+    fn columns(&self, shape: ReductionShape, is_copied: bool, needs_leaves: bool) -> usize {
         let width = shape.wide_rows().1;
         if self.is_in_slabs || shape.interleaved > 1 || width * SQUARE <= self.transposed_piece {
             return width;
         }
-        let most = if copies_whole_leaves { WHOLE_LEAF_COLUMNS } else { STATE_BYTES / self.state };
+        let most = match (is_copied, needs_leaves) {
+            (true, true) => WHOLE_LEAF_COLUMNS,
+            (true, false) => (PIECE_BYTES / self.element / 4).min(STATE_BYTES / self.state),
+            (false, _) => STATE_BYTES / self.state,
+        };
         let for_threads = if self.has_scan {
             (width / FEWEST_SCANNED_COLUMNS).min(UNITS / shape.batches)
         } else {
@@ -178,7 +182,10 @@ impl Sizes {
     fn batches(&self, shape: ReductionShape, piece: usize) -> usize {
         let len = shape.batch_len();
         let count = if self.is_in_slabs {
-            whole_lanes((SLAB_BYTES / self.element.max(4)).max(self.transposed_piece) / len, len)
+            let [least, most] =
+                [SLAB_BYTES.start, SLAB_BYTES.end].map(|of| of / self.element.max(4));
+            let slab = (shape.len() / FEWEST_UNITS_TIMED).clamp(least, most);
+            whole_lanes(slab.max(self.transposed_piece) / len, len)
         } else {
             let in_piece = batches_in_piece(piece, len);
             let most = (MOST_UNIT_ROWS / shape.width).max(1);

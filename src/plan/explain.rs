@@ -35,7 +35,7 @@ impl Page<'_> {
     fn fold(&self, Fold { shape, phases, cut, .. }: &Fold, text: &mut String) {
         let lines = counted(shape.results(), if shape.width == 1 { "row" } else { "column" });
         _ = write!(text, "{lines} of {}", counted(shape.reduced, "element"));
-        if phases[1..].iter().any(|phase| phase.extent == Extent::Elements) {
+        if Fold::has_slabs(phases) {
             _ = write!(text, ", in slabs of {}", cut.batches * shape.width);
         }
         text.push('\n');

@@ -1,7 +1,5 @@
 //! A program with its stores, and the choice of how to walk them.
 
-use ufunctor_kernels::loops::accumulator::Action;
-
 use super::tuning::{BYTES_WORTH_BYPASSING, MOST_CONTIGUOUS_SLOTS, is_row_worth_blocks};
 use super::{Call, Pattern, Program, Rows, Source, Stream, Tiles};
 
@@ -47,9 +45,12 @@ impl Map {
         may_bypass: impl Fn(Source) -> bool,
     ) -> Self {
         let all = || program.loads.iter().chain(&streams);
-        let moves = |of: &&Stream| of.elements.axes.iter().all(|axis| axis.1 != 0);
         // A load from scratch stands for the loads that an earlier phase made it from.
-        let moved = all().filter(moves).map(Stream::size).sum::<usize>().saturating_mul(len);
+        let moved = all()
+            .filter(|of| !of.has_repeats())
+            .map(Stream::size)
+            .sum::<usize>()
+            .saturating_mul(len);
         let row =
             all().filter_map(Stream::direct_row).filter(|&row| is_row_worth_blocks(row)).min();
         let store = |(stream, &slot): (Stream, &usize)| {
@@ -85,7 +86,7 @@ fn is_one_contiguous_call(program: &Program, stores: &[Store]) -> bool {
             !program.steps[0].of.on_parts && program.steps[0].outputs().iter().all(is_result)
         }
         [Call::Chain { instructions, .. }] => {
-            let mut stores = instructions.iter().filter(|of| of.action() == Action::Store);
+            let mut stores = instructions.iter().filter(|of| of.action().stores());
             stores.all(|store| is_result(&store.slots()[0]))
         }
         _ => false,

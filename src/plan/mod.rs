@@ -107,6 +107,8 @@ pub(crate) struct Fold {
     pub cut: Cut,
     /// The cost of the whole pass, for the pool.
     pub effort: usize,
+    /// Elements from memory, of which each slab fetches the next one's while it computes.
+    pub prefetched: Option<Stream>,
 }
 
 /// What a phase runs over, and how much of a value a thread holds.
@@ -138,6 +140,13 @@ pub(crate) struct Sink {
     pub totals: Vec<Stream>,
     /// Where its states start in the thread's scratch.
     pub states: usize,
+}
+
+impl Fold {
+    /// Whether a fold of these phases goes over its elements more than once.
+    fn has_slabs(phases: &[Phase]) -> bool {
+        phases[1..].iter().any(|phase| phase.extent == Extent::Elements)
+    }
 }
 
 impl Goals {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use ufunctor_kernels::loops::accumulator::Opcode;
 
-use super::chains::size_in_accumulator;
+use super::chains::{is_in_pair, size_in_accumulator};
 use super::fuse::{Body, Item, Wire};
 use super::tuning::LONGEST_CHAIN;
 use super::{Pattern, Program, Step, Stream};
@@ -103,8 +103,8 @@ impl<'a> PhaseBuilder<'a> {
         stream
     }
 
-    /// The program over `len` positions, and where each of its results goes, unless nothing is stored.
-    pub fn finish(self, len: usize) -> Option<(Program, Vec<Stream>)> {
+    /// The [program](Program::new), and where each of its results goes, unless nothing is stored.
+    pub fn finish(self, uncached: usize) -> Option<(Program, Vec<Stream>)> {
         let target = self.graph.settings.target;
         let step_of = |item: usize| match &self.terms[item] {
             Term::Step(step, operands) => Some((self.graph.steps[*step].clone(), operands.clone())),
@@ -139,7 +139,7 @@ impl<'a> PhaseBuilder<'a> {
             self.stores.iter().map(|(of, _)| slots[of.item] as usize + of.output).collect();
         let loads = loads.into_iter().map(|load| load.1).collect();
         let constants = constants.into_iter().map(|constant| constant.1).collect();
-        let program = Program::new((loads, constants, steps), results, len, target.cpu);
+        let program = Program::new((loads, constants, steps), results, uncached, target.cpu);
         Some((program, self.stores.into_iter().map(|store| store.1).collect()))
     }
 
@@ -178,7 +178,8 @@ impl<'a> PhaseBuilder<'a> {
                 tests.insert(step.0, step);
                 continue;
             }
-            let (size, test) = (size.filter(|_| !is_test), tests.remove(&step.2[0].item));
+            let test = tests.remove(&step.2[0].item);
+            let size = size.filter(|_| test.is_some() || !step.1.opcode.is_some_and(is_in_pair));
             let ends_run = match (size, run.first()) {
                 (Some(_), Some(first)) => {
                     size_of(&first.1) != size || run.len() + test.iter().len() >= LONGEST_CHAIN

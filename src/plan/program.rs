@@ -52,11 +52,11 @@ pub struct Program {
 }
 
 impl Program {
-    /// A program for `len` positions. Each result is a different output of a step.
+    /// A program for `uncached` positions that no earlier phase has brought into the cache. Each result is a different output of a step.
     pub fn new(
         (loads, constants, steps): (Vec<Stream>, Vec<usize>, Vec<Step>),
         results: Vec<usize>,
-        len: usize,
+        uncached: usize,
         cpu: Detected,
     ) -> Self {
         let output_sizes = |step: &Step| {
@@ -66,15 +66,16 @@ impl Program {
         };
         let sizes: Vec<usize> = steps.iter().flat_map(output_sizes).collect();
         let first_computed = loads.len() + constants.len();
-        let calls = calls(&steps, first_computed + sizes.len(), &results, cpu);
         let (registers, register_count) =
-            assign_registers((&steps, &calls), first_computed, &sizes, &results);
+            assign_registers(&steps, first_computed, &sizes, &results);
 
         let widest = loads.iter().map(Stream::size).chain(sizes).max().unwrap_or(1);
         let blocks = (loads.len() + register_count).max(1);
         let in_cache = (WORKING_BYTES / blocks).clamp(BLOCK_BYTES.start, BLOCK_BYTES.end);
-        let block_bytes = (in_cache >> usize::from(len >= LEN_WORTH_SHORT_BLOCKS))
-            .min(MOST_PROGRAM_BYTES / blocks);
+        let waits_on_memory =
+            uncached >= LEN_BEYOND_CACHE && !loads.iter().all(Stream::has_repeats);
+        let block_bytes =
+            (in_cache >> usize::from(waits_on_memory)).min(MOST_PROGRAM_BYTES / blocks);
         let block = 1 << (block_bytes / widest).max(LANES).ilog2();
 
         let mut scratch_bytes = register_count * block * widest;
@@ -89,6 +90,7 @@ impl Program {
         homes.extend(registers.iter().map(|register| Home::Scratch(register * block * widest)));
         let scratch_bytes = scratch_bytes.next_multiple_of(LINE);
 
+        let calls = calls(&steps, homes.len(), &results, cpu);
         let cost = |call: &Call| match call {
             &Call::Kernel(step) => least_cost(steps[step].of.cost),
             Call::Chain { steps, .. } => steps.len().div_ceil(2),

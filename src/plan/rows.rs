@@ -14,13 +14,15 @@ pub struct Rows {
     pub len: usize,
     /// The rows that follow one another evenly, in every operand.
     pub in_plane: usize,
-    /// The loads and stores, with their slots. First come the loads that are constant along a row.
+    /// The loads and stores, with their slots. First come the loads that are constant along a row,
+    /// and last the stores that go around the caches.
     pub operands: Vec<(usize, Stream)>,
     pub constant_count: usize,
+    pub bypassing_count: usize,
 }
 
 impl Rows {
-    /// The rows of a program, if it has rows worth taking and its steps write `stores` themselves.
+    /// The rows of a program, if it has rows worth taking.
     pub(super) fn new(program: &Program, stores: &[Store]) -> Option<Self> {
         let streams = || program.loads.iter().chain(stores.iter().map(|store| &store.stream));
         let is_direct = |stream: &Stream| {
@@ -36,7 +38,7 @@ impl Rows {
         let gathers = streams().filter(|stream| stream.pattern == Pattern::Rows).count();
         let shortest = (SHORTEST_ROW << usize::from(has_tail)).checked_div(gathers)?.max(2 * LANES);
         let is_suited = (shortest..=LONGEST_ROW).contains(&len)
-            && stores.iter().all(|store| store.is_direct)
+            && stores.iter().all(|store| store.is_direct || store.bypasses_cache)
             && streams().all(|stream| is_direct(stream) && stream.elements.axes[0].0 % len == 0)
             && (may_repeat || !has_tail);
         if !is_suited {
@@ -44,11 +46,17 @@ impl Rows {
         }
         let in_plane =
             streams().map(|stream| stream.across_rows(len).0).reduce(num_integer::gcd)?;
-        let slots = (0..program.loads.len()).chain(program.results.iter().copied());
+        let loads = program.loads.iter().cloned().enumerate();
         let (mut operands, moving): (Vec<_>, Vec<_>) =
-            slots.zip(streams().cloned()).partition(|(_, stream)| stream.elements.axes[0].1 == 0);
+            loads.partition(|(_, stream)| stream.elements.axes[0].1 == 0);
         let constant_count = operands.len();
         operands.extend(moving);
-        Some(Self { len, in_plane, operands, constant_count })
+        for bypasses in [false, true] {
+            let all = program.results.iter().zip(stores);
+            let own = all.filter(|(_, store)| store.bypasses_cache == bypasses);
+            operands.extend(own.map(|(&slot, store)| (slot, store.stream.clone())));
+        }
+        let bypassing_count = stores.iter().filter(|store| store.bypasses_cache).count();
+        Some(Self { len, in_plane, operands, constant_count, bypassing_count })
     }
 }

@@ -67,6 +67,10 @@ impl Stream {
         self.elements.size
     }
 
+    pub fn has_repeats(&self) -> bool {
+        self.elements.axes.iter().any(|axis| axis.1 == 0)
+    }
+
     /// The length of its rows, if a block within a row needs no gather.
     pub fn direct_row(&self) -> Option<usize> {
         let (len, stride) = self.elements.axes[0];

@@ -62,8 +62,9 @@ pub const SHORTEST_STORED_RUN: usize = 64;
 
 // How a fold is cut.
 
-/// The bytes of one value in a slab. Two such fit the first-level cache.
-pub const SLAB_BYTES: usize = 16 << 10;
+/// The bytes of one value in a slab. Starting a slab's phases costs more than falling back on the
+/// second-level cache, so slabs are small only to give the threads enough of them.
+pub const SLAB_BYTES: Range<usize> = 16 << 10..64 << 10;
 /// The bytes of one value in a piece that goes down the columns, or into a scan.
 pub const PIECE_BYTES: usize = 16 << 10;
 /// A transposed operand needs this many rows in a piece to use whole cache lines, within this size.
@@ -89,8 +90,11 @@ pub const MOST_PARTIAL_BYTES: usize = 512 << 10;
 /// and the range of one block's.
 pub const WORKING_BYTES: usize = 24 << 10;
 pub const BLOCK_BYTES: Range<usize> = 2048..4096;
-/// From this length on blocks are halved, which keeps more streams from memory in flight.
-pub const LEN_WORTH_SHORT_BLOCKS: usize = 1 << 21;
+/// From this length on, elements come from memory. Blocks are then halved, which keeps more streams
+/// in flight, and slabs prefetch.
+pub const LEN_BEYOND_CACHE: usize = 1 << 21;
+/// What a block prefetches. A core would stall on more cache lines at once.
+pub const PREFETCHED_BYTES: usize = 16 * LINE;
 /// The scratch that a program may take, which makes the blocks of a huge one shorter.
 pub const MOST_PROGRAM_BYTES: usize = 256 << 10;
 /// The most steps that the accumulator takes at once. Each needs up to three instructions.
@@ -157,6 +161,8 @@ pub const EFFORT_PER_MICROSECOND: usize = 15_000;
 /// timed, if they are a small enough part.
 pub const EFFORT_WORTH_TIMING: usize = 16_000;
 pub const FEWEST_UNITS_TIMED: usize = 8;
+/// With less effort than this, a sample would mostly time the start of the pass.
+pub const SHORTEST_SAMPLE: usize = EFFORT_WORTH_TIMING / 4;
 /// Handing work to a thread that is awake costs one microsecond, or three if the cores share no cache.
 pub const EFFORT_WORTH_POSTING: usize = 48_000;
 pub const TIME_WORTH_POSTING: Duration = Duration::from_micros(6);

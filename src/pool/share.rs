@@ -81,7 +81,10 @@ impl Iterator for Claims<'_, '_> {
             }
             &mut State::Timing(offer, since) => {
                 let done = offer.sample();
-                self.0 = offer.decide(done, since.elapsed() * ((offer.units - done) / done) as u32);
+                self.0 = offer.decide(
+                    done,
+                    since.elapsed().mul_f32((offer.units - done) as f32 / done as f32),
+                );
                 self.next()
             }
         }
@@ -170,7 +173,7 @@ thread_local! {
 
 impl<'j, 'w> Offer<'j, 'w> {
     fn sample(&self) -> usize {
-        self.units.div_ceil(16)
+        (self.units * SHORTEST_SAMPLE / self.effort).max(self.units.div_ceil(16))
     }
 
     /// Goes on after `done` units, with `left` expected for the rest on one thread.

@@ -13,7 +13,7 @@ use super::sink::store::Fence;
 use super::walk;
 use super::worker::Worker;
 use crate::Result;
-use crate::plan::{Extent, Fold, Operand, Sink};
+use crate::plan::{Extent, Fold, Operand, Sink, Walk};
 use crate::pool::{Threads, share};
 
 /// What a thread takes through the phases at once. Rows and columns are those after interleaving.
@@ -90,7 +90,7 @@ pub(super) unsafe fn run(
 struct Partials<'a> {
     fold: &'a Fold,
     segments: usize,
-    /// The room for one segment of one sink.
+    /// The room for one sink. Its segments are packed, so that few cache lines pass between cores.
     bytes: usize,
     states: Scratch,
 }
@@ -102,15 +102,16 @@ impl<'a> Partials<'a> {
     fn new(fold: &'a Fold, segments: usize) -> Self {
         let sinks = &fold.phases[0].sinks;
         let largest = sinks.iter().map(|sink| sink.reducer.state_size()).fold(0, usize::max);
-        let bytes =
-            (fold.shape.batches * fold.shape.wide_rows().1 * largest).next_multiple_of(LINE);
-        Self { fold, segments, bytes, states: Scratch::new(sinks.len() * segments * bytes) }
+        let count = segments * fold.shape.batches * fold.shape.wide_rows().1;
+        let bytes = (count * largest).next_multiple_of(LINE);
+        Self { fold, segments, bytes, states: Scratch::new(sinks.len() * bytes) }
     }
 
     fn at(&self, sink: usize, segment: usize, unit: &Unit) -> *mut u8 {
-        let first = unit.batches.start * self.fold.shape.wide_rows().1 + unit.columns.start;
+        let batch = segment * self.fold.shape.batches + unit.batches.start;
+        let first = batch * self.fold.shape.wide_rows().1 + unit.columns.start;
         let size = self.fold.phases[0].sinks[sink].reducer.state_size();
-        self.states.at((sink * self.segments + segment) * self.bytes + first * size)
+        self.states.at(sink * self.bytes + first * size)
     }
 
     /// Merges a unit's segments as the rest of the tree, and gives the states.
@@ -145,28 +146,50 @@ pub(super) struct Hand<'a> {
     /// Those of scratch move, so that the positions in hand land at the start of their room.
     regions: SmallVec<[Region; 12]>,
     constants: *const u8,
-    /// One for each phase that has a map.
-    workers: SmallVec<[Option<Worker<'a>>; 2]>,
+    /// One for each phase up to the last that needs one.
+    workers: Vec<Option<Worker<'a>>>,
+    /// The addresses of the next slab that have not been prefetched.
+    ahead: Range<usize>,
     has_pieces: bool,
     _fence: Option<Fence>,
 }
 
 impl<'a> Hand<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(fold: &'a Fold, operands: &'a [Operand], memory: Memory) -> Self {
         let Memory { regions, constants, cpu } = memory;
         let scratch = Scratch::new(fold.cut.scratch_bytes);
-        let mut workers = SmallVec::with_capacity(fold.phases.len());
-        for phase in &fold.phases {
-            workers.push(
-                phase.map.as_ref().map(|map| Worker::new(map, memory, scratch.at(phase.scratch))),
-            );
+        let mut workers = Vec::new();
+        for (index, phase) in fold.phases.iter().enumerate() {
+            if let Some(map) = &phase.map
+                && !matches!(map.walk, Walk::Contiguous)
+            {
+                workers.reserve_exact(fold.phases.len() - workers.len());
+                workers.resize_with(index, || None);
+                workers.push(Some(Worker::new(map, memory, scratch.at(phase.scratch))));
+            }
         }
         let has_pieces =
             operands.iter().any(|of| matches!(of, Operand::Scratch { extent: Extent::Pieces, .. }));
         let _fence = fold.phases.iter().find_map(|phase| Fence::for_map(phase.map.as_ref()?));
         let regions = SmallVec::from_slice(regions);
-        Self { fold, cpu, scratch, operands, regions, constants, workers, has_pieces, _fence }
+        Self {
+            fold,
+            cpu,
+            scratch,
+            operands,
+            regions,
+            constants,
+            workers,
+            ahead: 0..0,
+            has_pieces,
+            _fence,
+        }
+    }
+
+    #[inline]
+    fn memory(&self) -> Memory<'_> {
+        Memory { regions: &self.regions, constants: self.constants, cpu: self.cpu }
     }
 
     /// Takes a unit through the phases from `first` on.
@@ -180,6 +203,12 @@ impl<'a> Hand<'a> {
         self.hold(Extent::Results, unit.results.start, 0);
         self.hold(Extent::Elements, unit.batches.start * len, 0);
         for (index, phase) in self.fold.phases.iter().enumerate().skip(first) {
+            if let (1, Some(stream)) = (index, &self.fold.prefetched) {
+                let base = self.memory().base(stream).addr();
+                let at =
+                    |batch: usize| base + batch.min(self.fold.shape.batches) * len * stream.size();
+                self.ahead = at(unit.batches.end)..at(unit.batches.end + unit.batches.len());
+            }
             // SAFETY: the contract above. A phase of elements without sinks has whole batches.
             unsafe {
                 match (phase.extent, phase.sinks.first()) {
@@ -229,10 +258,17 @@ impl<'a> Hand<'a> {
     /// As for [`run`](Self::run), and the positions are the unit's and are held.
     #[inline]
     pub unsafe fn store(&mut self, phase: usize, positions: Range<usize>) -> Result<()> {
-        let Some(worker) = &mut self.workers[phase] else { return Ok(()) };
+        let Some(map) = &self.fold.phases[phase].map else { return Ok(()) };
         let memory = Memory { regions: &self.regions, constants: self.constants, cpu: self.cpu };
+        let Some(Some(worker)) = self.workers.get_mut(phase) else {
+            // SAFETY: the contract above, and only a contiguous walk has no worker.
+            return unsafe { walk::contiguous::store(map, memory, positions) };
+        };
+        worker.ahead = std::mem::take(&mut self.ahead);
         // SAFETY: the contract above, and this holds the scratch and the fence.
-        unsafe { walk::store(worker, memory, positions) }
+        let outcome = unsafe { walk::store(worker, memory, positions) };
+        self.ahead = std::mem::take(&mut worker.ahead);
+        outcome
     }
 
     /// Computes what the sinks of a phase take at `positions`, into a piece from its element `place` on.
@@ -257,7 +293,7 @@ impl<'a> Hand<'a> {
     /// They have been [fed](Self::feed), are still held, and fit the piece from there on.
     #[inline]
     pub unsafe fn fetch(&self, sink: &Sink, positions: Range<usize>, place: usize) -> *const u8 {
-        let memory = Memory { regions: &self.regions, constants: self.constants, cpu: self.cpu };
+        let memory = self.memory();
         let (stream, base) = (&sink.elements, memory.base(&sink.elements));
         memory.check(stream, &positions);
         if let Some(offset) = stream.run(positions.start, positions.len()) {
@@ -274,7 +310,7 @@ impl<'a> Hand<'a> {
     /// Where a sink's totals at `positions` go, which must be held.
     #[inline]
     pub fn totals(&self, sink: &Sink, positions: Range<usize>) -> Outputs {
-        let memory = Memory { regions: &self.regions, constants: self.constants, cpu: self.cpu };
+        let memory = self.memory();
         let mut totals = [std::ptr::null_mut(); _];
         for (total, stream) in totals.iter_mut().zip(&sink.totals) {
             memory.check(stream, &positions);

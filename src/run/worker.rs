@@ -1,11 +1,15 @@
 //! One thread's run of a block program.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
+use ufunctor_kernels::isa::memory::{LINE, prefetch};
 use ufunctor_kernels::isa::{Detected, LANES};
 use ufunctor_kernels::loops::{Cursor, copy};
 
 use super::region::Memory;
 use crate::Result;
+use crate::plan::tuning::PREFETCHED_BYTES;
 use crate::plan::{Call, Home, Map, Pattern, Program, Step, Stream};
 
 /// What a worker remembers of a load.
@@ -25,12 +29,14 @@ pub(super) struct Worker<'a> {
     cursors: SmallVec<[Cursor; 16]>,
     loaded: SmallVec<[Loaded; 6]>,
     scratch: *mut u8,
+    /// Addresses that will soon be read, of which each block prefetches some.
+    pub ahead: Range<usize>,
 }
 
 impl<'a> Worker<'a> {
     /// Its unsafe methods need the map's scratch at `scratch`: initialised, aligned to a cache line,
     /// and used by nothing else.
-    #[inline]
+    #[inline(always)]
     pub fn new(map: &'a Map, memory: Memory, scratch: *mut u8) -> Self {
         let cursor = |home: &Home| match *home {
             Home::Scratch(offset) => Cursor::contiguous(scratch.wrapping_add(offset)),
@@ -47,7 +53,7 @@ impl<'a> Worker<'a> {
             panel: None,
         };
         let loaded = cursors[..map.program.loads.len()].iter().map(load).collect();
-        Self { map, cpu: memory.cpu, loaded, cursors, scratch }
+        Self { map, cpu: memory.cpu, loaded, cursors, scratch, ahead: 0..0 }
     }
 
     /// Finds the loads in `memory`. It forgets its splats, since scratch may hold other values by now.
@@ -129,7 +135,12 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`compute`](Self::compute), and each load's cursor covers the padded length.
     #[inline(always)]
-    pub unsafe fn run_steps(&self, len: usize) -> Result<()> {
+    pub unsafe fn run_steps(&mut self, len: usize) -> Result<()> {
+        let until = self.ahead.end.min(self.ahead.start + PREFETCHED_BYTES);
+        while self.ahead.start < until {
+            prefetch(std::ptr::without_provenance(self.ahead.start));
+            self.ahead.start += LINE;
+        }
         // SAFETY: the contract above, and the other slots are constants or registers.
         unsafe {
             run_calls(&self.map.program, self.cpu, &self.cursors, len.next_multiple_of(LANES))

@@ -46,7 +46,7 @@ unsafe fn copy_past_cache_avx(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: the three parts cover `bytes`, and the middle one is aligned.
     unsafe {
         if head > 0 {
-            from.copy_to_nonoverlapping(to, head);
+            copy_part_of_line(from, to, head);
         }
         for at in (head..end).step_by(LINE) {
             _mm256_stream_si256(to.add(at).cast(), _mm256_loadu_si256(from.add(at).cast()));
@@ -56,7 +56,30 @@ unsafe fn copy_past_cache_avx(from: *const u8, to: *mut u8, bytes: usize) {
             );
         }
         if end < bytes {
-            from.add(end).copy_to_nonoverlapping(to.add(end), bytes - end);
+            copy_part_of_line(from.add(end), to.add(end), bytes - end);
+        }
+    }
+}
+
+/// The next copy usually completes the line while it waits to be written. An ordinary store would
+/// read it from memory, and hold up every store behind it.
+///
+/// # Safety
+/// As for [`copy_past_cache`].
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn copy_part_of_line(from: *const u8, to: *mut u8, bytes: usize) {
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si32, _mm_stream_si128};
+    // SAFETY: SSE2 is part of x86-64, and each loop covers `bytes` with aligned stores.
+    unsafe {
+        match (to.addr() | bytes).trailing_zeros() {
+            4.. => (0..bytes).step_by(16).for_each(|at| {
+                _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()))
+            }),
+            2.. => (0..bytes).step_by(4).for_each(|at| {
+                _mm_stream_si32(to.add(at).cast(), from.add(at).cast::<i32>().read_unaligned())
+            }),
+            _ => from.copy_to_nonoverlapping(to, bytes),
         }
     }
 }

@@ -20,7 +20,7 @@ use std::mem::MaybeUninit;
 
 use super::Cursor;
 use crate::element::{DType, Element};
-use crate::isa::{Detected, Isa, LANES, block_boundary};
+use crate::isa::{Detected, Isa, LANES, block_boundary, with_vector_isas};
 
 /// An operation that the accumulator has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +58,8 @@ pub enum Action {
     Load,
     /// `x = a`. The chain may go on.
     Store,
+    /// `x = a`, and then `a = y`.
+    Switch,
     /// The operation on `a`, or on `a` and `x`. A test leaves a mask, which only `Choose` may take.
     One(Opcode),
     /// The operation on `x` and `a`.
@@ -68,8 +70,6 @@ pub enum Action {
     WithProduct(Opcode),
     /// `x` where the mask in `a` is set, and else `y`.
     Choose,
-    /// `a` where the bool in `x` has this value, and else `y`.
-    KeepIf(bool),
 }
 
 macro_rules! actions {
@@ -90,7 +90,7 @@ macro_rules! actions {
         }
     };
     (@splats $turn:ident $first:ident $lanes:ident $index:literal $($splats:literal)+) => {$(
-        if const { $splats < 1 << ACTIONS[$index].operands() } && $turn.code == const { 4 * $index + $splats } {
+        if const { ACTIONS[$index].may_have_splats($splats) } && $turn.code == const { 4 * $index + $splats } {
             // SAFETY: the contract above.
             return unsafe { act::<T, N, $index, $splats>($turn, $first, $lanes) };
         }
@@ -108,8 +108,9 @@ actions! {
     27 Two(Multiply, Add), 28 Two(Multiply, Subtract), 29 Two(Multiply, Multiply),
     30 Two(Add, Square), 31 Two(Subtract, Square), 32 Two(Add, Abs), 33 Two(Subtract, Abs),
     34 One(Less), 35 One(LessEqual), 36 One(Greater), 37 One(GreaterEqual), 38 One(Equal),
-    39 One(NotEqual), 40 One(IsNan), 41 Choose, 42 KeepIf(true), 43 KeepIf(false),
-    44 Two(Subtract, Divide), 45 Two(Divide, Multiply), 46 Two(Divide, Add), 47 Two(Add, Divide),
+    39 One(NotEqual), 40 One(IsNan), 41 Choose,
+    42 Two(Subtract, Divide), 43 Two(Divide, Multiply), 44 Two(Divide, Add), 45 Two(Add, Divide),
+    46 Switch,
 }
 
 impl Opcode {
@@ -146,8 +147,17 @@ impl Action {
             Action::Load | Action::Store | Action::Reversed(_) => 1,
             Action::One(opcode) => !opcode.is_unary() as usize,
             Action::Two(_, second) => 1 + !second.is_unary() as usize,
-            Action::WithProduct(_) | Action::Choose | Action::KeepIf(_) => 2,
+            Action::WithProduct(_) | Action::Choose | Action::Switch => 2,
         }
+    }
+
+    /// Whether it writes `x`.
+    pub const fn stores(self) -> bool {
+        matches!(self, Action::Store | Action::Switch)
+    }
+
+    const fn may_have_splats(self, splats: usize) -> bool {
+        splats < 1 << self.operands() && !(self.stores() && splats & 1 == 1)
     }
 }
 
@@ -224,18 +234,17 @@ impl Accumulator {
                 let code = 4 * instruction.action + (splats & instruction.used);
                 turn.write(Turn { code, operands: [x.pointer.cast(), y.pointer.cast()] });
             }
-            let wide = if size_of::<T>() == 4 { len - len % (2 * LANES) } else { 0 };
-            // SAFETY: every turn is set, the contract of `run` holds, and both parts are whole blocks.
-            cpu.run(
-                #[inline(always)]
-                move |cpu| unsafe {
-                    assert!(cpu.isa() != Isa::Baseline);
-                    if const { size_of::<T>() == 4 } {
-                        blocks::<T, { 2 * LANES }>(turns.assume_init_ref(), 0..wide);
+            macro_rules! enter {
+                ($isa:ident, $name:ident, $features:literal) => {
+                    if cpu.isa() == Isa::$isa {
+                        // SAFETY: `cpu` proves the features, every turn is set, and the contract of
+                        // `run` holds.
+                        return unsafe { $name(turns.assume_init_ref(), len) };
                     }
-                    blocks::<T, LANES>(turns.assume_init_ref(), wide..len);
-                },
-            );
+                };
+            }
+            with_vector_isas!(enter);
+            panic!("the baseline has no accumulator");
         };
         Self { dtype: T::DTYPE, run }
     }
@@ -254,8 +263,8 @@ impl Accumulator {
     /// - `len` is a multiple of [`LANES`].
     /// - `cursors` is not empty, and each slot of an instruction indexes it.
     /// - A cursor that is read has `len` elements, or is repeated and has one. One that is stored to
-    ///   is writable for `len`. The elements are of its type, but for the bools of `KeepIf`.
-    /// - Two cursors that overlap, where one is stored to, are equal and of one type.
+    ///   is writable for `len`.
+    /// - Two cursors that overlap, where one is stored to, are equal.
     #[inline]
     pub unsafe fn run(
         &self,
@@ -268,6 +277,25 @@ impl Accumulator {
         unsafe { (self.run)(cpu, instructions, cursors, len) }
     }
 }
+
+/// Defines the loop of one instruction set, under the contract of [`Accumulator::run`].
+macro_rules! define {
+    ($isa:ident, $name:ident, $features:literal) => {
+        #[inline(never)]
+        #[target_feature(enable = $features)]
+        unsafe fn $name<T: Accumulate>(turns: &[Turn<T>], len: usize) {
+            let wide = if size_of::<T>() == 4 { len - len % (2 * LANES) } else { 0 };
+            // SAFETY: the contract above, and both parts are whole blocks.
+            unsafe {
+                if const { size_of::<T>() == 4 } {
+                    blocks::<T, { 2 * LANES }>(turns, 0..wide);
+                }
+                blocks::<T, LANES>(turns, wide..len);
+            }
+        }
+    };
+}
+with_vector_isas!(define);
 
 /// A loop in four parts, each short enough for LLVM to unroll it before it chooses registers.
 macro_rules! for_each_lane {
@@ -317,22 +345,19 @@ unsafe fn act<T: Accumulate, const N: usize, const INDEX: usize, const SPLATS: u
     lanes: &mut [T; N],
 ) {
     let (action, operands) = (const { ACTIONS[INDEX] }, turn.operands);
-    let position = |operand: usize, lane| if SPLATS >> operand & 1 == 1 { 0 } else { first + lane };
-    // SAFETY: the contract above.
-    let at = |operand: usize, lane| unsafe { operands[operand].add(position(operand, lane)) };
+    let at = |operand: usize, lane: usize| {
+        let position = if SPLATS >> operand & 1 == 1 { 0 } else { first + lane };
+        // SAFETY: the contract above.
+        unsafe { operands[operand].add(position) }
+    };
     block_boundary();
-    if const { matches!(ACTIONS[INDEX], Action::Store) } {
+    if const { ACTIONS[INDEX].stores() } {
         // SAFETY: the contract above, and a store's operand is writable.
         for_each_lane!(lane < N => unsafe { at(0, lane).write_unaligned(lanes[lane]) });
-        return;
-    }
-    if const { matches!(ACTIONS[INDEX], Action::KeepIf(_)) } {
-        // SAFETY: the contract above, and the first operand is bools.
-        for_each_lane!(lane < N => unsafe {
-            let (x, y) = (*operands[0].cast::<u8>().add(position(0, lane)), at(1, lane).read_unaligned());
-            let is_kept = (x != 0) == const { matches!(ACTIONS[INDEX], Action::KeepIf(true)) };
-            lanes[lane] = if is_kept { lanes[lane] } else { y };
-        });
+        if const { matches!(ACTIONS[INDEX], Action::Switch) } {
+            // SAFETY: the contract above.
+            for_each_lane!(lane < N => lanes[lane] = unsafe { at(1, lane).read_unaligned() });
+        }
         return;
     }
     for_each_lane!(lane < N => {
@@ -343,7 +368,7 @@ unsafe fn act<T: Accumulate, const N: usize, const INDEX: usize, const SPLATS: u
             (x, if count > 1 { at(1, lane).read_unaligned() } else { a })
         };
         lanes[lane] = match action {
-            Action::Load | Action::Store | Action::KeepIf(_) => x,
+            Action::Load | Action::Store | Action::Switch => x,
             Action::Choose => if a.is_set() { x } else { y },
             Action::One(opcode) => T::apply(opcode, a, x),
             Action::Reversed(opcode) => T::apply(opcode, x, a),

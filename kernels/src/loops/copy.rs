@@ -1,7 +1,7 @@
 //! Copies between strided memory and contiguous blocks. They depend only on the element size.
 
 use crate::isa::memory::{SQUARE, transpose_square};
-use crate::isa::{Detected, LANES};
+use crate::isa::{Detected, LANES, block_boundary};
 
 /// Rows of elements in strided memory. Strides are in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -82,18 +82,20 @@ unsafe fn gather_as<T: Copy>(from: Grid, to: *mut T) {
         };
     }
     let repeats_elements = from.stride == 0 && from.row_stride == size;
+    let is_transposed = from.row_stride == size;
     match from.columns {
+        // SAFETY: the caller's promise.
+        _ if from.stride == size => unsafe { copy_runs::<T, true>(from, to) },
         2 if repeats_elements => known!(columns: 2, stride: 0, row_stride: size),
         3 if repeats_elements => known!(columns: 3, stride: 0, row_stride: size),
         4 if repeats_elements => known!(columns: 4, stride: 0, row_stride: size),
-        2 if from.stride == size => known!(columns: 2, stride: size),
-        3 if from.stride == size => known!(columns: 3, stride: size),
-        4 if from.stride == size => known!(columns: 4, stride: size),
+        2 if is_transposed => known!(columns: 2, row_stride: size),
+        3 if is_transposed => known!(columns: 3, row_stride: size),
+        4 if is_transposed => known!(columns: 4, row_stride: size),
         2 => known!(columns: 2),
         3 => known!(columns: 3),
         4 => known!(columns: 4),
         _ if from.stride == 0 => known!(stride: 0),
-        _ if from.stride == size => known!(stride: size),
         _ if from.stride == -size => known!(stride: -size),
         _ if from.stride == 2 * size => known!(stride: 2 * size),
         _ if from.stride == 3 * size => known!(stride: 3 * size),
@@ -122,15 +124,63 @@ unsafe fn scatter_as<T: Copy>(from: *mut T, to: Grid) {
         };
     }
     match to.columns {
+        // SAFETY: the caller's promise.
+        _ if to.stride == size => unsafe { copy_runs::<T, false>(to, from) },
         2 => known!(columns: 2),
         3 => known!(columns: 3),
         4 => known!(columns: 4),
-        _ if to.stride == size => known!(stride: size),
         _ if to.stride == -size => known!(stride: -size),
         _ => known!(),
     }
 }
 
+/// [`copy_grid`] for rows of consecutive elements. A short row is one move of the widest size that
+/// it holds, or two that overlap.
+///
+/// # Safety
+/// As for [`copy_grid`], and `grid.stride` is the size of `T`.
+#[inline(always)]
+unsafe fn copy_runs<T: Copy, const GATHER: bool>(grid: Grid, dense: *mut T) {
+    let bytes = grid.columns * size_of::<T>();
+    macro_rules! each_row {
+        (|$from:ident, $to:ident| $copy:expr) => {
+            for row in 0..grid.rows {
+                block_boundary();
+                // SAFETY: both sides have this row of `bytes`, and each move lies within it.
+                unsafe {
+                    let (strided, dense) =
+                        (grid.at::<u8>(row, 0), dense.cast::<u8>().add(row * bytes));
+                    let ($from, $to) = if GATHER { (strided, dense) } else { (dense, strided) };
+                    $copy
+                }
+            }
+        };
+    }
+    macro_rules! in_moves_of {
+        ($len:literal) => {
+            if bytes == $len {
+                each_row!(|from, to| to.copy_from_nonoverlapping(from, $len))
+            } else {
+                each_row!(|from, to| for at in [0, bytes - $len] {
+                    to.add(at).copy_from_nonoverlapping(from.add(at), $len);
+                })
+            }
+        };
+    }
+    match bytes {
+        2..4 => in_moves_of!(2),
+        4..8 => in_moves_of!(4),
+        8..16 => in_moves_of!(8),
+        16..32 => in_moves_of!(16),
+        32..64 => in_moves_of!(32),
+        64..128 => in_moves_of!(64),
+        128..256 => in_moves_of!(128),
+        _ => each_row!(|from, to| to.copy_from_nonoverlapping(from, bytes)),
+    }
+}
+
+/// # Safety
+/// Both sides have the grid's elements, and do not overlap.
 #[inline(always)]
 unsafe fn copy_grid<T: Copy, const GATHER: bool>(grid: Grid, dense: *mut T) {
     for row in 0..grid.rows {

@@ -22,12 +22,12 @@ macro_rules! single_sum {
 
             #[inline(always)]
             fn lift_fours([a, b, c, d]: [&[$T; WAYS]; 4]) -> [$Wide; WAYS] {
-                let (mut fours, mut lifted) = (*a, [$zero; WAYS]);
+                let (mut fours, mut lifted) = ([<$T>::default(); WAYS], [$zero; WAYS]);
                 for way in 0..WAYS {
                     fours[way] = (a[way] + b[way]) + (c[way] + d[way]);
                 }
                 // LLVM would otherwise add in half vectors, which is what it widens.
-                black_box(&mut fours);
+                let fours = black_box(fours);
                 for way in 0..WAYS {
                     lifted[way] = Self::lift(fours[way], 0);
                 }

@@ -18,7 +18,11 @@ type Cursors = [Cursor; MOST_CONTIGUOUS_SLOTS];
 /// - The map's walk is [`Contiguous`](crate::plan::Walk::Contiguous), and `memory` keeps its promise.
 /// - The positions exist, and no other thread stores them.
 #[inline]
-pub(super) unsafe fn store(map: &Map, memory: Memory, positions: Range<usize>) -> Result<()> {
+pub(in crate::run) unsafe fn store(
+    map: &Map,
+    memory: Memory,
+    positions: Range<usize>,
+) -> Result<()> {
     super::check(map, memory, &positions);
     let (program, mut cursors) = (&map.program, [Cursor::NULL; _]);
     let cursors: &mut Cursors = &mut cursors;

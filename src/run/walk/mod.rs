@@ -1,6 +1,6 @@
 //! Storing a map's results, by the walk that its plan chose.
 
-mod contiguous;
+pub(super) mod contiguous;
 mod general;
 mod rows;
 mod tiles;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use ufunctor_kernels::isa::LANES;
+use ufunctor_kernels::isa::memory::copy_past_cache;
 
 use crate::Result;
 use crate::plan::{Rows, Stream};
@@ -38,13 +39,18 @@ pub(super) unsafe fn store(
             stride: stream.elements.axes[0].1 as usize,
             row_stride: stream.across_rows(plan.len).1,
         };
-        let mut operands: SmallVec<[Row; 8]> = plan.operands.iter().map(first_row).collect();
-        let (constant, moving) = operands.split_at_mut(plan.constant_count);
+        let mut operands = SmallVec::<[Row; 8]>::new();
+        plan.operands.iter().for_each(|operand| operands.push(first_row(operand)));
+        let (constant, rest) = operands.split_at(plan.constant_count);
+        let (moving, bypassing) = rest.split_at(rest.len() - plan.bypassing_count);
         let count = rows.len().min(plan.in_plane - rows.start % plan.in_plane);
-        for _ in 0..count {
-            for row in &*constant {
-                // SAFETY: the element exists. A store has distinct places, so this is a load.
-                unsafe { worker.set_splat(row.slot, row.start) };
+        for index in 0..count as isize {
+            let at = |row: &Row, column: usize| {
+                row.start.wrapping_offset(index * row.row_stride).wrapping_add(column * row.stride)
+            };
+            for row in constant {
+                // SAFETY: the element exists.
+                unsafe { worker.set_splat(row.slot, at(row, 0)) };
             }
             let mut done = 0;
             while done < plan.len {
@@ -53,17 +59,18 @@ pub(super) unsafe fn store(
                 } else {
                     (plan.len - LANES, LANES)
                 };
-                for row in &*moving {
-                    worker.point(row.slot, row.start.wrapping_add(first * row.stride));
+                moving.iter().for_each(|row| worker.point(row.slot, at(row, first)));
+                // SAFETY: every operand has these elements, which are whole lanes within a block. A
+                // result that goes around the caches is always computed into its scratch.
+                unsafe {
+                    worker.run_steps(len)?;
+                    for row in bypassing {
+                        let new = worker.pointer(row.slot).add((done - first) * row.stride);
+                        let bytes = (first + len - done) * row.stride;
+                        copy_past_cache(memory.cpu, new, at(row, done), bytes);
+                    }
                 }
-                // SAFETY: every operand has these elements, which are whole lanes within a block.
-                unsafe { worker.run_steps(len)? };
                 done = first + len;
-            }
-            for operands in [&mut *constant, &mut *moving] {
-                operands
-                    .iter_mut()
-                    .for_each(|row| row.start = row.start.wrapping_offset(row.row_stride));
             }
         }
         rows.start += count;
