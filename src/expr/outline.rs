@@ -27,6 +27,8 @@ enum Token<A> {
     Scalar(usize, Discriminant<Scalar>),
     /// An action and its number of operands.
     Action(A, usize),
+    /// The action at this earlier token, once more.
+    Again(usize),
 }
 
 impl<A> Token<A> {
@@ -35,6 +37,7 @@ impl<A> Token<A> {
             &Token::Input(index) => Token::Input(index),
             &Token::Old(index) => Token::Old(index),
             Token::Update => Token::Update,
+            &Token::Again(index) => Token::Again(index),
             &Token::Scalar(index, kind) => Token::Scalar(index, kind),
             Token::Action(action, operands) => Token::Action(convert(action), *operands),
         }
@@ -48,6 +51,8 @@ pub(super) struct Outline<'a> {
     pub inputs: SmallVec<[&'a Raw; 8]>,
     /// Likewise the distinct scalars.
     scalars: SmallVec<[Number; 8]>,
+    /// The actions so far that something else may use too, and their tokens.
+    shared: SmallVec<[(&'a Link, usize); 4]>,
 }
 
 thread_local! {
@@ -56,7 +61,12 @@ thread_local! {
 
 impl<'a> Outline<'a> {
     pub fn new() -> Self {
-        Self { tokens: SmallVec::new(), inputs: SmallVec::new(), scalars: SmallVec::new() }
+        Self {
+            tokens: SmallVec::new(),
+            inputs: SmallVec::new(),
+            scalars: SmallVec::new(),
+            shared: SmallVec::new(),
+        }
     }
 
     /// Adds the expressions, or gives `None` if their plan should not be kept.
@@ -66,8 +76,15 @@ impl<'a> Outline<'a> {
         exprs.iter().try_for_each(|expr| self.visit(&expr.link, update, &mut room))
     }
 
-    fn visit(&mut self, link: &'a Link, update: Option<u64>, room: &mut usize) -> Option<()> {
+    fn visit(&mut self, link: &'a Arc<Link>, update: Option<u64>, room: &mut usize) -> Option<()> {
         *room = room.checked_sub(1)?;
+        let is_shared = !link.operands.is_empty() && Arc::strong_count(link) > 1;
+        if is_shared
+            && let Some(&(_, token)) = self.shared.iter().rfind(|of| std::ptr::eq(of.0, &**link))
+        {
+            self.tokens.push(Token::Again(token));
+            return Some(());
+        }
         link.operands.iter().try_for_each(|operand| self.visit(operand, update, room))?;
         let token = match &link.term {
             // A kept plan would keep the user's functor, and all that it owns, alive.
@@ -87,6 +104,9 @@ impl<'a> Outline<'a> {
                 Plain::Array(raw) => self.input(raw),
             },
         };
+        if is_shared {
+            self.shared.push((link, self.tokens.len()));
+        }
         self.tokens.push(token);
         Some(())
     }

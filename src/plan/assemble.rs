@@ -280,7 +280,9 @@ impl Assembler<'_> {
                 if self.graph.nodes[place.node].is_elementwise() {
                     builder.offer(place, root);
                 }
-                if self.reach(place) == Reach::Pass {
+                if self.reach(place) == Reach::Pass
+                    && !operands.in_scratch.contains_key(&name(place))
+                {
                     let held =
                         if *extent == Extent::Results { Extent::Results } else { Extent::Elements };
                     let operand = operands.scratch(held, place.dtype.size());
@@ -346,6 +348,9 @@ impl Assembler<'_> {
         let source = match (operands.in_scratch.get(&name(view)), self.known_buffer(view)) {
             (Some(&operand), _) => match operands.all[operand] {
                 Operand::Scratch { extent: Extent::Results, .. } => Source::Operand(operand),
+                _ if matches!(self.graph.nodes[view.node].kind, Kind::Join(_)) => {
+                    Source::Operand(operand)
+                }
                 _ => return Stream::consecutive(operand, task.len(), elements.size),
             },
             (None, Some(buffer)) => Source::Operand(operands.buffer(buffer)),

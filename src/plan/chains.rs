@@ -92,17 +92,20 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
     while let [step, after @ ..] = rest {
         let holds = |slot: u32| held.is_some_and(|(own, _)| own == slot);
         let [left, right] = [step.inputs()[0], step.inputs()[step.inputs().len() - 1]];
-        let product = after.first().filter(|next| {
-            let is_product = matches!(opcode(step), Opcode::Multiply | Opcode::Square);
-            let is_term = match (opcode(next), next.inputs()) {
-                (Opcode::Add | Opcode::Subtract, &[a, b]) if holds(a) => b == step.outputs()[0],
-                (Opcode::Add, &[a, b]) if holds(b) => a == step.outputs()[0],
+        let nested = after.first().and_then(|next| {
+            let (made, outer) = (step.outputs()[0], opcode(next));
+            let inner =
+                if opcode(step) == Opcode::Square { Opcode::Multiply } else { opcode(step) };
+            let is_nested = match *next.inputs() {
+                [a, b] if holds(a) => b == made,
+                [a, b] if holds(b) => a == made && outer.mirrored() == Some(outer),
                 _ => false,
             };
-            is_product && is_term && uses[step.outputs()[0] as usize] == 1
+            (is_nested && uses[made as usize] == 1).then_some(())?;
+            Some((next, Instruction::new(Action::Nested(outer, inner), &[left, right])?))
         });
-        let (own, taken) = match (opcode(step), product) {
-            (_, Some(next)) => (instruction(Action::WithProduct(opcode(next)), &[left, right]), 1),
+        let (own, taken) = match (opcode(step), nested) {
+            (_, Some((_, both))) => (both, 1),
             (Opcode::Where, _) => (instruction(Action::Choose, &step.inputs()[1..]), 1),
             (Opcode::Multiply, _) if left == right => {
                 (instruction(Action::One(Opcode::Square), &[]), 2 * usize::from(holds(left)))
@@ -128,9 +131,9 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
             instructions.push(instruction(Action::Load, &[left]));
         }
         instructions.push(own);
-        let made = product.unwrap_or(step).outputs()[0];
+        let made = nested.map_or(step, |(next, _)| next).outputs()[0];
         held = Some((made, uses[made as usize]));
-        rest = &after[usize::from(product.is_some())..];
+        rest = &after[usize::from(nested.is_some())..];
     }
     instructions.extend(held.map(|(slot, _)| instruction(Action::Store, &[slot])));
     instructions

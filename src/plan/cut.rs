@@ -47,7 +47,7 @@ impl Cut {
         for operand in operands {
             if let Operand::Scratch { extent, size, offset, bytes } = operand {
                 let len = match extent {
-                    Extent::Elements => cut.batches * shape.batch_len(),
+                    Extent::Elements | Extent::Part => cut.batches * shape.batch_len(),
                     Extent::Results => cut.batches * cut.columns.min(shape.width),
                     Extent::Pieces => cut.piece,
                 };
@@ -106,7 +106,9 @@ impl Sizes {
     fn of(phases: &[Phase]) -> Self {
         let sinks = || phases.iter().flat_map(|phase| &phase.sinks);
         let size = |sink: &Sink| sink.elements.size().max(if sink.is_scan { 8 } else { 1 });
-        let element = sinks().map(size).max().unwrap_or(1);
+        let parts = phases.iter().filter(|phase| phase.extent == Extent::Part);
+        let joined = parts.flat_map(|phase| &phase.map).map(|map| map.stores[0].stream.size());
+        let element = sinks().map(size).chain(joined).max().unwrap_or(1);
         let tiled = phases.iter().filter_map(|phase| match &phase.map.as_ref()?.walk {
             Walk::Tiles(tiles) => Some(tiles.columns.saturating_mul(TRANSPOSED_ROWS)),
             _ => None,
@@ -150,7 +152,7 @@ impl Sizes {
         let batches = if columns < width { 1 } else { self.batches(shape, piece) };
 
         let units = shape.batches.div_ceil(batches) * width.div_ceil(columns);
-        let partial_bytes = shape.batches * width * self.state * sinks().count();
+        let partial_bytes = shape.batches * width * self.state * sinks().count().max(1);
         let segments = (UNITS / units).min(MOST_PARTIAL_BYTES / partial_bytes).max(1);
         let shortest = SHORTEST_SEGMENT.max(PIECE_BYTES / self.element / columns);
         let leaves = rows.div_ceil(leaf).div_ceil(segments).max(shortest.div_ceil(leaf));

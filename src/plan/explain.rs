@@ -41,7 +41,11 @@ impl Page<'_> {
         text.push('\n');
         let is_busy = |phase: &&Phase| phase.map.is_some() || !phase.sinks.is_empty();
         for (index, phase) in phases.iter().filter(is_busy).enumerate() {
-            let each = if phase.extent == Extent::Results { "result" } else { "element" };
+            let each = match phase.extent {
+                Extent::Results => "result",
+                Extent::Part => "element of a part",
+                Extent::Elements | Extent::Pieces => "element",
+            };
             _ = writeln!(text, "  phase {}, for each {each}", index + 1);
             *text += &self.lines(phase.map.as_ref(), &phase.sinks, "    ");
         }

@@ -100,7 +100,7 @@ pub(crate) enum Work {
     Fold(Fold),
 }
 
-/// A pass that reduces or scans. See Note [Slabs] in `fuse/passes`.
+/// A pass that reduces, scans, or reads a join as it makes it. See Note [Slabs] in `fuse/passes`.
 pub(crate) struct Fold {
     pub shape: ReductionShape,
     pub phases: Vec<Phase>,
@@ -116,6 +116,8 @@ pub(crate) struct Fold {
 pub(crate) enum Extent {
     /// The elements of some whole batches.
     Elements,
+    /// The elements that one part of a join gives to some whole batches.
+    Part,
     /// The results of some batches, or of some columns of one.
     Results,
     /// The elements that a sink takes at once. Such a phase follows each piece of the scan before it.

@@ -105,6 +105,24 @@ fn equal_steps_merge_after_views_are_pushed_down() {
 }
 
 #[test]
+fn a_join_along_an_inner_axis_stays_in_the_pass_that_reads_it() {
+    for parts in ["-a[:, 32:], a[:, :32]", "exp(a[:, 3:]), a[:, :1], a[:, :2] * 2"] {
+        let text = format!("a + concat([{parts}], axis=1) * b");
+        assert_eq!(counts(&text, &[&[5000, 64], &[64]], "add"), [1, 0, 1]);
+    }
+    assert_eq!(counts("concat([a, -a]) + 1", &[&[1 << 20]], "add"), [2, 0, 1]);
+}
+
+#[test]
+fn an_input_that_would_be_gathered_for_each_repeat_is_copied_once() {
+    let distances = "sum((a[:, None] - b) ** 2, axis=-1)";
+    with_plan(distances, &[&[500, 3], &[400, 3]], |plan| {
+        assert!(matches!(plan.buffers[2], Buffer::Temporary(_, 1200)));
+        assert!(matches!(maps(&plan.passes[1])[0].walk, Walk::Rows(_)));
+    });
+}
+
+#[test]
 fn a_long_sum_of_scans_keeps_few_arrays_alive() {
     let terms = Vec::from_iter((0..60).map(|k| format!("cumsum(a + {k})")));
     let nested = terms.join(" + (") + &")".repeat(terms.len() - 1);
@@ -180,10 +198,10 @@ fn a_scalar_is_a_parameter_unless_it_picks_the_loop() {
 #[test]
 fn the_verifier_refuses_a_stream_outside_its_buffer_and_a_read_before_its_write() {
     let broken = |damage: fn(&mut Plan)| {
-        let array = Array::zeros(&[4000], DType::Float32).unwrap();
+        let array = Array::zeros(&[40_000], DType::Float32).unwrap();
         let mut graph = Graph::new(&[array.raw()], &[], Device::default().settings());
         let input = graph.input(0).unwrap();
-        let joined = graph.join(&[input.clone(), input], 0, &[8000]);
+        let joined = graph.join(&[input.clone(), input], 0, &[80_000]);
         let result = graph.cast(&joined, DType::Float64).unwrap();
         let mut plan = Plan::new(graph, Goals::Results(vec![result])).unwrap();
         damage(&mut plan);

@@ -193,5 +193,5 @@ pub const LEAST_CACHED_BYTES: usize = 128 << 10;
 pub const MOST_CACHED_BUFFERS: usize = 16;
 /// The plans that one cache keeps, which it searches one by one.
 pub const MOST_PLANS: usize = 16;
-/// A longer expression is planned each time. Shared parts count once per use.
-pub const MOST_TOKENS: usize = 200;
+/// A longer expression is planned each time, since finding its plan recurses and searches lists.
+pub const MOST_TOKENS: usize = 600;

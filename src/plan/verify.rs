@@ -70,7 +70,8 @@ impl Checker<'_> {
         };
         let (shape, [_, tiles, segments]) = (fold.shape, fold.cut.counts(fold.shape));
         for (index, phase) in fold.phases.iter().enumerate() {
-            let is_later = index > 0 && phase.extent == Extent::Elements;
+            let is_later =
+                index > 0 && phase.extent == Extent::Elements || phase.extent == Extent::Part;
             require!(!is_later || tiles * segments == 1, "a slab is not whole batches");
             let follows_scan =
                 index > 0 && fold.phases[index - 1].sinks.iter().any(|sink| sink.is_scan);
@@ -78,7 +79,11 @@ impl Checker<'_> {
                 follows_scan == (phase.extent == Extent::Pieces),
                 "a scan lacks its last steps"
             );
-            let len = if phase.extent == Extent::Results { shape.results() } else { shape.len() };
+            let len = match (phase.extent, &phase.map) {
+                (Extent::Results, _) => shape.results(),
+                (Extent::Part, Some(map)) => map.len.next_multiple_of(shape.batches),
+                _ => shape.len(),
+            };
             phase.map.iter().try_for_each(|map| self.map(map, len))?;
             for sink in &phase.sinks {
                 require!(phase.extent == Extent::Elements, "a sink takes results");

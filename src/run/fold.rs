@@ -215,6 +215,8 @@ impl<'a> Hand<'a> {
                     (Extent::Pieces, _) => {}
                     (Extent::Results, _) => self.store(index, unit.results.clone())?,
                     (_, None) => {
+                        let len =
+                            phase.map.as_ref().map_or(0, |map| map.len / self.fold.shape.batches);
                         self.store(index, unit.batches.start * len..unit.batches.end * len)?
                     }
                     (_, Some(sink)) if sink.is_scan => self.scan(index, unit)?,

@@ -43,7 +43,7 @@ fn input(rng: &mut SmallRng, shape: &[usize], dtype: DType) -> Both {
 }
 
 fn map(rng: &mut SmallRng, x: &Both, y: &Both) -> Option<Both> {
-    let choice = rng.random_range(0..20);
+    let choice = rng.random_range(0..26);
     step([x, y], |[x, y]| match choice {
         0 | 1 => x + y,
         2 => y - x,
@@ -62,6 +62,12 @@ fn map(rng: &mut SmallRng, x: &Both, y: &Both) -> Option<Both> {
         16 => x.modf()[0].clone() + &x.modf()[1] * y,
         17 => (x.astype(DType::Complex128) * ufunctor::Complex::new(1.0, 2.0) + y).imag(),
         18 => 2.0 - &x * (&x + y),
+        19 => x.less_equal(&y).r#where(&x * 2, &y - 1) + &x,
+        20 => (&x * &y).not_equal(0).r#where(&x / &y, 0.5),
+        21 => x.sqrt().isnan().r#where(&y, &x),
+        22 => Expr::from(1).less(&x - &y).r#where(x.greater_equal(&y).r#where(&x, 3), &y),
+        23 => (&x - &y) * (&x + 2) / (&y + 3),
+        24 => (&x * 2) * (&y - &x) - x.equal(&y).astype(DType::Float32),
         _ => x.minimum(0.5) * y,
     })
 }
@@ -128,26 +134,41 @@ fn view(rng: &mut SmallRng, x: &Both) -> Option<Both> {
     }
 }
 
-/// Only a formula can join lazily, so this joins by a formula's last step.
+/// Only a formula can join lazily, so this joins in one.
 fn check_join(rng: &mut SmallRng, x: &Array, y: &Array) {
     let axis = rng.random_range(0..x.ndim().max(1));
     let join = *["concat", "stack"].choose(rng).unwrap();
     let eval = |text: &str, inputs: &[&Array]| {
         let named =
             Vec::from_iter(["a", "b", "c"].into_iter().zip(inputs.iter().map(|of| of.view())));
-        Formula::parse(text).unwrap().eval(&named)
+        Formula::parse(text).unwrap().eval_all(&named)
     };
+    let parts = *[
+        ["tanh(a * 1.0)", "cumsum(a * b, axis=-1)"],
+        ["a[..., ::-1] * 2", "-(a + b)"],
+        ["a", "a[..., 1:]"],
+    ]
+    .choose(rng)
+    .unwrap();
+    let reader = *[
+        "J - sum(J, axis=-1, keepdims=True)",
+        "J * 3 + J",
+        "sum(J * J, axis=-1)",
+        "cumsum(J, axis=-1), J",
+    ]
+    .choose(rng)
+    .unwrap();
     let stepwise = || {
-        let (first, second) =
-            (eval("tanh(a * 1.0)", &[x])?, eval("cumsum(a * b, axis=-1)", &[x, y])?);
-        let joined = eval(&format!("{join}([a, b, a], axis={axis})"), &[&first, &second])?;
-        eval("a - b", &[&joined, &eval("sum(a, axis=-1, keepdims=True)", &[&joined])?])
+        let (first, second) = (eval(parts[0], &[x, y])?, eval(parts[1], &[x, y])?);
+        let joined = eval(&format!("{join}([a, b, a], axis={axis})"), &[&first[0], &second[0]])?;
+        eval(&reader.replace('J', "a"), &[&joined[0]])
     };
     if let Ok(expected) = stepwise() {
-        let joined =
-            format!("{join}([tanh(a * 1.0), cumsum(a * b, axis=-1), tanh(a * 1.0)], axis={axis})");
-        let fused = eval(&format!("{joined} - sum({joined}, axis=-1, keepdims=True)"), &[x, y]);
-        assert!(words(&fused.unwrap()) == words(&expected), "{join} along {axis}");
+        let joined = format!("{join}([{0}, {1}, {0}], axis={axis})", parts[0], parts[1]);
+        let text = reader.replace('J', &joined);
+        for (fused, expected) in eval(&text, &[x, y]).unwrap().iter().zip(&expected) {
+            assert_same(fused, expected, || text.clone());
+        }
     }
 }
 

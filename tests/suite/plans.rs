@@ -98,6 +98,15 @@ fn a_plan_that_is_reused_with_other_scalars_gives_what_a_new_one_would() {
 }
 
 #[test]
+fn expressions_that_differ_only_in_what_they_share_have_their_own_plans() {
+    let x = Expr::from(&[3.0]);
+    let (square, negative) = (x.square(), -&x);
+    let last =
+        |again: &Expr| ((&square + &negative) * again).eval().unwrap().item::<f64>().unwrap();
+    assert_eq!([last(&square), last(&negative), last(&square)], [54.0, -18.0, 54.0]);
+}
+
+#[test]
 fn an_update_takes_a_new_rate_at_each_step() {
     let (mut w, g) = (Array1::<f64>::zeros(40), Array1::<f64>::ones(40));
     let mut expected = 0.0;

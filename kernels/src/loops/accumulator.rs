@@ -66,8 +66,8 @@ pub enum Action {
     Reversed(Opcode),
     /// The first operation on `a` and `x`, and the second on that and `y`.
     Two(Opcode, Opcode),
-    /// The operation on `a` and `x * y`.
-    WithProduct(Opcode),
+    /// The first operation on `a`, and on what the second makes of `x` and `y`.
+    Nested(Opcode, Opcode),
     /// `x` where the mask in `a` is set, and else `y`.
     Choose,
 }
@@ -97,20 +97,20 @@ macro_rules! actions {
     )+};
 }
 
+// LLVM leaves the whole loop scalar if more than 128 arms meet, counting each way of splats.
 actions! {
     0 Load, 1 Store,
     2 One(Add), 3 One(Subtract), 4 One(Multiply), 5 One(Divide), 6 One(Maximum), 7 One(Minimum),
     8 One(And), 9 One(Or), 10 One(Xor), 11 One(LeftShift), 12 One(RightShift),
     13 One(Square), 14 One(Negative), 15 One(Abs), 16 One(Sqrt),
-    17 Reversed(Subtract), 18 Reversed(Divide), 19 WithProduct(Add), 20 WithProduct(Subtract),
+    17 Reversed(Subtract), 18 Reversed(Divide), 19 Nested(Add, Multiply), 20 Nested(Subtract, Multiply),
     21 Two(Add, Add), 22 Two(Add, Subtract), 23 Two(Add, Multiply),
     24 Two(Subtract, Add), 25 Two(Subtract, Subtract), 26 Two(Subtract, Multiply),
     27 Two(Multiply, Add), 28 Two(Multiply, Subtract), 29 Two(Multiply, Multiply),
     30 Two(Add, Square), 31 Two(Subtract, Square), 32 Two(Add, Abs), 33 Two(Subtract, Abs),
     34 One(Less), 35 One(LessEqual), 36 One(Greater), 37 One(GreaterEqual), 38 One(Equal),
     39 One(NotEqual), 40 One(IsNan), 41 Choose,
-    42 Two(Subtract, Divide), 43 Two(Divide, Multiply), 44 Two(Divide, Add), 45 Two(Add, Divide),
-    46 Switch,
+    42 Switch, 43 Nested(Multiply, Add), 44 Nested(Multiply, Subtract),
 }
 
 impl Opcode {
@@ -147,7 +147,7 @@ impl Action {
             Action::Load | Action::Store | Action::Reversed(_) => 1,
             Action::One(opcode) => !opcode.is_unary() as usize,
             Action::Two(_, second) => 1 + !second.is_unary() as usize,
-            Action::WithProduct(_) | Action::Choose | Action::Switch => 2,
+            Action::Nested(..) | Action::Choose | Action::Switch => 2,
         }
     }
 
@@ -373,7 +373,7 @@ unsafe fn act<T: Accumulate, const N: usize, const INDEX: usize, const SPLATS: u
             Action::One(opcode) => T::apply(opcode, a, x),
             Action::Reversed(opcode) => T::apply(opcode, x, a),
             Action::Two(one, two) => T::apply(two, T::apply(one, a, x), y),
-            Action::WithProduct(opcode) => T::apply(opcode, a, T::apply(Opcode::Multiply, x, y)),
+            Action::Nested(outer, inner) => T::apply(outer, a, T::apply(inner, x, y)),
         };
     });
 }

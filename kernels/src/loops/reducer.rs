@@ -292,7 +292,8 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
                 unsafe {
                     match len {
                         _ if !R::IS_COMMON || rows < 4 => {}
-                        2..4 => return scan_strips::<T, R, 2>(states, elements, is_first, outputs),
+                        2 => return scan_strips::<T, R, 2>(states, elements, is_first, outputs),
+                        3 => return scan_strips::<T, R, 3>(states, elements, is_first, outputs),
                         4..8 => return scan_strips::<T, R, 4>(states, elements, is_first, outputs),
                         8..256 => {
                             return scan_strips::<T, R, 8>(states, elements, is_first, outputs);

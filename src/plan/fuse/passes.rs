@@ -12,6 +12,8 @@
 //!
 //! Where a batch is too long for the cache, a pass has only one phase over the elements. Reductions
 //! with the same axes that read the same elements share that phase.
+//!
+//! A join along an inner axis has batches too, so its parts can be phases of the pass that reads it.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -93,7 +95,10 @@ impl Group {
 
 impl Grouper<'_> {
     fn place(&mut self, index: usize) {
-        let seat = self.beside_reducer(index).or_else(|| self.find_seat(index));
+        let seat = self
+            .beside_reducer(index)
+            .or_else(|| self.find_seat(index))
+            .or_else(|| self.after_parts(index));
         let (is_scan, element_bytes) = (self.is_scan(index), self.element_bytes(index));
         let Grouping { groups, makers } = &mut self.grouping;
         let Seat { pass, phase, extent } = seat.unwrap_or_else(|| {
@@ -149,6 +154,38 @@ impl Grouper<'_> {
         }
         let phase = self.first_phase(pass, phase + 1, Extent::Results);
         Some(Seat { pass, phase, extent: Extent::Results })
+    }
+
+    /// If the last passes make a join and nothing else, they become phases before the task's.
+    fn after_parts(&mut self, index: usize) -> Option<Seat> {
+        let Grouping { groups, makers } = &mut self.grouping;
+        let id = self.tasks[groups.last()?.phases[0].1[0]].node();
+        let (join, task) = (&self.graph.nodes[id], &self.tasks[index]);
+        let Kind::Join(axis) = join.kind else { return None };
+        let is_parts = |group: &&Group| group.tasks().all(|part| self.tasks[part].node() == id);
+        let pass = groups.len() - groups.iter().rev().take_while(is_parts).count();
+        let parts = || groups[pass..].iter().flat_map(Group::tasks).map(|part| &self.tasks[part]);
+        if parts().map(Task::len).sum::<usize>() < join.layout.len()
+            || parts().any(|part| part.order != join.order)
+            || task.body.reads().all(|read| read.node != id)
+            || task.order != join.order
+        {
+            return None;
+        }
+        let reduced = join.layout.shape[axis] * join.layout.strides[axis] as usize;
+        let batches = join.layout.len() / reduced;
+        let phases =
+            groups[pass..].iter().map(|of| (Extent::Part, of.phases[0].1.clone())).collect();
+        let reduction = Some(ReductionShape { batches, reduced, width: 1, interleaved: 1 });
+        let (apart, old) = (groups.split_off(pass), makers[&id]);
+        groups.push(Group { reduction, phases, element_bytes: join.types[0].size() });
+        makers.insert(id, Maker { pass, phase: apart.len() - 1, ..old });
+        let seat = self.seat_in(pass, index).filter(|seat| seat.extent == Extent::Elements);
+        if seat.is_none() {
+            self.grouping.groups.splice(pass.., apart);
+            self.grouping.makers.insert(id, old);
+        }
+        seat
     }
 
     /// The first phase from `least` on that has this extent, and is no scan.
@@ -214,7 +251,10 @@ impl Grouper<'_> {
         }
         let extents = [
             (Extent::Results, reduction.filter(|_| own.is_none()).map(|of| of.results())),
-            (Extent::Elements, Some(self.tasks[group.phases[0].1[0]].len())),
+            (
+                Extent::Elements,
+                group.reduction.map(|of| of.len()).or(Some(self.tasks[group.phases[0].1[0]].len())),
+            ),
         ];
         extents.into_iter().filter(|&(_, len)| len == Some(task.len())).find_map(|(extent, _)| {
             let mut least = 0;
@@ -252,16 +292,15 @@ impl Grouper<'_> {
         reduction: Option<ReductionShape>,
     ) -> bool {
         let made = walked(&self.graph.whole(read.node, 0), &self.tasks[maker.task].order);
-        let is_made_over_results =
-            self.grouping.groups[maker.pass].phases[maker.phase].0 == Extent::Results;
-        let wanted = match (is_made_over_results, extent, reduction) {
+        let made_over = self.grouping.groups[maker.pass].phases[maker.phase].0;
+        let wanted = match (made_over == Extent::Results, extent, reduction) {
             (true, Extent::Elements, Some(ReductionShape { batches, reduced, width, .. })) => {
                 merge_axes([(width, 1), (reduced, 0), (batches, width as isize)].into_iter())
             }
             (false, Extent::Results, _) => return false,
             _ => made.axes,
         };
-        self.graph.nodes[read.node].is_elementwise()
+        (self.graph.nodes[read.node].is_elementwise() || made_over == Extent::Part)
             && read.offset == 0
             && walked(read, &task.order).axes == wanted
     }

@@ -6,7 +6,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::views::through;
-use crate::ir::{Graph, Kind, Node, NodeId, Value};
+use crate::ir::{Graph, Kind, Node, NodeId, Value, Yield};
 use crate::plan::tuning::{
     BYTES_WORTH_FREEING, GATHER_COST, LOAD_COST, MOST_HELD, MOST_USES, PASS_COST, store_cost,
     usual_cost,
@@ -60,7 +60,7 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
     for value in outputs {
         add_use(&mut uses, &mut stored.needed, 0, value.clone());
     }
-    let mut tasks = 1..;
+    let (mut tasks, on_totals) = (1.., on_totals(graph));
     for (id, node) in graph.nodes.iter().enumerate().rev() {
         let own = std::mem::take(&mut uses[id]);
         if stored.needed[id] == 0 || node.is_leaf() {
@@ -68,7 +68,7 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
         }
         let is_fused = node.is_elementwise()
             && !(stored.is_stored[id] || node.ends_reduction || own.len() > MOST_USES)
-            && !is_worth_storing(node, stored.costs[id], &own);
+            && !is_worth_storing(node, stored.costs[id], &own, on_totals[id]);
         let pushed = is_fused.then(|| push_down(node, &own)).flatten();
         stored.is_stored[id] = pushed.is_none();
         let pushed = pushed.unwrap_or_else(|| {
@@ -88,10 +88,28 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
     stored
 }
 
-fn is_worth_storing(node: &Node, cost: f64, uses: &[Use]) -> bool {
+fn is_worth_storing(node: &Node, cost: f64, uses: &[Use], is_on_totals: bool) -> bool {
     let repeats =
         uses.iter().map(|(_, view)| view.len() as f64).sum::<f64>() - node.layout.len() as f64;
-    repeats * cost > node.bytes() as f64 / 4.0 * store_cost(node.bytes()) + PASS_COST
+    let per_word = store_cost(if is_on_totals { 0 } else { node.bytes() });
+    repeats * cost > node.bytes() as f64 / 4.0 * per_word + PASS_COST
+}
+
+/// Which nodes are made from the totals of reductions alone. Such a node is stored in their place, so
+/// it costs no trip through memory of its own.
+fn on_totals(graph: &Graph) -> Vec<bool> {
+    let mut found: Vec<bool> = Vec::with_capacity(graph.nodes.len());
+    for node in &graph.nodes {
+        let suits = |operand: &Value| match graph.nodes[operand.node].kind {
+            Kind::Constant(_) => true,
+            _ => found[operand.node] && super::has_no_repeats(operand),
+        };
+        found.push(match &node.kind {
+            Kind::Reduce(reduction) => reduction.yields != Yield::Running,
+            _ => node.is_elementwise() && node.operands.iter().all(suits),
+        });
+    }
+    found
 }
 
 /// The uses of the node's operands, if every view reaches them.
