@@ -1,6 +1,7 @@
 //! Times what the suite leaves out: memory bandwidth, call overhead, sizes, threads and layouts.
 //!
-//! The report divides the best of a case's later lines by its first.
+//! The report divides the best of a case's later lines by its first. Where a contender has several,
+//! its best counts.
 
 #[allow(unsafe_code)]
 #[path = "common/streaming.rs"]
@@ -128,9 +129,11 @@ fn sizes(data: Data) -> Result<()> {
 
 /// Reports a measurement on the default device and on one thread.
 fn against_one_thread(case: &str, measure: impl Fn() -> Result<f64>) -> Result<()> {
-    report(case, "default threads", measure()?);
-    report(case, "one thread", Device::builder().threads(1).build()?.install(measure)?);
-    Ok(())
+    let one_thread = Device::builder().threads(1).build()?;
+    (0..3).try_for_each(|_| {
+        report(case, "default threads", measure()?);
+        one_thread.install(&measure).map(|ns| report(case, "one thread", ns))
+    })
 }
 
 fn threads(data: Data) -> Result<()> {
@@ -167,11 +170,13 @@ fn matrix(values: &[f32], rows: usize, columns: usize) -> ArrayView2<'_, f32> {
 
 /// Sums in which the second operand has an awkward layout.
 fn layouts(data: Data, len: usize) -> Result<()> {
-    let contiguous = time(|| ufunctor::add(&data.a[..len], &data.b[..len]))?;
     let compare = |name: &str, (rows, columns), b: ArrayView2<f32>| {
         let (case, a) = (format!("layouts/{name}/{len}"), matrix(data.a, rows, columns));
-        report(&case, "contiguous", contiguous * a.len() as f64 / len as f64);
-        time(|| ufunctor::add(a, b)).map(|ns| report(&case, "this layout", ns))
+        let flat = data.first(a.len());
+        (0..2).try_for_each(|_| {
+            report(&case, "contiguous", time(|| ufunctor::add(flat.a, flat.b))?);
+            time(|| ufunctor::add(a, b)).map(|ns| report(&case, "this layout", ns))
+        })
     };
     let (side, b) = (len.isqrt(), |rows, columns| matrix(data.b, rows, columns));
     let (square, odd) = ((side, side), side - 1);

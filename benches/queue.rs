@@ -1,12 +1,12 @@
 //! The cost of submitting, and how the time of a dependent chain grows with its length.
 
+#[path = "common/timing.rs"]
+#[expect(dead_code, reason = "a submission cannot be timed in batches")]
+mod timing;
+
 use std::time::{Duration, Instant};
 
 use ufunctor::{Array, Device, Expr, Queue, Result};
-
-fn micros(time: Duration) -> f64 {
-    time.as_secs_f64() * 1e6
-}
 
 /// The median time of one `submit` to a queue with nothing to do, after `pause`.
 fn submit_when_idle(queue: &Queue, pause: Duration) -> Result<Duration> {
@@ -35,17 +35,20 @@ fn chain(queue: &Queue, links: u32) -> Result<(Duration, Duration)> {
     Ok((submitting / links, start.elapsed() / links))
 }
 
+fn report(case: &str, time: Duration) {
+    timing::report(&format!("queue/{case}"), "ufunctor", time.as_secs_f64() * 1e9);
+}
+
 fn main() -> Result<()> {
     let queue = Queue::out_of_order(&Device::default())?;
     for (workers, pause) in [("awake", Duration::ZERO), ("asleep", Duration::from_micros(500))] {
-        let time = micros(submit_when_idle(&queue, pause)?);
-        println!("one submission, workers {workers}: {time:.2} µs");
+        report(&format!("submit_{workers}/1"), submit_when_idle(&queue, pause)?);
     }
     for links in [10_000, 100_000] {
         let runs = (0..3).map(|_| chain(&queue, links)).collect::<Result<Vec<_>>>()?;
         let (submitting, total) = runs.into_iter().min_by_key(|run| run.1).unwrap_or_default();
-        let (submitting, total) = (micros(submitting), micros(total));
-        println!("chain of {links}, per link: {submitting:.2} µs to submit, {total:.2} µs in all");
+        report(&format!("submit_link/{links}"), submitting);
+        report(&format!("finish_link/{links}"), total);
     }
     Ok(())
 }

@@ -4,6 +4,10 @@
 //! `nvidia-curand-cu12`, named by `PYTHON` or else `python3`. Everyone fills an existing array, and
 //! the fastest run counts. The peers have one thread, and we have the default device.
 
+#[path = "common/timing.rs"]
+#[expect(dead_code, reason = "the fastest run counts here")]
+mod timing;
+
 use std::collections::HashMap;
 use std::error::Error;
 use std::hint::black_box;
@@ -14,6 +18,7 @@ use rand::SeedableRng;
 use rand::distr::StandardUniform;
 use rand::rngs::SmallRng;
 use rand_distr::{LogNormal, StandardNormal};
+use timing::report;
 use ufunctor::random::{Algorithm, Distribution, Generator};
 use ufunctor::{Array, DType, Element};
 
@@ -55,7 +60,7 @@ struct Table {
 }
 
 impl Table {
-    /// Prints a row for each algorithm. `same` is the distribution in `rand`'s terms.
+    /// Prints the times of each algorithm. `same` is the distribution in `rand`'s terms.
     fn rows<T: Element>(
         &self,
         (name, distribution): (&str, Distribution),
@@ -66,25 +71,31 @@ impl Table {
         let rand = fastest(|| {
             black_box(&mut values[..]).fill_with(|| same.sample(&mut rng));
             Ok(())
-        })? / count;
+        })?;
         let rand_mean = mean(values.into())?;
 
         for algorithm in ALGORITHMS {
             let mut generator = Generator::new(algorithm);
             let mut values = Array::zeros(&[self.count], dtype)?;
-            let ours = fastest(|| generator.fill(distribution, &mut values))? / count;
-            let new = fastest(|| generator.sample(distribution, &[self.count], dtype))? / count;
+            let ours = fastest(|| generator.fill(distribution, &mut values))?;
+            let new = fastest(|| generator.sample(distribution, &[self.count], dtype))?;
             let our_mean = mean(values)?;
             if (our_mean - rand_mean).abs() > 20.0 * rand_mean.max(1.0) / count.sqrt() {
                 return Err(format!("{algorithm} {name}: mean {our_mean}, not {rand_mean}").into());
             }
-            let peer = |peer: &str| self.peers.get(&format!("{peer} {name} {dtype}")).copied();
-            let [curand, numpy, rand] = [peer(&algorithm.to_string()), peer("numpy"), Some(rand)]
-                .map(|time| time.map_or_else(String::new, |time| format!("{:.1}", time / ours)));
-            println!(
-                "| {algorithm:8} | {name:9} | {dtype:7} | {ours:8.2} | {new:9.2} | {curand:>8} \
-                 | {numpy:>7} | {rand:>10} |"
-            );
+            let case = format!("{algorithm}_{name}_{dtype}/{}", self.count);
+            report(&format!("random_new/{case}"), "ufunctor", new);
+            let peer =
+                |peer: &str| Some(self.peers.get(&format!("{peer} {name} {dtype}"))? * count);
+            let peers = [
+                ("curand", peer(&algorithm.to_string())),
+                ("numpy", peer("numpy")),
+                ("rand", Some(rand)),
+            ];
+            for (peer, ns) in peers.into_iter().filter_map(|(peer, ns)| Some((peer, ns?))) {
+                report(&format!("random_{peer}/{case}"), "ufunctor", ours);
+                report(&format!("random_{peer}/{case}"), peer, ns);
+            }
         }
         Ok(())
     }
@@ -97,9 +108,6 @@ fn mean(values: Array) -> ufunctor::Result<f64> {
 fn main() -> Result<()> {
     let count = std::env::args().skip(1).find_map(|text| text.parse().ok()).unwrap_or(1 << 24);
 
-    println!(
-        "| Generator | µs from new to 100 normals | the same at offset 2⁶³ − 1 |\n|---|--:|--:|"
-    );
     for algorithm in ALGORITHMS {
         let start = |offset| {
             fastest(|| {
@@ -108,10 +116,11 @@ fn main() -> Result<()> {
                 generator.sample(Distribution::STANDARD_NORMAL, &[100], DType::Float32)
             })
         };
-        println!(
-            "| {algorithm:8} | {:5.1} | {:5.1} |",
-            start(0)? / 1e3,
-            start(u64::MAX / 2)? / 1e3
+        report(&format!("random_start/{algorithm}/100"), "ufunctor", start(0)?);
+        report(
+            &format!("random_start/{algorithm}_far_offset/100"),
+            "ufunctor",
+            start(u64::MAX / 2)?,
         );
     }
 
@@ -119,11 +128,6 @@ fn main() -> Result<()> {
         eprintln!("cuRAND and NumPy are left out, because Python failed: {cause}");
         HashMap::new()
     });
-    println!("\n{count} values. Times are ns per value, and ratios are a peer's time over ours.\n");
-    println!(
-        "| Generator | Distribution | Type | Filling | New array | × cuRAND | × NumPy | × SmallRng |"
-    );
-    println!("|---|---|---|--:|--:|--:|--:|--:|");
     let table = Table { count, peers };
     let uniform = ("uniform", Distribution::Uniform);
     let normal = ("normal", Distribution::STANDARD_NORMAL);

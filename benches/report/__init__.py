@@ -1,1 +1,1 @@
-"""Turns the files that `benches/run` saves into docs/performance.md and its chart."""
+"""Turns the files that `benches/run` saves into docs/performance.md and its charts and data."""

@@ -2,15 +2,12 @@
 
 import math
 from html import escape
-from itertools import cycle
 
 GREY = "#7a828c"
-COLOURS = ("#2f81f7", "#e0750b", "#2da44e", "#b060e0")
+COLOURS = ("#2f81f7", "#e0750b")
 MARKERS = (
     "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
     "m0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z",
-    "m-4-4h8v8h-8z",
-    "m0-5l5 9h-10z",
 )
 WIDTH, LEFT, RIGHT, TOP, ROW, GAP = 760, 190, 735, 76, 15, 9
 
@@ -23,35 +20,39 @@ def line(path: str, opacity: float) -> str:
     return f'<path d="{path}" stroke="{GREY}" opacity="{opacity}"/>'
 
 
+def marker(x: float, y: float, is_largest: bool) -> str:
+    shape, colour = MARKERS[is_largest], COLOURS[is_largest]
+    return f'<path d="M{x} {y}{shape}" fill="{colour}" opacity="0.9"/>'
+
+
 def chart(ratios: dict[str, float]) -> str:
-    groups: dict[str, dict[str, dict[int, float]]] = {}
+    sizes: dict[str, dict[str, dict[int, float]]] = {}
     for case, ratio in ratios.items():
         group, name, size_text = case.split("/")
-        groups.setdefault(group, {}).setdefault(name, {})[int(size_text)] = ratio
-    sizes = dict.fromkeys(int(case.split("/")[2]) for case in ratios)
-    styles = dict(zip(sizes, cycle(zip(MARKERS, COLOURS, strict=True))))
+        sizes.setdefault(group, {}).setdefault(name, {})[int(size_text)] = ratio
     low = math.floor(math.log2(min(0.5, *ratios.values())))
     high = math.ceil(math.log2(max(2, *ratios.values())))
 
     def position(ratio: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * (math.log2(ratio) - low) / (high - low), 1)
 
-    def marker(x: float, y: float, size: int) -> str:
-        shape, colour = styles[size]
-        return f'<path d="M{x} {y}{shape}" fill="{colour}" opacity="0.9"/>'
-
     title = "The fastest peer's time over ufunctor's: to the right of 1×, ufunctor is faster"
-    body = [text(8, 12, title, 'font-size="14" font-weight="bold"'), text(8, 36, "Elements")]
-    for index, size in enumerate(sorted(sizes)):
-        body += [marker(90 + 100 * index, 36, size), text(100 + 100 * index, 36, f"{size:,}")]
+    body = [text(8, 12, title, 'font-size="14" font-weight="bold"')]
+    for is_largest, words in ((False, "Smaller sizes"), (True, "The largest size")):
+        body += [
+            marker(14 + 120 * is_largest, 36, is_largest),
+            text(24 + 120 * is_largest, 36, words),
+        ]
 
     y = TOP
-    for group, names in groups.items():
+    for group, names in sizes.items():
         body.append(text(8, y, group, 'font-weight="bold"'))
         for name, by_size in names.items():
             body += [text(LEFT - 10, y, name, 'text-anchor="end"')]
             body += [line(f"M{LEFT} {y}H{RIGHT}", 0.15)]
-            body += [marker(position(ratio), y, size) for size, ratio in by_size.items()]
+            body += [
+                marker(position(ratio), y, size == max(by_size)) for size, ratio in by_size.items()
+            ]
             y += ROW
         y += GAP
 

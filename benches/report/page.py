@@ -1,8 +1,9 @@
 """Fills in template.md. A section that names a value without data is left out."""
 
+import csv
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 from string import Template
@@ -15,167 +16,112 @@ from peers.compare import (
     UNCACHED,
     Times,
     cell,
-    comparison,
     fastest,
-    micros,
     ratios,
-    summary,
     table,
 )
 from report.chart import chart
 from report.results import SUITE_PARTS, Results
 
-CATALOGUE_MARGIN = 1.5
+SUITES = {"cases": "Formulas", "jobs": "Steps of real programs", "fresh": "Fresh steps"}
+CHARTED = ("cases", "jobs")
+EXTRAS = (
+    "compiled catalogue catalogue-numpy limits examples examples-numpy user_functor random queue"
+)
 
+# What the ratios of each group of cases mean. Each is the best later contender over the first.
+OTHERS = {
+    "ndarray": "The formulas in ndarray, with or without rayon ÷ ours",
+    "catalogue": "NumPy ÷ ours",
+    "examples": "The programs of `examples/` in NumPy or ndarray with rayon ÷ ours",
+    "bandwidth": "The best plain streaming loop on all cores ÷ ours, into an existing array",
+    "against_ndarray": "ndarray's `&a + &b` or parallel `Zip` ÷ `ufunctor::add`, at any size",
+    "awake": "One thread ÷ the default threads, with calls back to back",
+    "asleep": "The same, with a pause of 3 ms before each call",
+    "compute_bound": "The same, on costly float64 formulas",
+    "layouts": "`a + b` with an awkward layout of `b` ÷ contiguous; lower is better",
+    "allocation": "Into a cached buffer or an existing array ÷ into fresh pages",
+    "user_functor": "A built-in function ÷ the same work as a functor in another crate",
+    "random_curand": "cuRAND's host library ÷ ours",
+    "random_numpy": "NumPy's default generator ÷ ours",
+    "random_rand": "`rand`'s `SmallRng` ÷ ours",
+}
 
-def group_of(case: str) -> str:
-    return case.partition("/")[0]
-
-
-def name_of(case: str) -> str:
-    return case.split("/")[1]
-
-
-def formula_of(case: str) -> str:
-    return case.rpartition("/")[0]
-
-
-def size_of(case: str) -> int:
-    return int(case.rpartition("/")[2])
-
-
-def split(times: Times, key: Callable[[str], str]) -> dict[str, Times]:
-    parts: dict[str, Times] = defaultdict(dict)
-    for case, by_peer in times.items():
-        parts[key(case)][case] = by_peer
-    return parts
+Saved = dict[str, Results]
+"""The results of each suite, by its name. The first also has those of no suite."""
 
 
 def mean(by_case: dict[str, float]) -> float | None:
     return geometric_mean(by_case.values()) if by_case else None
 
 
-def below(limit: float, by_case: dict[str, float]) -> list[tuple[str, float]]:
-    return sorted((item for item in by_case.items() if item[1] < limit), key=lambda item: item[1])
-
-
-def folded(text: str) -> str:
-    if (rows := text.count("\n") - 1) <= 20:
-        return text
-    return f"<details><summary>All {rows} rows</summary>\n\n{text}\n\n</details>"
-
-
-def means(subsets: dict[str, Times]) -> str:
+def means(saved: Saved) -> str:
     rows = []
-    for name, times in subsets.items():
+    for name, results in saved.items():
+        times = results.times(*SUITE_PARTS)
         if strict := ratios(times):
-            worst = min(strict, key=strict.__getitem__)
-            others = mean(ratios(times, UNCACHED)), mean(ratios(times, among=NDARRAY))
-            rows.append([name, len(strict), mean(strict), *others, strict[worst], worst])
-    head = [
-        "Cases",
-        "Count",
-        "Geometric mean",
-        "Uncached",
-        "Against ndarray",
-        "Worst",
-        "Worst case",
-    ]
-    return table(head, rows)
+            lost = sum(ratio < 1 for ratio in strict.values())
+            others = mean(ratios(times, UNCACHED)), lost, min(strict.values())
+            rows.append([SUITES.get(name, name), len(strict), mean(strict), *others])
+    return table(["Suite", "Cases", "Geometric mean", "Uncached", "Lost", "Worst"], rows)
 
 
-def losses(times: Times, results: Results) -> str:
-    errors: dict[tuple[str, str | None], float] = {
-        (formula_of(row["case"]), row["peer"]): row["ulp"]
-        for row in results.rows("errors")
-        if "ulp" in row
-    }
-    relaxed, rows = ratios(times, RELAXED), []
-    for case, ratio in below(1, ratios(times)):
-        peer = fastest(times[case])
-        rows.append([case, peer, ratio, relaxed.get(case), errors.get((formula_of(case), peer))])
+def losses(saved: Saved) -> str:
+    rows = []
+    for results in saved.values():
+        measured = (row for row in results.rows("errors") if "ulp" in row)
+        errors = {(row["case"].rpartition("/")[0], row["peer"]): row["ulp"] for row in measured}
+        times = results.times(*SUITE_PARTS)
+        relaxed = ratios(times, RELAXED)
+        for case, ratio in sorted(ratios(times).items(), key=lambda item: item[1]):
+            if ratio < 1:
+                peer = fastest(times[case])
+                error = errors.get((case.rpartition("/")[0], peer))
+                rows.append([case, peer, ratio, relaxed.get(case), error])
     text = table(["Case", "Fastest peer", "Ratio", "Relaxed", "Its error, ULP"], rows)
-    text = text or "No peer is faster in any case."
-    if slower := below(1, ratios(times, among=NDARRAY)):
-        cases = ", ".join(f"{case} ({ratio:.2f})" for case, ratio in slower)
-        text += f"\n\nndarray, with or without rayon, is faster in {cases}."
-    return text
+    return text or "No peer is faster in any case."
 
 
-def suite(results: Results) -> dict[str, str]:
-    times = results.times(*SUITE_PARTS)
-    if not ratios(times):
-        return {}
-    by_size = split(times, lambda case: f"{size_of(case):,} elements")
-    largest = max(map(size_of, ratios(times)))
-    large = by_size[f"{largest:,} elements"]
-    return {
-        "mean": cell(mean(ratios(times))),
-        "summary": summary(times),
-        "means": means({"all": times} | split(times, group_of) | by_size),
-        "comparison": comparison(times),
-        "losses": losses(times, results),
-        "largest": f"{largest:,}",
-        "large_cached": cell(mean(ratios(large))),
-        "large_uncached": cell(mean(ratios(large, UNCACHED))),
-    }
+def extras(saved: Saved) -> dict[str, Times]:
+    """The cases outside the suites, by group."""
+    groups: dict[str, Times] = defaultdict(dict)
+    for results in saved.values():
+        for case, by_name in results.times(*EXTRAS.split()).items():
+            groups[case.partition("/")[0]][case] = by_name
+        for case, by_name in results.times("ufunctor", "ndarray").items():
+            if fastest(by_name, NDARRAY):
+                groups["ndarray"][f"ndarray/{case.partition('/')[2]}"] = by_name
+    return groups
 
 
-def catalogue(results: Results) -> dict[str, str]:
-    times = results.times("catalogue", "catalogue-numpy")
-    by_case = ratios(times)
-    if not by_case:
-        return {}
+def against_first(times: Times) -> dict[str, float]:
+    rows = ((case, list(by_name.values())) for case, by_name in times.items())
+    return {case: min(row[1:]) / row[0] for case, row in rows if row[1:]}
+
+
+def others(groups: dict[str, Times]) -> dict[str, str]:
     rows = [
-        [name_of(case), micros(times[case]["numpy"]), micros(times[case][OURS]), ratio]
-        for case, ratio in below(CATALOGUE_MARGIN, by_case)
+        [f"`{group}`", meaning, mean(found), min(found.values()), max(found.values())]
+        for group, meaning in OTHERS.items()
+        if (found := against_first(groups.get(group, {})))
     ]
-    by_type = split(times, lambda case: formula_of(case).rpartition("_")[2])
-    untimed = ", ".join(name_of(case) for case in times if case not in by_case)
-    return {
-        "catalogue_means": means({"all": times} | by_type)
-        + (f"\n\nOne side could not run {untimed}." if untimed else ""),
-        "catalogue_margin": str(CATALOGUE_MARGIN),
-        "catalogue_close": folded(table(["Function", "NumPy µs", "Our µs", "Ratio"], rows))
-        or "There are none.",
-    }
-
-
-def side_by_side(times: Times) -> str:
-    """Every contender's time, and the best of the others over the first."""
-    first, *others = names = list(dict.fromkeys(name for row in times.values() for name in row))
-    if others:
-        last = ratios(times, first, others)
-        title = f"{others[0] if len(others) == 1 else 'Best other'} ÷ {first}"
-    else:
-        last, title = {case: row[first] / size_of(case) for case, row in times.items()}, "ns each"
-    rows = [
-        [name_of(case), size_of(case), *map(micros, map(row.get, names)), last.get(case)]
-        for case, row in times.items()
-    ]
-    text = folded(table(["Case", "Size", *(f"{name} µs" for name in names), title], rows))
-    if others and last:
-        text = f"Ratios run from {min(last.values()):.2f} to {max(last.values()):.2f}.\n\n{text}"
-    return text
-
-
-def extras(results: Results) -> dict[str, str]:
-    times = results.times("limits", "examples", "examples-numpy", "user_functor")
-    groups = split(times, group_of)
-    values = {group: side_by_side(cases) for group, cases in groups.items()}
-    for by_peer in groups.get("idle", {}).values():
-        values["idle"] = cell(micros(by_peer[OURS]))
-    for part in ("random", "queue"):
-        values[part] = "\n".join(row["text"] for row in results.rows(part) if "text" in row)
+    values = {"others": table(["Name", "Ratio", "Mean", "Least", "Most"], rows)}
+    if found := against_first(groups.get("compiled", {})):
+        values["compiled"] = (
+            f"{cell(mean(found))} by the geometric mean of {len(found)} cases,"
+            f" and {cell(max(found.values()))} at most"
+        )
     return values
 
 
-def setting(results: Results) -> dict[str, str]:
-    parts = sorted(path.stem for path in results.directory.glob("*.jsonl"))
-    runs = [row for row in results.rows(*SUITE_PARTS, *parts) if "date" in row]
+def setting(saved: Saved) -> dict[str, str]:
+    rows = [
+        row for results in saved.values() for row in results.rows(*SUITE_PARTS, *EXTRAS.split())
+    ]
+    runs = [row for row in rows if "date" in row]
     dates = sorted({run["date"] for run in runs})
     versions = {name: version for run in runs for name, version in run["versions"].items()}
-    timed = {row["peer"] for row in results.rows(*PEERS) if "ns" in row}
+    timed = {row["peer"] for row in rows if "ns" in row}
     return {
         "date": " to ".join(dict.fromkeys(dates[:1] + dates[-1:])),
         "machine": "; ".join(dict.fromkeys(run["machine"] for run in runs)),
@@ -184,8 +130,21 @@ def setting(results: Results) -> dict[str, str]:
     }
 
 
-def write(results: Results, docs: Path) -> None:
-    values = suite(results) | catalogue(results) | extras(results) | setting(results)
+def data(saved: Saved, groups: dict[str, Times]) -> Iterator[list[str]]:
+    yield ["case", "timed", "timed_us", "fastest_other", "other_us", "other_over_timed"]
+    in_suites = (results.times(OURS, *PEERS) for results in saved.values())
+    for times in (*in_suites, *groups.values()):
+        found = against_first(times)
+        for case in filter(times.get, times):
+            first, *rest = times[case].items()
+            shown = [first, *sorted(rest, key=lambda item: item[1])[:1]]
+            row = [text for name, ns in shown for text in (name, f"{ns / 1e3:.3f}")]
+            yield [case, *row, f"{found[case]:.2f}"] if rest else [case, *row, "", "", ""]
+
+
+def write(saved: Saved, docs: Path) -> None:
+    groups = extras(saved)
+    values = {"means": means(saved), "losses": losses(saved)} | others(groups) | setting(saved)
     template = Path(__file__).with_name("template.md").read_text(encoding="utf-8")
     sections = map(Template, re.split(r"^(?=## )", template, flags=re.MULTILINE))
     page = "".join(
@@ -195,5 +154,8 @@ def write(results: Results, docs: Path) -> None:
     )
     docs.mkdir(parents=True, exist_ok=True)
     (docs / "performance.md").write_text(page.rstrip() + "\n", encoding="utf-8")
-    if by_case := ratios(results.times(*SUITE_PARTS)):
-        (docs / "performance.svg").write_text(chart(by_case), encoding="utf-8")
+    with (docs / "performance.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(data(saved, groups))
+    for name in CHARTED:
+        if name in saved and (by_case := ratios(saved[name].times(*SUITE_PARTS))):
+            (docs / f"performance-{name}.svg").write_text(chart(by_case), encoding="utf-8")

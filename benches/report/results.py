@@ -24,4 +24,5 @@ class Results:
         return best_times(self.rows(*parts))
 
     def save(self, part: str, rows: list[Row]) -> None:
+        self.directory.mkdir(parents=True, exist_ok=True)
         self.path(part).write_text("".join(json.dumps(row) + "\n" for row in rows))
