@@ -11,7 +11,7 @@ use crate::element::Element;
 use crate::functor::Elements;
 use crate::isa::block_boundary;
 
-/// The accumulators that a run is spread over.
+/// The states that a run is spread over.
 pub const WAYS: usize = 32;
 
 /// The rows in a leaf down the columns.
@@ -99,7 +99,7 @@ pub trait Reduce<T: Element>: 'static {
     fn finish(state: Self::State) -> Self::Out;
 }
 
-/// The state after a run, whose elements are dealt out to [`WAYS`] accumulators.
+/// The state after a run, whose elements are dealt out to [`WAYS`] states.
 #[inline(always)]
 pub(crate) fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::State {
     let (groups, rest) = run.as_chunks::<WAYS>();

@@ -27,7 +27,7 @@ fn cache() -> MutexGuard<'static, Vec<Allocation>> {
 /// or a `Vec` never comes back to the cache.
 pub fn set_buffer_cache_limit(bytes: usize) -> usize {
     let previous = LIMIT.swap(bytes, Relaxed);
-    trim(&mut cache());
+    trim(cache());
     previous
 }
 
@@ -48,7 +48,7 @@ pub(super) fn give(block: Allocation) {
     if size >= LEAST_CACHED_BYTES && size <= LIMIT.load(Relaxed) {
         let mut blocks = cache();
         blocks.push(block);
-        trim(&mut blocks);
+        trim(blocks);
     }
 }
 
@@ -57,10 +57,13 @@ pub(super) fn release() {
     cache().clear();
 }
 
-fn trim(blocks: &mut Vec<Allocation>) {
+/// Unmapping a block takes long, so that waits until the other threads can use the cache again.
+fn trim(mut blocks: MutexGuard<Vec<Allocation>>) {
+    let mut excess = Vec::new();
     let bytes =
         |blocks: &[Allocation]| blocks.iter().map(|block| block.layout().size()).sum::<usize>();
-    while blocks.len() > MOST_CACHED_BUFFERS || bytes(blocks) > LIMIT.load(Relaxed) {
-        blocks.remove(0);
+    while blocks.len() > MOST_CACHED_BUFFERS || bytes(&blocks) > LIMIT.load(Relaxed) {
+        excess.push(blocks.remove(0));
     }
+    drop(blocks);
 }

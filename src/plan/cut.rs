@@ -153,7 +153,8 @@ impl Sizes {
 
         let units = shape.batches.div_ceil(batches) * width.div_ceil(columns);
         let partial_bytes = shape.batches * width * self.state * sinks().count().max(1);
-        let segments = (UNITS / units).min(MOST_PARTIAL_BYTES / partial_bytes).max(1);
+        let segments =
+            (wanted_units(shape.len()) / units).min(MOST_PARTIAL_BYTES / partial_bytes).max(1);
         let shortest = SHORTEST_SEGMENT.max(PIECE_BYTES / self.element / columns);
         let leaves = rows.div_ceil(leaf).div_ceil(segments).max(shortest.div_ceil(leaf));
         let segment = match self.is_in_slabs || self.has_scan {
@@ -174,7 +175,7 @@ impl Sizes {
             (false, _) => STATE_BYTES / self.state,
         };
         let for_threads = if self.has_scan {
-            (width / FEWEST_SCANNED_COLUMNS).min(UNITS / shape.batches)
+            (width / FEWEST_SCANNED_COLUMNS).min(wanted_units(shape.len()) / shape.batches)
         } else {
             1
         };
@@ -191,7 +192,7 @@ impl Sizes {
         } else {
             let in_piece = batches_in_piece(piece, len);
             let most = (MOST_UNIT_ROWS / shape.width).max(1);
-            (shape.batches / UNITS).clamp(1, most).next_multiple_of(in_piece)
+            (shape.batches / wanted_units(shape.len())).clamp(1, most).next_multiple_of(in_piece)
         };
         count.min(shape.batches)
     }

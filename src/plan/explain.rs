@@ -42,7 +42,7 @@ impl Page<'_> {
         let is_busy = |phase: &&Phase| phase.map.is_some() || !phase.sinks.is_empty();
         for (index, phase) in phases.iter().filter(is_busy).enumerate() {
             let each = match phase.extent {
-                Extent::Results => "result",
+                Extent::Results => "total",
                 Extent::Part => "element of a part",
                 Extent::Elements | Extent::Pieces => "element",
             };

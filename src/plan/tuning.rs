@@ -78,8 +78,11 @@ pub const WHOLE_LEAF_COLUMNS: usize = 256;
 pub const FEWEST_SCANNED_COLUMNS: usize = 512;
 /// The results of one unit repay the phases that finish them from about this many on.
 pub const MOST_UNIT_ROWS: usize = 8 * LANES;
-/// With fewer units than this, the reduced axes are split between units too.
-pub const UNITS: usize = 64;
+/// With fewer units than this, the reduced axes are split between units too. A large fold has several
+/// for each core of a large machine.
+pub fn wanted_units(len: usize) -> usize {
+    (len >> 17).clamp(64, 1024)
+}
 /// Partial states pass between cores, so each segment must have far more rows than one.
 pub const SHORTEST_SEGMENT: usize = 128;
 pub const MOST_PARTIAL_BYTES: usize = 512 << 10;
@@ -172,6 +175,8 @@ pub const TIME_WORTH_WAKING: Duration = Duration::from_micros(90);
 /// Taking over a part of another thread's segment moves its data between caches, in this call and
 /// again in the next, so claims are long enough to repay that.
 pub const EFFORT_PER_CLAIM: Range<usize> = 64_000..500_000;
+/// Threads join a pass one after another, each taking this long, so the best count grows as a root.
+pub const EFFORT_TO_JOIN: usize = 1500;
 /// What the caller gets done before a helper has started.
 pub const HEAD_START: usize = 4_000;
 /// How long a worker watches for another task before it sleeps, which is about what waking it takes,

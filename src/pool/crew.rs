@@ -54,18 +54,35 @@ impl Crew {
     }
 
     /// Wakes workers until `helpers` are on duty. They call `join` until it has long found nothing.
-    pub(super) fn wake(&self, helpers: usize, join: fn(&Gate, Ticket) -> Option<Ticket>) {
+    pub(super) fn wake(&self, helpers: usize, join: Join) {
         let Some(pool) = self.pool() else { return };
-        let enlist = |on_duty| (on_duty < helpers).then_some(on_duty + 1);
-        while self.board.on_duty.fetch_update(Relaxed, Relaxed, enlist).is_ok() {
-            let board = Arc::clone(&self.board);
-            pool.spawn(move || board.serve(join));
-        }
+        self.board.enlist(helpers, join, &|serve| pool.spawn(serve));
     }
 }
 
+type Join = fn(&Gate, Ticket) -> Option<Ticket>;
+
 impl Board {
-    fn serve(&self, join: fn(&Gate, Ticket) -> Option<Ticket>) {
+    /// Wakes two workers, which each do the same, so that the caller does not wake dozens in turn.
+    fn enlist(
+        self: &Arc<Self>,
+        helpers: usize,
+        join: Join,
+        spawn: &dyn Fn(Box<dyn FnOnce() + Send>),
+    ) {
+        let one_more = |on_duty| (on_duty < helpers).then_some(on_duty + 1);
+        for _ in 0..2 {
+            if self.on_duty.fetch_update(Relaxed, Relaxed, one_more).is_ok() {
+                let board = Arc::clone(self);
+                spawn(Box::new(move || {
+                    board.enlist(helpers, join, &|serve| rayon::spawn(serve));
+                    board.serve(join);
+                }));
+            }
+        }
+    }
+
+    fn serve(&self, join: Join) {
         let (mut seen, mut idle_since) = (Ticket::NONE, Instant::now());
         loop {
             match join(&self.gate, seen) {

@@ -57,10 +57,13 @@ impl<'a> Job<'a> {
 
     /// Claims from the first segment on `route` that has units left. Routes wrap around.
     pub fn claim(&self, route: &mut Range<usize>) -> Option<Range<usize>> {
+        let first = route.start % self.segments.len();
         while route.start < route.end {
             let index = route.start % self.segments.len();
             let Segment { next, end } = &self.segments[index];
-            let start = next.fetch_add(self.claim, Relaxed);
+            // Every thread ends by looking at every segment, which must not take its cache line away.
+            let is_done = index != first && next.load(Relaxed) >= *end;
+            let start = if is_done { *end } else { next.fetch_add(self.claim, Relaxed) };
             if start + self.claim >= *end {
                 route.start += 1;
             }

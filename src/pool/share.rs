@@ -193,7 +193,9 @@ impl<'j, 'w> Offer<'j, 'w> {
     /// Offers the units from `first` on to the helpers.
     fn open(self, first: usize) -> State<'j, 'w> {
         let (units, effort_per_unit) = (self.units - first, (self.effort / self.units).max(1));
-        let useful = (self.effort / (EFFORT_WORTH_POSTING / 2)).max(2);
+        let useful = (self.effort / (EFFORT_WORTH_POSTING / 2))
+            .min((self.effort / EFFORT_TO_JOIN).isqrt())
+            .max(2);
         let threads = self.helpers.threads().min(units).min(useful);
         if threads < 2 {
             return State::Alone(first..self.units);

@@ -55,16 +55,16 @@ fn accumulated(dtype: DType) -> DType {
 }
 
 /// The first reducer that holds `dtype`. A wrapping one may take uint64 as int64.
-fn reducer_for(table: &[Reducer], dtype: DType, wraps: bool) -> Reducer {
+fn reducer_for(table: &[Reducer], dtype: DType, wraps: bool) -> Result<Reducer> {
     let dtype = match dtype {
         DType::Uint64 if wraps => DType::Int64,
         DType::ComplexUint64 if wraps => DType::ComplexInt64,
         other => other,
     };
-    *table
-        .iter()
-        .find(|of| dtype.can_cast(of.input(), Casting::Safe))
-        .expect("complex128 holds every type")
+    match table.iter().find(|of| dtype.can_cast(of.input(), Casting::Safe)) {
+        Some(&reducer) => Ok(reducer),
+        None => bail!(Type, "{} does not take {dtype}", table[0].name()),
+    }
 }
 
 impl Lowering<'_> {
@@ -119,7 +119,7 @@ impl Lowering<'_> {
             }
             Prod => {
                 let table = if is_float { reducers::SCALED_PRODUCT } else { reducers::PRODUCT };
-                let reducer = reducer_for(table, own, true);
+                let reducer = reducer_for(table, own, true)?;
                 self.total(over, (reducer, Yield::Total), true, dtype.unwrap_or(accumulated(own)))
             }
             CountNonzero => {
@@ -132,7 +132,7 @@ impl Lowering<'_> {
                     if statistic == Any { reducers::MAX } else { reducers::MIN },
                     DType::Bool,
                     false,
-                );
+                )?;
                 self.total(over.of(&truth), (reducer, Yield::Total), statistic == All, DType::Bool)
             }
             Nanmean if is_float => self.nanmean(over, dtype.unwrap_or(floating)),
@@ -208,7 +208,7 @@ impl Lowering<'_> {
     }
 
     fn sum(&mut self, over: Over, dtype: DType) -> Result<Value> {
-        let reducer = reducer_for(reducers::SUM, over.value.dtype(), true);
+        let reducer = reducer_for(reducers::SUM, over.value.dtype(), true)?;
         self.total(over, (reducer, Yield::Total), false, dtype)
     }
 
@@ -222,9 +222,9 @@ impl Lowering<'_> {
         // Integers of 64 bits could wrap, and so could more than 2^31 of 32 bits.
         let could_wrap = own.component().bits() + over.count().max(1).ilog2() >= 63;
         let reducer = match kind_of(own) {
-            Kind::Float if own == widest(own) => reducer_for(reducers::RANGED_SUM, own, false),
-            Kind::Float => reducer_for(reducers::SUM, own, false),
-            _ => reducer_for(reducers::SUM, if could_wrap { widest(own) } else { own }, false),
+            Kind::Float if own == widest(own) => reducer_for(reducers::RANGED_SUM, own, false)?,
+            Kind::Float => reducer_for(reducers::SUM, own, false)?,
+            _ => reducer_for(reducers::SUM, if could_wrap { widest(own) } else { own }, false)?,
         };
         self.totals(over, (reducer, Yield::Total), false, finish)
     }
@@ -280,7 +280,7 @@ impl Lowering<'_> {
         let is_double =
             dtype != DType::Bool && !dtype.component().can_cast(DType::Float32, Casting::Safe);
         let reducer =
-            reducer_for(reducers::DEVIATIONS, if is_double { widest(own) } else { own }, false);
+            reducer_for(reducers::DEVIATIONS, if is_double { widest(own) } else { own }, false)?;
         let divisor = (over.count() as f64 - ddof.to_f64()).max(0.0);
         let of_real = |lowering: &mut Self, real: &Value, dtype: DType| {
             let finish = |lowering: &mut Lowering, totals: Vec<Value>| {
@@ -327,7 +327,7 @@ impl Lowering<'_> {
             _ if own.is_complex() => self.floating(own),
             _ => own,
         };
-        self.total(over, (reducer_for(table, own, false), yields), false, dtype)
+        self.total(over, (reducer_for(table, own, false)?, yields), false, dtype)
     }
 
     pub(super) fn scan(
@@ -350,7 +350,7 @@ impl Lowering<'_> {
         let is_reduced = axis_flags(Some(&[axis.unwrap_or(0)]), value.shape().len())?;
         let table = if statistic == Statistic::Sum { reducers::SUM } else { reducers::PRODUCT };
         let (reducer, dtype) =
-            (reducer_for(table, value.dtype(), true), dtype.unwrap_or(accumulated(value.dtype())));
+            (reducer_for(table, value.dtype(), true)?, dtype.unwrap_or(accumulated(value.dtype())));
         self.total(
             Over { value: &value, is_reduced: &is_reduced },
             (reducer, Yield::Running),

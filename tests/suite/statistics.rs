@@ -59,7 +59,8 @@ fn statistics_are_right_wherever_their_results_are_in_range() {
         let values = ufunctor::astype(values, DType::Float64).unwrap().to_vec().unwrap();
 
         let [mean, size, variance, deviation] = truth(&values);
-        let cases: [(fn(Expr, isize) -> Expr, f64, f64); 4] = [
+        type Statistic = fn(Expr, isize) -> Expr;
+        let cases: [(Statistic, f64, f64); 4] = [
             (|x, axis| x.mean(axis), mean, size),
             (|x, axis| x.nanmean(axis), mean, size),
             (|x, axis| x.var(axis, 0.0), variance, variance),

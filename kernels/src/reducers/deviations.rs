@@ -32,7 +32,7 @@ const PLAIN_REACH: f64 = power_of_two(400);
 /// The unit of larger values, and the reciprocal of that of smaller ones.
 const LARGE_UNIT: f64 = power_of_two(600);
 
-/// The accumulators that a run is spread over, and the elements that they take before being emptied
+/// The sums that a run is spread over, and the elements that they take before being emptied
 /// into others. That keeps each chain of additions short.
 const WAYS: usize = 16;
 const PIECE: usize = 16 * WAYS;

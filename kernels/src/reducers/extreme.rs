@@ -56,7 +56,7 @@ fn by_comparisons<T: Real, const MAX: bool>(run: &[T]) -> Option<T> {
             best[way] = pick(best[way], group[way]);
         }
         for way in 0..HALF {
-            sums[way] = sums[way] + (group[way] + group[way + HALF]);
+            sums[way] += group[way] + group[way + HALF];
         }
     }
     let mut ends = [[T::ZERO; 8]; 2];

@@ -29,7 +29,14 @@ pub(super) unsafe fn store(
     memory: Memory,
     mut rows: Range<usize>,
 ) -> Result<()> {
-    let (whole, block) = (plan.len - plan.len % LANES, worker.map.program.block);
+    let block = worker.map.program.block;
+    // The accumulator takes twice the lanes at once, so a last block that steps back takes that many.
+    let last = if plan.len.is_multiple_of(LANES) {
+        0
+    } else {
+        (plan.len % (2 * LANES).min(block)).next_multiple_of(LANES)
+    };
+    let whole = (plan.len - last).next_multiple_of(LANES);
     while !rows.is_empty() {
         let first_row = |(slot, stream): &(usize, Stream)| Row {
             slot: *slot,
@@ -57,7 +64,7 @@ pub(super) unsafe fn store(
                 let (first, len) = if done < whole {
                     (done, block.min(whole - done))
                 } else {
-                    (plan.len - LANES, LANES)
+                    (plan.len - last, last)
                 };
                 moving.iter().for_each(|row| worker.point(row.slot, at(row, first)));
                 // SAFETY: every operand has these elements, which are whole lanes within a block. A
