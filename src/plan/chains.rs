@@ -143,14 +143,14 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
 fn pair_up(singles: Vec<Instruction>) -> Vec<Instruction> {
     let mut paired: Vec<Instruction> = Vec::with_capacity(singles.len());
     for second in singles {
-        let both = paired.last().and_then(|first| match (first.action(), second.action()) {
-            (Action::One(one), Action::One(two)) if !one.is_unary() => {
-                Instruction::new(Action::Two(one, two), &[first.slots(), second.slots()].concat())
-            }
-            (Action::Store, Action::Load) => {
-                Instruction::new(Action::Switch, &[first.slots(), second.slots()].concat())
-            }
-            _ => None,
+        let both = paired.last().and_then(|first| {
+            let action = match (first.action(), second.action()) {
+                (Action::One(one), Action::One(two)) if !one.is_unary() => Action::Two(one, two),
+                (Action::Load, Action::One(opcode)) if !opcode.is_unary() => Action::Start(opcode),
+                (Action::Store, Action::Load) => Action::Switch,
+                _ => return None,
+            };
+            Instruction::new(action, &[first.slots(), second.slots()].concat())
         });
         paired.truncate(paired.len() - usize::from(both.is_some()));
         paired.push(both.unwrap_or(second));

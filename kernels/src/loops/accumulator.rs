@@ -54,8 +54,10 @@ pub enum Opcode {
 /// What an instruction does to the accumulator `a`, with its operands `x` and `y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// `a = x`, which starts a chain.
+    /// `a = x`. This or `Start` comes first, and neither comes anywhere else.
     Load,
+    /// `a` becomes the operation on `x` and `y`.
+    Start(Opcode),
     /// `x = a`. The chain may go on.
     Store,
     /// `x = a`, and then `a = y`.
@@ -85,12 +87,12 @@ macro_rules! actions {
         /// # Safety
         /// As for [`act`].
         #[inline(always)]
-        unsafe fn dispatch<T: Accumulate, const N: usize>(turn: &Turn<T>, first: usize, lanes: &mut [T; N]) {
+        unsafe fn dispatch<T: Accumulate, const N: usize, const IS_FIRST: bool>(turn: &Turn<T>, first: usize, lanes: &mut [T; N]) {
             $(actions!(@splats turn first lanes $index 0 1 2 3);)+
         }
     };
     (@splats $turn:ident $first:ident $lanes:ident $index:literal $($splats:literal)+) => {$(
-        if const { ACTIONS[$index].may_have_splats($splats) } && $turn.code == const { 4 * $index + $splats } {
+        if const { ACTIONS[$index].starts() == IS_FIRST && ACTIONS[$index].may_have_splats($splats) } && $turn.code == const { 4 * $index + $splats } {
             // SAFETY: the contract above.
             return unsafe { act::<T, N, $index, $splats>($turn, $first, $lanes) };
         }
@@ -111,6 +113,7 @@ actions! {
     34 One(Less), 35 One(LessEqual), 36 One(Greater), 37 One(GreaterEqual), 38 One(Equal),
     39 One(NotEqual), 40 One(IsNan), 41 Choose,
     42 Switch, 43 Nested(Multiply, Add), 44 Nested(Multiply, Subtract),
+    45 Start(Add), 46 Start(Subtract), 47 Start(Multiply),
 }
 
 impl Opcode {
@@ -147,13 +150,17 @@ impl Action {
             Action::Load | Action::Store | Action::Reversed(_) => 1,
             Action::One(opcode) => !opcode.is_unary() as usize,
             Action::Two(_, second) => 1 + !second.is_unary() as usize,
-            Action::Nested(..) | Action::Choose | Action::Switch => 2,
+            Action::Start(_) | Action::Nested(..) | Action::Choose | Action::Switch => 2,
         }
     }
 
     /// Whether it writes `x`.
     pub const fn stores(self) -> bool {
         matches!(self, Action::Store | Action::Switch)
+    }
+
+    const fn starts(self) -> bool {
+        matches!(self, Action::Load | Action::Start(_))
     }
 
     const fn may_have_splats(self, splats: usize) -> bool {
@@ -254,7 +261,7 @@ impl Accumulator {
         self.dtype
     }
 
-    /// Runs `instructions` on `len` elements. The first is a load of its operand, and the last a store.
+    /// Runs `instructions` on `len` elements. The first starts a chain, and the last is a store.
     ///
     /// # Panics
     /// On the baseline instruction set, or with more than [`MOST_INSTRUCTIONS`].
@@ -316,17 +323,15 @@ unsafe fn blocks<T: Accumulate, const N: usize>(
     turns: &[Turn<T>],
     positions: std::ops::Range<usize>,
 ) {
-    let [load, middle @ .., store] = turns else { return };
+    let [start, middle @ .., store] = turns else { return };
     let (mut lanes, mut first) = ([T::default(); N], positions.start);
     while first < positions.end {
-        // SAFETY: the contract above. The two ends need no jump.
+        // SAFETY: the contract above.
         unsafe {
-            match load.code & 1 {
-                0 => act::<T, N, 0, 0>(load, first, &mut lanes),
-                _ => act::<T, N, 0, 1>(load, first, &mut lanes),
-            }
+            // A jump that always goes the same way costs next to nothing.
+            dispatch::<T, N, true>(start, first, &mut lanes);
             for turn in middle {
-                dispatch(turn, first, &mut lanes);
+                dispatch::<T, N, false>(turn, first, &mut lanes);
             }
             act::<T, N, 1, 0>(store, first, &mut lanes);
         }
@@ -370,6 +375,7 @@ unsafe fn act<T: Accumulate, const N: usize, const INDEX: usize, const SPLATS: u
         lanes[lane] = match action {
             Action::Load | Action::Store | Action::Switch => x,
             Action::Choose => if a.is_set() { x } else { y },
+            Action::Start(opcode) => T::apply(opcode, x, y),
             Action::One(opcode) => T::apply(opcode, a, x),
             Action::Reversed(opcode) => T::apply(opcode, x, a),
             Action::Two(one, two) => T::apply(two, T::apply(one, a, x), y),
