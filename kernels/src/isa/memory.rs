@@ -37,6 +37,8 @@ pub unsafe fn copy_past_cache(cpu: Detected, from: *const u8, to: *mut u8, bytes
     unsafe { from.copy_to_nonoverlapping(to, bytes) }
 }
 
+/// # Safety
+/// As for [`copy_past_cache`], on a CPU with AVX.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx")]
 unsafe fn copy_past_cache_avx(from: *const u8, to: *mut u8, bytes: usize) {
@@ -169,6 +171,9 @@ pub unsafe fn transpose_square<T: Copy>(
 
 /// [`transpose_square`] for elements of one or two bytes. Interleaving each row of the upper half
 /// with one of the lower half, three times over, is a transposition.
+///
+/// # Safety
+/// As for [`transpose_square`].
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 unsafe fn transpose_narrow<T>(from: *const u8, from_pitch: isize, to: *mut u8, to_pitch: isize) {

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::kernel::{Failure, LoopFn};
+use super::kernel::{LoopFn, Outcome};
 use super::{Access, Cursor};
 use crate::functor::{Elements, Functor};
 use crate::isa::{Detected, Isa, LANES, block_boundary, with_vector_isas};
@@ -15,7 +15,7 @@ const fn tier(relaxed: bool) -> Precision {
 
 /// A loop takes its functor by reference, which tells LLVM that the fields are readable and do not
 /// change. A field that is read in one arm of an `if` would otherwise keep the loop scalar.
-const fn erase<F>(typed: unsafe fn(&F, *const Cursor, *const u32, usize) -> Failure) -> LoopFn {
+const fn erase<F>(typed: unsafe fn(&F, *const Cursor, *const u32, usize) -> Outcome) -> LoopFn {
     // SAFETY: a reference to a sized type is passed as a pointer is, and `LoopFn`'s contract makes
     // that pointer a valid `&F`.
     unsafe { std::mem::transmute(typed) }
@@ -23,7 +23,7 @@ const fn erase<F>(typed: unsafe fn(&F, *const Cursor, *const u32, usize) -> Fail
 
 macro_rules! declare {
     ($isa:ident, $name:ident, $features:literal) => {
-        unsafe fn $name(&self, _: *const Cursor, _: *const u32, _: usize) -> Failure;
+        unsafe fn $name(&self, _: *const Cursor, _: *const u32, _: usize) -> Outcome;
     };
 }
 
@@ -35,7 +35,7 @@ macro_rules! define {
             cursors: *const Cursor,
             operands: *const u32,
             len: usize,
-        ) -> Failure {
+        ) -> Outcome {
             // SAFETY: `LoopFn`'s contract, which includes that the CPU has these features.
             unsafe {
                 let cpu = Detected::assume(Isa::$isa);
@@ -54,6 +54,8 @@ macro_rules! define {
 
 /// The compiled loops of a functor. They are methods, because rustc then puts each loop in the
 /// codegen unit of its functor's module, so families of functors build in parallel.
+///
+/// Each method has the contract of [`LoopFn`], and needs a CPU with its instruction set.
 pub(super) trait Loops<I, const RELAXED: bool>: Sized {
     /// The loop for each instruction set, indexed by [`Isa`]. Foreign ones hold the baseline.
     const BY_ISA: [LoopFn; 4] = {
@@ -73,7 +75,7 @@ pub(super) trait Loops<I, const RELAXED: bool>: Sized {
 
 impl<I: Elements, F: Functor<I>, const RELAXED: bool> Loops<I, RELAXED> for F {
     #[inline(never)]
-    unsafe fn baseline(&self, cursors: *const Cursor, operands: *const u32, len: usize) -> Failure {
+    unsafe fn baseline(&self, cursors: *const Cursor, operands: *const u32, len: usize) -> Outcome {
         // SAFETY: `LoopFn`'s contract.
         unsafe {
             let (inputs, outputs) = find::<I, F>(cursors, operands);
@@ -89,6 +91,9 @@ type Outputs<I, F> = <<F as Functor<I>>::Out as Access>::Cursors;
 type OutBlock<I, F> = <<F as Functor<I>>::Out as Elements>::Block;
 
 /// Looks up the cursors of the inputs and outputs.
+///
+/// # Safety
+/// `operands` has an index into `cursors` for each input and output.
 #[inline(always)]
 unsafe fn find<I: Elements, F: Functor<I>>(
     cursors: *const Cursor,
@@ -101,13 +106,16 @@ unsafe fn find<I: Elements, F: Functor<I>>(
 }
 
 /// An element at a time, taking slow paths as they come.
+///
+/// # Safety
+/// The cursors are as [`Kernel::run`](super::Kernel::run) asks, for any `len`.
 #[inline(always)]
 unsafe fn elements<I: Elements, F: Functor<I>, const RELAXED: bool>(
     functor: &F,
     mut inputs: Inputs<I>,
     mut outputs: Outputs<I, F>,
     len: usize,
-) -> Failure {
+) -> Outcome {
     let m = Math::complete(tier(RELAXED));
     for _ in 0..len {
         block_boundary();
@@ -115,10 +123,13 @@ unsafe fn elements<I: Elements, F: Functor<I>, const RELAXED: bool>(
         unsafe { functor.call(&m, I::read(inputs, 0)).write(outputs, 0) };
         (inputs, outputs) = (I::skip(inputs, 1), F::Out::skip(outputs, 1));
     }
-    m.failure()
+    m.failure().map_or(Ok(()), Err)
 }
 
 /// Computes a block into a local array before storing it, so an output may be an input too.
+///
+/// # Safety
+/// The cursors and `len` are as [`Kernel::run`](super::Kernel::run) asks.
 #[inline(always)]
 unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
     functor: &F,
@@ -126,8 +137,8 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
     mut inputs: Inputs<I>,
     mut outputs: Outputs<I, F>,
     len: usize,
-) -> Failure {
-    let mut failure = None;
+) -> Outcome {
+    let mut outcome = Ok(());
     for _ in 0..len / LANES {
         block_boundary();
         let mut block = MaybeUninit::<OutBlock<I, F>>::uninit();
@@ -147,8 +158,8 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
                     let m = Math::vector(tier(RELAXED), cpu);
                     functor.call(&m, I::read(inputs, lane));
                     if m.met_rare() {
-                        failure =
-                            failure.or(redo::<I, F, RELAXED>(functor, inputs, results, lane, 1));
+                        outcome =
+                            outcome.and(redo::<I, F, RELAXED>(functor, inputs, results, lane, 1));
                     }
                 }
                 F::Out::copy_block(results, outputs);
@@ -158,9 +169,11 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
         }
         (inputs, outputs) = (I::skip(inputs, LANES), F::Out::skip(outputs, LANES));
     }
-    failure
+    outcome
 }
 
+/// # Safety
+/// The cursors and `len` are as [`Kernel::run`](super::Kernel::run) asks.
 #[inline(always)]
 unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const RELAXED: bool>(
     functor: &F,
@@ -168,8 +181,8 @@ unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const RELAXED: bool>(
     mut inputs: Inputs<I>,
     mut outputs: Outputs<I, F>,
     len: usize,
-) -> Failure {
-    let mut failure = None;
+) -> Outcome {
+    let mut outcome = Ok(());
     for _ in 0..len / LANES {
         block_boundary();
         let mut block = MaybeUninit::<I::Block>::uninit();
@@ -179,17 +192,20 @@ unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const RELAXED: bool>(
             I::copy_block(inputs, I::block_cursors(block.as_mut_ptr().cast()));
             let mut results = functor.call_vec(&m, block.assume_init_ref());
             if m.met_rare() {
-                failure = failure.or(redo::<I, F, RELAXED>(functor, inputs, outputs, 0, LANES));
+                outcome = outcome.and(redo::<I, F, RELAXED>(functor, inputs, outputs, 0, LANES));
             } else {
                 F::Out::copy_block(F::Out::block_cursors((&raw mut results).cast()), outputs);
             }
         }
         (inputs, outputs) = (I::skip(inputs, LANES), F::Out::skip(outputs, LANES));
     }
-    failure
+    outcome
 }
 
 /// Computes `len` lanes of a block again, from `first` on, by the baseline loop.
+///
+/// # Safety
+/// The cursors cover a block, and these lanes lie within it.
 #[inline(always)]
 unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool>(
     functor: &F,
@@ -197,7 +213,7 @@ unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool>(
     outputs: Outputs<I, F>,
     first: usize,
     len: usize,
-) -> Failure {
+) -> Outcome {
     #[repr(C)]
     struct Both<A, B>(A, B);
     let cursors = Both(I::skip(inputs, first), F::Out::skip(outputs, first));

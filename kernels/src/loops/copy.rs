@@ -71,6 +71,8 @@ pub unsafe fn gather(cpu: Detected, from: &Grid, to: *mut u8, size: usize) {
     by_size!(size, T => cpu.run(#[inline(always)] |_| unsafe { gather_as::<T>(*from, to.cast()) }))
 }
 
+/// # Safety
+/// As for [`gather`], on elements of the size of `T`.
 #[inline(always)]
 unsafe fn gather_as<T: Copy>(from: Grid, to: *mut T) {
     let size = size_of::<T>() as isize;
@@ -114,6 +116,8 @@ pub unsafe fn scatter(cpu: Detected, from: *const u8, to: &Grid, size: usize) {
     by_size!(size, T => cpu.run(#[inline(always)] |_| unsafe { scatter_as::<T>(from.cast_mut().cast(), *to) }))
 }
 
+/// # Safety
+/// As for [`scatter`], on elements of the size of `T`.
 #[inline(always)]
 unsafe fn scatter_as<T: Copy>(from: *mut T, to: Grid) {
     let size = size_of::<T>() as isize;
@@ -206,6 +210,8 @@ pub unsafe fn transpose(cpu: Detected, from: &Grid, to: *mut u8, pitch: usize, s
     by_size!(size, T => cpu.run(#[inline(always)] |cpu| unsafe { transpose_as::<T>(cpu, *from, to, pitch) }))
 }
 
+/// # Safety
+/// As for [`transpose`], on elements of the size of `T`.
 #[inline(always)]
 unsafe fn transpose_as<T: Copy>(cpu: Detected, from: Grid, to: *mut u8, pitch: usize) {
     let to =

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::kernel::Failure;
+use super::kernel::Outcome;
 use super::{Cursor, IN_ORDER, Kernel};
 use crate::element::DType;
 use crate::functor::{MAX_INPUTS, MAX_OUTPUTS};
@@ -54,10 +54,10 @@ unsafe fn ignore_failures(
     cursors: *const Cursor,
     operands: *const u32,
     len: usize,
-) -> Failure {
+) -> Outcome {
     // SAFETY: the contract above. A loop writes all its results even if some fail.
-    unsafe { (*functor.cast::<Kernel>()).run_loop(cursors, operands, len) };
-    None
+    _ = unsafe { (*functor.cast::<Kernel>()).run_loop(cursors, operands, len) };
+    Ok(())
 }
 
 /// # Safety
@@ -68,7 +68,7 @@ unsafe fn write_codes(
     cursors: *const Cursor,
     operands: *const u32,
     len: usize,
-) -> Failure {
+) -> Outcome {
     let mut discarded = [MaybeUninit::<[u128; LANES]>::uninit(); MAX_OUTPUTS];
     // SAFETY: the contract above. The inner kernel's results go to blocks of the largest elements.
     unsafe {
@@ -88,9 +88,9 @@ unsafe fn write_codes(
         let mut last = None;
         for first in (0..len).step_by(LANES) {
             let mut block = [0; LANES];
-            if kernel.run_loop(from(first).as_ptr(), IN_ORDER.as_ptr(), LANES).is_some() {
+            if kernel.run_loop(from(first).as_ptr(), IN_ORDER.as_ptr(), LANES).is_err() {
                 for (lane, code) in block.iter_mut().enumerate() {
-                    let Some(message) = kernel.run_element(&from(first + lane)) else { continue };
+                    let Err(message) = kernel.run_element(&from(first + lane)) else { continue };
                     let known = last.filter(|&(seen, _)| std::ptr::eq(seen, message));
                     *code = last.insert(known.unwrap_or_else(|| (message, codes.code(message)))).1;
                 }
@@ -98,5 +98,5 @@ unsafe fn write_codes(
             cursor(kernel.inputs().len()).pointer.add(first).cast::<[u8; LANES]>().write(block);
         }
     }
-    None
+    Ok(())
 }

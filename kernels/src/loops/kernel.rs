@@ -13,12 +13,12 @@ use crate::functor::{Elements, Functor, MAX_INPUTS, MAX_OUTPUTS};
 use crate::isa::{Detected, Isa, LANES};
 use crate::math::Precision;
 
-/// The message of a functor that could not compute some element. It comes back in registers.
-pub(super) type Failure = Option<&'static str>;
+/// The error is the message of a functor that could not compute some element. It comes back in registers.
+pub(super) type Outcome = std::result::Result<(), &'static str>;
 
 /// Takes the functor, a table of cursors, an index into it for each input and output, and the
 /// number of elements. [`Kernel::run`] states the contract.
-pub(super) type LoopFn = unsafe fn(*const (), *const Cursor, *const u32, usize) -> Failure;
+pub(super) type LoopFn = unsafe fn(*const (), *const Cursor, *const u32, usize) -> Outcome;
 
 type SharedFunctor = Arc<dyn Any + Send + Sync>;
 
@@ -170,7 +170,7 @@ impl Kernel {
         outputs: &'static [DType],
         cpu: Detected,
     ) -> Self {
-        let (portable, owner): (LoopFn, _) = (|_, _, _, _| None, Some(Arc::clone(&functor)));
+        let (portable, owner): (LoopFn, _) = (|_, _, _, _| Ok(()), Some(Arc::clone(&functor)));
         let functor = Arc::as_ptr(&functor).cast();
         Self { code, portable, cpu, functor, inputs, outputs, _owner: owner }
     }
@@ -183,7 +183,7 @@ impl Kernel {
     ///
     /// # Safety
     /// `cursors` are the inputs and then the outputs, each with one element of its type.
-    pub(super) unsafe fn run_element(&self, cursors: &[Cursor]) -> Failure {
+    pub(super) unsafe fn run_element(&self, cursors: &[Cursor]) -> Outcome {
         // SAFETY: the contract above, and the portable loop was compiled for `functor`.
         unsafe { (self.portable)(self.functor, cursors.as_ptr(), IN_ORDER.as_ptr(), 1) }
     }
@@ -219,10 +219,8 @@ impl Kernel {
         len: usize,
     ) -> Result<()> {
         // SAFETY: the contract above.
-        match unsafe { self.run_loop(cursors, operands, len) } {
-            None => Ok(()),
-            Some(message) => Err(Error::new(ErrorKind::Value, message)),
-        }
+        unsafe { self.run_loop(cursors, operands, len) }
+            .map_err(|message| Error::new(ErrorKind::Value, message))
     }
 
     /// [`run`](Self::run), without the cost of an error.
@@ -235,7 +233,7 @@ impl Kernel {
         cursors: *const Cursor,
         operands: *const u32,
         len: usize,
-    ) -> Failure {
+    ) -> Outcome {
         // SAFETY: the contract above. `Detected` chose `code`, which was compiled for `functor`.
         unsafe { (self.code)(self.functor, cursors, operands, len) }
     }
