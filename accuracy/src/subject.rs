@@ -123,8 +123,11 @@ fn resolve(
     precision: Precision,
 ) -> Result<Resolution> {
     let operands: Vec<_> = types.iter().copied().map(OperandType::Strong).collect();
-    let settings =
-        Settings { target: Target { cpu: Detected::widest(), precision }, fp64: Fp64(true) };
+    let settings = Settings {
+        target: Target { cpu: Detected::widest(), precision },
+        fp64: Fp64(true),
+        has_few_threads: false,
+    };
     Ok(op.resolve(Request { operands: &operands, parameters, dtype: None }, settings)?)
 }
 

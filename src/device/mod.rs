@@ -50,7 +50,7 @@ fn default_device() -> &'static Device {
         let count = asked.or_else(|| std::thread::available_parallelism().ok());
         let threads = Threads::automatic(count.map_or(1, NonZeroUsize::get).min(MAX_THREADS));
         let target = Target { cpu: Detected::widest(), precision: Precision::default() };
-        let settings = Settings { target, fp64: Fp64(true) };
+        let settings = Settings { target, fp64: Fp64(true), has_few_threads: threads.are_few() };
         Box::new(Device(Arc::new(Inner { settings, threads: Arc::new(threads) })))
     })
 }
@@ -187,7 +187,8 @@ impl DeviceBuilder {
             }
         };
         let target = Target { cpu, precision: self.precision };
-        let settings = Settings { target, fp64: Fp64(!self.lacks_fp64) };
+        let settings =
+            Settings { target, fp64: Fp64(!self.lacks_fp64), has_few_threads: threads.are_few() };
         Ok(Device(Arc::new(Inner { settings, threads })))
     }
 }

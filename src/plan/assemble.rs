@@ -10,7 +10,7 @@ use super::tiles::pair_for_tiling;
 use super::tuning::{BYTES_WORTH_BYPASSING, BYTES_WORTH_FREEING, LEN_BEYOND_CACHE};
 use super::*;
 use crate::array::layout::checked_len;
-use crate::ir::{Kind, NodeId, Yield};
+use crate::ir::{Cost, Kind, NodeId, Yield};
 
 /// One output of a node.
 type Name = (NodeId, usize);
@@ -217,8 +217,12 @@ impl Assembler<'_> {
             is_buffer && can_bypass_cache(cpu) && !read.contains(&source)
         };
         let phase = |((program, sinks), (extent, members)): (Built, &(Extent, Vec<usize>))| {
-            let map = |(program, stores)| {
-                Map::new(program, stores, self.tasks[members[0]].len(), may_bypass)
+            let map = |(program, stores): (Program, _)| {
+                let slow = program.steps.iter().filter(|step| step.of.cost == Cost::Slow).count();
+                let moving = program.loads.iter().filter(|load| !load.has_repeats()).count();
+                let has_time = self.graph.settings.has_few_threads && slow >= moving.max(1);
+                let len = self.tasks[members[0]].len();
+                Map::new(program, stores, len, |source| !has_time && may_bypass(source))
             };
             Phase { extent: *extent, map: program.map(map), sinks, scratch: 0 }
         };

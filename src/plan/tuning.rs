@@ -110,6 +110,9 @@ pub const FEWEST_PERIODS: usize = 8;
 
 /// A pass that moves this much would only push its own results out of the caches.
 pub const BYTES_WORTH_BYPASSING: usize = 28 << 20;
+/// With up to this many threads, a costly function for each load leaves memory the time for ordinary
+/// stores, and the copy that goes around the caches would only add a tenth.
+pub const FEW_THREADS: usize = 4;
 
 /// The most slots of a program that walks contiguously, with them on its stack.
 pub const MOST_CONTIGUOUS_SLOTS: usize = 16;

@@ -52,6 +52,10 @@ impl Threads {
         self.count
     }
 
+    pub fn are_few(&self) -> bool {
+        self.count <= crate::plan::tuning::FEW_THREADS
+    }
+
     /// The threads that stand in for the caller in queued work.
     pub fn runners(&self) -> Result<&Arc<Runners>> {
         let started = self.runners.get_or_init(|_| OnceLock::new());

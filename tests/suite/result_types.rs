@@ -35,10 +35,13 @@ fn result_code(op: &Op, codes: &str, output: usize, fp64: bool) -> char {
     let parameters: Vec<_> = op.signature().parameters.iter().map(|one| one.default).collect();
     let target = Target { cpu: Detected::BASELINE, precision: Precision::Strict };
     let request = Request { operands: &operands, parameters: &parameters, dtype: None };
-    op.resolve(request, Settings { target, fp64: Fp64(fp64) }).map_or('-', |resolution| {
-        let index = NUMPY_TYPES.iter().position(|&dtype| dtype == resolution.outputs[output].1);
-        CODES.as_bytes()[index.expect("a type of NumPy's")].into()
-    })
+    op.resolve(request, Settings { target, fp64: Fp64(fp64), has_few_threads: false }).map_or(
+        '-',
+        |resolution| {
+            let index = NUMPY_TYPES.iter().position(|&dtype| dtype == resolution.outputs[output].1);
+            CODES.as_bytes()[index.expect("a type of NumPy's")].into()
+        },
+    )
 }
 
 /// Where we differ from NumPy on purpose.

@@ -13,13 +13,15 @@ use crate::loops::{Kernel, Loop, Target};
 use crate::math::Precision;
 use crate::ops::table::{TABULATED, tabulate};
 
-/// The properties of a device that decide which loop runs.
+/// The properties of a device that decide which loop runs, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     /// The instruction set and precision tier.
     pub target: Target,
     /// Whether float64 exists.
     pub fp64: Fp64,
+    /// Whether it has too few threads for costly functions to keep memory busy.
+    pub has_few_threads: bool,
 }
 
 /// One call of an operation.
