@@ -85,14 +85,19 @@ fn against_plain_loops<const N: usize>(
     let (expected, mut out) = (expr.eval()?, expr.eval()?);
     let mut out = out.view_mut()?;
     let out = out.as_slice_mut::<f32>().expect("a new result is contiguous");
-    report(&case, "ufunctor", time(|| expr.eval_into(&mut *out))?);
-    let mut plain = |peer, run: fn(&mut [f32], [&[f32]; N], _)| {
-        out.fill(f32::NAN);
-        report(&case, peer, median_ns(|| run(black_box(&mut *out), inputs, f)));
-        assert!(expected.as_slice() == Some(&*out), "{case}: the answer of {peer} differs");
-    };
-    plain("ordinary stores", streaming::ordinary);
-    plain("non-temporal stores", streaming::non_temporal);
+    type Loop<const N: usize, F> = fn(&mut [f32], [&[f32]; N], F);
+    let plain: [(_, Loop<N, _>); 2] = [
+        ("ordinary stores", streaming::ordinary),
+        ("non-temporal stores", streaming::non_temporal),
+    ];
+    for _ in 0..4 {
+        report(&case, "ufunctor", time(|| expr.eval_into(&mut *out))?);
+        for (peer, run) in plain {
+            out.fill(f32::NAN);
+            report(&case, peer, median_ns(|| run(black_box(&mut *out), inputs, f)));
+            assert!(expected.as_slice() == Some(&*out), "{case}: the answer of {peer} differs");
+        }
+    }
     Ok(())
 }
 

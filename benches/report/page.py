@@ -69,7 +69,9 @@ def means(saved: Saved) -> str:
 def losses(saved: Saved) -> str:
     rows = []
     for results in saved.values():
-        measured = (row for row in results.rows("errors") if "ulp" in row)
+        # A formula's error is mostly its own cancellation, which we share.
+        functions = (row for row in results.rows("errors") if "ulp" in row)
+        measured = (row for row in functions if row["case"].startswith("math/"))
         errors = {(row["case"].rpartition("/")[0], row["peer"]): row["ulp"] for row in measured}
         times = results.times(*SUITE_PARTS)
         relaxed = ratios(times, RELAXED)
