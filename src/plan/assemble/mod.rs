@@ -97,8 +97,9 @@ impl Assembler<'_> {
         // The relaxed functions are fast enough to wait on memory.
         let has_few_threads = has_few_threads && target.precision == crate::Precision::Strict;
         let may_bypass = |source| {
-            let is_buffer = matches!(source, Source::Operand(of) if matches!(operands.all[of], Operand::Buffer(_)));
-            is_buffer && can_bypass_cache(target.cpu) && !read.contains(&source)
+            is_buffer(source, &operands.all)
+                && can_bypass_cache(target.cpu)
+                && !read.contains(&source)
         };
         let phase = |((program, sinks), (extent, members)): (Built, &(Extent, Vec<usize>))| {
             let map = |(program, stores): (Program, _)| {
@@ -148,12 +149,16 @@ impl Assembler<'_> {
     }
 }
 
+fn is_buffer(source: Source, operands: &[Operand]) -> bool {
+    matches!(source, Source::Operand(of) if matches!(operands[of], Operand::Buffer(_)))
+}
+
 /// Only a slab's first phase reads memory, which would stand idle during the others.
 fn worth_prefetching<'a>(phases: &'a [Phase], operands: &[Operand]) -> Option<&'a Stream> {
     let loads = phases[0].map.iter().flat_map(|map| &map.program.loads);
     let mut read = loads.chain(phases[0].sinks.iter().map(|sink| &sink.elements));
     let is_from_memory = |stream: &&Stream| {
-        matches!(stream.source, Source::Operand(of) if matches!(operands[of], Operand::Buffer(_)))
+        is_buffer(stream.source, operands)
             && stream.pattern == Pattern::Contiguous
             && stream.elements.len() >= LEN_BEYOND_CACHE
     };

@@ -67,15 +67,14 @@ fn must_wait(graph: &Graph, stored: &storing::Stored, value: &Value, is_atomic: 
         return false;
     }
     let body = Body::new(graph, stored, std::slice::from_ref(value), None);
-    let is_stale = |read: &Value| match graph.nodes[read.node].kind {
-        Kind::Array(index) if is_output(graph, index) => !is_in_place(graph, read),
-        _ => false,
-    };
+    let is_stale = |read: &Value| is_old(graph, read) && !is_in_place(graph, read);
     body.reads().any(is_stale) || is_atomic && body.can_fail(graph)
 }
 
-fn is_output(graph: &Graph, array: usize) -> bool {
-    (graph.inputs..graph.inputs + graph.outputs).contains(&array)
+/// Whether a view reads the values that an output had before the plan.
+fn is_old(graph: &Graph, read: &Value) -> bool {
+    let outputs = graph.inputs..graph.inputs + graph.outputs;
+    matches!(graph.nodes[read.node].kind, Kind::Array(index) if outputs.contains(&index))
 }
 
 /// Whether a view of a node has each of that node's elements at its own index.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Body, Goal, Item, Task, Wire, is_output};
+use super::{Body, Goal, Item, Task, Wire, is_old};
 use crate::array::layout::Layout;
 use crate::ir::{Graph, Kind, Value};
 use crate::plan::tuning::{GATHER_COST, MOST_PACKED_BYTES, PASS_COST, store_cost};
@@ -39,8 +39,7 @@ pub(super) fn pack(graph: &mut Graph, mut tasks: Vec<Task>) -> Vec<Task> {
 /// The view without its repeats, if gathering those costs more than a copy.
 fn worth_packing(graph: &Graph, view: &Value, order: &[usize]) -> Option<Value> {
     let inner = *order.iter().rfind(|&&axis| view.shape()[axis] > 1)?;
-    let is_input =
-        matches!(graph.nodes[view.node].kind, Kind::Array(index) if !is_output(graph, index));
+    let is_input = matches!(graph.nodes[view.node].kind, Kind::Array(_)) && !is_old(graph, view);
     if !is_input || [0, view.dtype.size() as isize].contains(&view.layout.strides[inner]) {
         return None;
     }

@@ -18,7 +18,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Goal, Task, has_no_repeats, is_in_place, is_output};
+use super::{Goal, Task, has_no_repeats, is_in_place, is_old};
 use crate::array::reindex::merge_axes;
 use crate::array::strided::Strided;
 use crate::ir::{Graph, Kind, NodeId, Value, Yield};
@@ -76,10 +76,6 @@ pub(super) fn group(graph: &Graph, tasks: Vec<Task>, goals: &Goals) -> (Vec<Task
         Grouper { graph, tasks, grouping, reducers, is_atomic, reads_outputs, output_tasks };
     (0..grouper.tasks.len()).for_each(|task| grouper.place(task));
     (grouper.tasks, grouper.grouping)
-}
-
-fn is_old(graph: &Graph, read: &Value) -> bool {
-    matches!(graph.nodes[read.node].kind, Kind::Array(index) if is_output(graph, index))
 }
 
 /// A view's elements in the order of a walk, counted as its own strides are.
