@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use disassembly::{Function, Unit, is_loop_for};
 use exceptions::EXCEPTIONS;
 use subjects::Subject;
-use ufunctor::Isa;
+use ufunctor::{Isa, LANES};
 
 const ISAS: &[Isa] = if cfg!(target_arch = "aarch64") {
     &[Isa::Neon]
@@ -94,17 +94,19 @@ fn check(isa: Isa, functions: &HashMap<usize, Function>) -> Vec<String> {
     problems
 }
 
-/// An accumulator is one jump table, which LLVM vectorises as a whole or not at all.
-fn check_accumulators(isa: Isa, functions: &HashMap<usize, Function>) -> Option<String> {
-    let name = format!("11accumulator{}{isa}", isa.name().len());
-    let is_vectorised = |function: &&Function| {
-        let wide = function.instructions.iter().filter(|of| of.unit == Unit::Wide).count();
-        2 * wide > function.instructions.len()
+/// Each stage of an accumulator must work on whole vectors, and jump to the next.
+fn check_accumulators(isa: Isa, functions: &HashMap<usize, Function>) -> Vec<String> {
+    let name = format!("6stages{}{isa}5stage", isa.name().len());
+    let fault = |stage: &Function| {
+        let count = |unit| stage.instructions.iter().filter(|of| of.unit == unit).count();
+        // An operation on two splats is done once.
+        let is_scalar = count(Unit::ScalarFloat) > 1 || count(Unit::Integer) >= LANES;
+        (is_scalar || stage.instructions.iter().any(|of| of.is_call))
+            .then(|| format!("{} is scalar, or makes a call", stage.symbol))
     };
-    let loops = functions.values().filter(|function| function.symbol.contains(&name));
-    let (vectorised, all) = (loops.clone().filter(is_vectorised).count(), loops.count());
-    (all == 0 || vectorised < all)
-        .then(|| format!("{vectorised} of {all} accumulators are vectorised"))
+    let stages = Vec::from_iter(functions.values().filter(|of| of.symbol.contains(&name)));
+    let missing = stages.is_empty().then(|| "the accumulators are missing".into());
+    stages.into_iter().filter_map(fault).chain(missing).collect()
 }
 
 fn main() -> ExitCode {

@@ -7,7 +7,7 @@ use ufunctor_kernels::loops::accumulator::{Accumulator, Action, Instruction, Opc
 use ufunctor_kernels::registry::accumulators;
 
 use super::tuning::LONGEST_CHAIN;
-use super::{Call, Step};
+use super::{Call, Chain, Home, Step, Stream};
 use crate::ir;
 
 fn has(accumulator: &Accumulator, step: &ir::Step) -> bool {
@@ -25,9 +25,17 @@ pub(super) fn size_in_accumulator(step: &ir::Step, cpu: Detected) -> Option<usiz
     accumulators::all(cpu).iter().find(|of| has(of, step)).map(|of| of.dtype().size())
 }
 
-/// The calls that run `steps`, which use `slots` slots and keep `results`.
-pub(super) fn calls(steps: &[Step], slots: usize, results: &[usize], cpu: Detected) -> Vec<Call> {
-    let mut uses = vec![0; slots];
+/// The calls that run `steps`, whose slots have these homes, and keep `results`.
+pub(super) fn calls(
+    steps: &[Step],
+    loads: &[Stream],
+    homes: &[Home],
+    results: &[usize],
+    cpu: Detected,
+) -> Vec<Call> {
+    let is_constant = |slot: usize| matches!(homes[slot], Home::Constant(_));
+    let may_be_splat = |&slot: &u32| loads.get(slot as usize).is_some_and(Stream::may_be_splat);
+    let mut uses = vec![0; homes.len()];
     steps.iter().flat_map(Step::inputs).for_each(|&slot| uses[slot as usize] += 1);
     results.iter().for_each(|&slot| uses[slot] += 1);
     let (mut calls, mut first) = (Vec::new(), 0);
@@ -37,8 +45,13 @@ pub(super) fn calls(steps: &[Step], slots: usize, results: &[usize], cpu: Detect
         match runs.max_by_key(|run| run.1) {
             Some((accumulator, len @ 2..)) => {
                 let run: Range<usize> = first..first + len;
-                let instructions = pair_up(encode(&steps[run.clone()], &uses));
-                calls.push(Call::Chain { steps: run, accumulator, instructions });
+                let paired = pair_up(encode(&steps[run.clone()], &uses));
+                calls.push(Call::Chain(Chain {
+                    steps: run,
+                    accumulator,
+                    may_meet_splats: paired.iter().flat_map(Instruction::slots).any(may_be_splat),
+                    instructions: paired.iter().map(|one| one.with_splats(is_constant)).collect(),
+                }));
                 first += len;
             }
             _ => {
@@ -135,7 +148,7 @@ fn encode(run: &[Step], uses: &[usize]) -> Vec<Instruction> {
         held = Some((made, uses[made as usize]));
         rest = &after[usize::from(nested.is_some())..];
     }
-    instructions.extend(held.map(|(slot, _)| instruction(Action::Store, &[slot])));
+    instructions.extend(held.map(|(slot, _)| instruction(Action::Finish, &[slot])));
     instructions
 }
 
@@ -147,6 +160,7 @@ fn pair_up(singles: Vec<Instruction>) -> Vec<Instruction> {
             let action = match (first.action(), second.action()) {
                 (Action::One(one), Action::One(two)) if !one.is_unary() => Action::Two(one, two),
                 (Action::Load, Action::One(opcode)) if !opcode.is_unary() => Action::Start(opcode),
+                (Action::Store, Action::One(opcode)) => Action::Keep(opcode),
                 (Action::Store, Action::Load) => Action::Switch,
                 _ => return None,
             };

@@ -123,7 +123,7 @@ impl Page<'_> {
 fn steps(program: &Program, call: &Call) -> String {
     match call {
         &Call::Kernel(step) => program.steps[step].of.name.into(),
-        Call::Chain { steps, .. } => {
+        Call::Chain(Chain { steps, .. }) => {
             format!("[{}]", listed(program.steps[steps.clone()].iter().map(|step| step.of.name)))
         }
     }

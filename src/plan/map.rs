@@ -1,7 +1,7 @@
 //! A program with its stores, and the choice of how to walk them.
 
 use super::tuning::{BYTES_WORTH_BYPASSING, MOST_CONTIGUOUS_SLOTS, is_row_worth_blocks};
-use super::{Call, Pattern, Program, Rows, Source, Stream, Tiles};
+use super::{Call, Chain, Pattern, Program, Rows, Source, Stream, Tiles};
 
 /// Stores one element of each of a program's results per position.
 pub struct Map {
@@ -85,7 +85,7 @@ fn is_one_contiguous_call(program: &Program, stores: &[Store]) -> bool {
         [Call::Kernel(_)] => {
             !program.steps[0].of.on_parts && program.steps[0].outputs().iter().all(is_result)
         }
-        [Call::Chain { instructions, .. }] => {
+        [Call::Chain(Chain { instructions, .. })] => {
             let mut stores = instructions.iter().filter(|of| of.action().stores());
             stores.all(|store| is_result(&store.slots()[0]))
         }

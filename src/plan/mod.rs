@@ -30,7 +30,7 @@ use ufunctor_kernels::registry::Settings;
 pub(crate) use self::constants::{Constants, SPLAT_BYTES};
 pub(crate) use self::cut::{Cut, batches_in_piece};
 pub(crate) use self::map::{Map, Store, Walk};
-pub(crate) use self::program::{Call, Home, Program, Step};
+pub(crate) use self::program::{Call, Chain, Home, Program, Step};
 pub(crate) use self::rows::Rows;
 pub(crate) use self::stream::{Pattern, Source, Stream};
 use self::sum_order::ReductionShape;

@@ -24,7 +24,16 @@ pub enum Call {
     /// The kernel of the step with this index.
     Kernel(usize),
     /// The accumulator, in place of these steps.
-    Chain { steps: Range<usize>, accumulator: Accumulator, instructions: Vec<Instruction> },
+    Chain(Chain),
+}
+
+pub struct Chain {
+    pub steps: Range<usize>,
+    pub accumulator: Accumulator,
+    /// They take constants for splats, and nothing else.
+    pub instructions: Vec<Instruction>,
+    /// Whether it reads a load that is a splat in some blocks.
+    pub may_meet_splats: bool,
 }
 
 /// Where a slot's cursor points unless a block says otherwise.
@@ -90,10 +99,10 @@ impl Program {
         homes.extend(registers.iter().map(|register| Home::Scratch(register * block * widest)));
         let scratch_bytes = scratch_bytes.next_multiple_of(LINE);
 
-        let calls = calls(&steps, homes.len(), &results, cpu);
+        let calls = calls(&steps, &loads, &homes, &results, cpu);
         let cost = |call: &Call| match call {
             &Call::Kernel(step) => least_cost(steps[step].of.cost),
-            Call::Chain { steps, .. } => steps.len().div_ceil(2),
+            Call::Chain(chain) => chain.steps.len().div_ceil(2),
         };
         let gathers = loads.iter().filter(|load| load.pattern == Pattern::Rows).count();
         let effort =

@@ -71,6 +71,11 @@ impl Stream {
         self.elements.axes.iter().any(|axis| axis.1 == 0)
     }
 
+    /// Whether a block of it can be one element throughout.
+    pub fn may_be_splat(&self) -> bool {
+        self.elements.axes[0].1 == 0
+    }
+
     /// The length of its rows, if a block within a row needs no gather.
     pub fn direct_row(&self) -> Option<usize> {
         let (len, stride) = self.elements.axes[0];

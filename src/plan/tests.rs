@@ -159,7 +159,7 @@ fn a_chain_has_the_same_instructions_however_it_is_spelled() {
     let actions = |text| {
         with_plan(text, &[&[999], &[999]], |plan| match &maps(&plan.passes[0])[0].program.calls[..]
         {
-            [Call::Chain { instructions, .. }] => {
+            [Call::Chain(Chain { instructions, .. })] => {
                 Vec::from_iter(instructions.iter().map(|of| of.action()))
             }
             _ => panic!("{text} is not one chain"),

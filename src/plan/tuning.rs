@@ -101,7 +101,8 @@ pub const PREFETCHED_BYTES: usize = 16 * LINE;
 /// The scratch that a program may take, which makes the blocks of a huge one shorter.
 pub const MOST_PROGRAM_BYTES: usize = 256 << 10;
 /// The most steps that the accumulator takes at once. Each needs up to three instructions.
-pub const LONGEST_CHAIN: usize = ufunctor_kernels::loops::accumulator::MOST_INSTRUCTIONS / 3;
+pub const LONGEST_CHAIN: usize = 24;
+pub const MOST_INSTRUCTIONS: usize = 3 * LONGEST_CHAIN;
 /// A pattern of at most these bytes, repeated this often, is laid out once instead of fetched.
 pub const LONGEST_PERIOD: usize = 4096;
 pub const FEWEST_PERIODS: usize = 8;

@@ -1,5 +1,6 @@
 //! One thread's run of a block program.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -9,8 +10,8 @@ use ufunctor_kernels::loops::{Cursor, copy};
 
 use super::region::Memory;
 use crate::Result;
-use crate::plan::tuning::PREFETCHED_BYTES;
-use crate::plan::{Call, Home, Map, Pattern, Program, Step, Stream};
+use crate::plan::tuning::{MOST_INSTRUCTIONS, PREFETCHED_BYTES};
+use crate::plan::{Call, Chain, Home, Map, Pattern, Program, Step, Stream};
 
 /// What a worker remembers of a load.
 #[derive(Clone, Copy)]
@@ -95,6 +96,13 @@ impl<'a> Worker<'a> {
         self.cursors[slot] = Cursor::contiguous(place);
     }
 
+    /// [`point`](Self::point) for several slots, which finds the cursors only once.
+    #[inline(always)]
+    pub fn point_all(&mut self, places: impl Iterator<Item = (usize, *mut u8)>) {
+        let cursors = &mut self.cursors[..];
+        places.for_each(|(slot, place)| cursors[slot] = Cursor::contiguous(place));
+    }
+
     /// Makes load `index` one element throughout.
     ///
     /// # Safety
@@ -165,7 +173,12 @@ pub(super) unsafe fn run_calls(
         // together are apart, except for the in-place case that kernels allow.
         unsafe {
             match call {
-                Call::Chain { accumulator, instructions, .. } => {
+                Call::Chain(chain) if chain.may_meet_splats => {
+                    run_with_splats(chain, cpu, cursors, len)
+                }
+                Call::Chain(Chain { accumulator, instructions, .. }) => {
+                    let is_splat = |slot: usize| cursors[slot].is_repeated();
+                    debug_assert!(instructions.iter().all(|one| one.with_splats(is_splat) == *one));
                     accumulator.run(cpu, instructions, cursors.as_ptr(), len)
                 }
                 &Call::Kernel(step) => match &program.steps[step] {
@@ -176,6 +189,20 @@ pub(super) unsafe fn run_calls(
         }
     }
     Ok(())
+}
+
+/// Runs a chain after telling its instructions which operands are splats in this block.
+///
+/// # Safety
+/// As for [`run_calls`].
+unsafe fn run_with_splats(chain: &Chain, cpu: Detected, cursors: &[Cursor], len: usize) {
+    let mut room = [const { MaybeUninit::uninit() }; MOST_INSTRUCTIONS];
+    let instructions = &mut room[..chain.instructions.len()];
+    for (place, instruction) in instructions.iter_mut().zip(&chain.instructions) {
+        place.write(instruction.with_splats(|slot| cursors[slot].is_repeated()));
+    }
+    // SAFETY: the contract above, and every instruction has just been set.
+    unsafe { chain.accumulator.run(cpu, instructions.assume_init_ref(), cursors.as_ptr(), len) }
 }
 
 /// Runs a step of one input and one output on both parts of `len` complex elements.

@@ -66,7 +66,7 @@ pub(super) unsafe fn store(
                 } else {
                     (plan.len - last, last)
                 };
-                moving.iter().for_each(|row| worker.point(row.slot, at(row, first)));
+                worker.point_all(moving.iter().map(|row| (row.slot, at(row, first))));
                 // SAFETY: every operand has these elements, which are whole lanes within a block. A
                 // result that goes around the caches is always computed into its scratch.
                 unsafe {
