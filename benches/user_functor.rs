@@ -1,4 +1,4 @@
-//! Times functors that are defined outside the library beside built-in ones, in two ways.
+//! Times maps that are defined outside the library beside built-in ones, in two ways.
 //!
 //! Built-in functions are restated as users' functors. And since no built-in function makes ten
 //! math calls, a functor that does is set beside the fused expression of its built-in parts.
@@ -28,24 +28,33 @@ fn compare(name: &str, user: &Expr, builtin: &Expr) -> Result<()> {
     Ok(())
 }
 
-/// Compares each of these functions of `$x` with a functor that calls the same method of `Math`.
+/// Compares each of these functions with a functor that calls the same method of `Math`.
 macro_rules! restate {
-    ($x:ident: $($name:ident),+) => {$({
+    ($operands:tt: $($name:ident),+) => { $(restate!(@one $name $operands);)+ };
+    (@one $name:ident ($x:ident $(, $y:ident)?)) => {{
         struct Restated;
         functor! {
             impl Restated {
-                fn $name<T: Real in [f32, f64]>(&self, m: &Math, x: T) -> T { m.$name(x) }
+                fn $name<T: Real in [f32, f64]>(&self, m: &Math, $x: T $(, $y: T)?) -> T {
+                    m.$name($x $(, $y)?)
+                }
             }
         }
-        compare(stringify!($name), &Operation::from(Restated).lazy(&$x), &$x.$name())?;
-    })+};
+        let user = Operation::from(Restated).lazy((&$x $(, &$y)?));
+        compare(stringify!($name), &user, &$x.$name($(&$y)?))?;
+    }};
 }
 
+#[allow(unused_parens, clippy::double_parens)]
 fn compare_all(dtype: DType) -> Result<()> {
-    let (x, y) = (Array::linspace(0.1, 5.0, LEN, dtype)?, Array::linspace(3.0, 0.5, LEN, dtype)?);
-    let (x, y) = (x.lazy(), y.lazy());
-    // The first two have long bodies. The last two, built in, skip special values block by block.
-    restate!(x: log_ndtr, mish, exp, log);
+    let (x, y) = (Array::linspace(0.1, 5.0, LEN, dtype)?, Array::linspace(2.9, 0.6, LEN, dtype)?);
+    let unit = Array::linspace(0.05, 0.95, LEN, dtype)?;
+    let (x, y, unit) = (x.lazy(), y.lazy(), unit.lazy());
+    // These see a whole block when they are built in. Any other is the same code either way.
+    restate!((x): exp, exp2, exp10, log, log2, log10, log1p, tanh, asinh, gamma, lgamma, digamma);
+    restate!((unit): atanh, erfinv, erfcinv, ndtri);
+    restate!((x, y): pow, logaddexp, logaddexp2);
+    restate!((x): sin, log_ndtr, mish);
 
     let wave = x.sin() * y.cos() + (&x * &y).tanh();
     let decay = (-&x).exp() * y.log() + (&x - &y).erf();

@@ -21,7 +21,7 @@
 //! |---|---|
 //! | Pass arrays in and take results out | [`Operand`], [`Array`], [`DType`] |
 //! | Fuse, or write into existing arrays | [`Expr`], [`Formula`], [`update`] |
-//! | Run your own scalar code | [`map!`], [`functor!`], [`Functor`], [`Math`] |
+//! | Run your own scalar code | [`map!`], [`functor!`], [`reducer!`], [`stencil!`], [`Math`] |
 //! | Choose threads, instruction set and precision | [`Device`] |
 //! | Work asynchronously | [`Queue`], [`parallel_for!`] |
 //! | Read and write files | [`io`] |
@@ -62,16 +62,17 @@ pub mod io;
 
 pub use approximate::allclose;
 pub use array::{
-    Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Output, set_buffer_cache_limit,
+    Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Output, Real, set_buffer_cache_limit,
 };
 pub use device::{Aspect, Device, DeviceBuilder};
 pub use expr::functions::*;
 #[doc(hidden)]
 pub use expr::map_inlined as __map_inlined;
-pub use expr::{Axes, Expr, Operands, Outputs, eval_all, update};
+pub use expr::{Axes, Expr, Lazy, Operands, Outputs, eval_all, update};
 pub use formula::Formula;
 #[doc(no_inline)]
 pub use half::{bf16, f16};
+pub use ir::Boundary;
 #[doc(no_inline)]
 pub use ndarray;
 #[doc(no_inline)]
@@ -79,15 +80,19 @@ pub use num_complex::Complex;
 #[doc(hidden)]
 pub use queue::parallel_for_inlined as __parallel_for_inlined;
 pub use queue::{Event, Queue};
-pub use typing::{Operation, OperationBuilder};
+pub use typing::{
+    Operation, OperationBuilder, Reduction, ReductionBuilder, Stencil, StencilBuilder,
+};
 pub use ufunctor_kernels::LdexpFunctor;
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
 pub use ufunctor_kernels::element::promotion::Casting;
-pub use ufunctor_kernels::element::{DType, Element, F8E4M3, F8E5M2, I4, Integer, Real, U4};
+pub use ufunctor_kernels::element::{DType, Element, F8E4M3, F8E5M2, I4, Integer, U4};
 pub use ufunctor_kernels::error::{Error, ErrorKind, Result};
 pub use ufunctor_kernels::functor::{Elements, Functor};
 pub use ufunctor_kernels::isa::{Isa, LANES};
 pub use ufunctor_kernels::math::{Math, Precision};
+pub use ufunctor_kernels::reducer::Reducer;
+pub use ufunctor_kernels::stencil::{StencilFunctor, Window};
 use ufunctor_kernels::{bail, error};
 
 /// Runs the snippets of the manual as doctests.

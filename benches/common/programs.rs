@@ -12,8 +12,12 @@ pub mod adam;
 pub mod black_scholes;
 #[path = "../../examples/checkpoint.rs"]
 pub mod checkpoint;
+#[path = "../../examples/gray_scott.rs"]
+pub mod gray_scott;
 #[path = "../../examples/image.rs"]
 pub mod image;
+#[path = "../../examples/moments.rs"]
+pub mod moments;
 #[path = "../../examples/radio.rs"]
 pub mod radio;
 #[path = "../../examples/vegetation.rs"]

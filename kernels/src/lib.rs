@@ -14,7 +14,11 @@ pub mod math;
 
 pub mod functor;
 
-pub mod reduce;
+pub mod leaf;
+
+pub mod reducer;
+
+pub mod stencil;
 
 #[allow(unsafe_code)]
 pub mod loops;

@@ -121,6 +121,16 @@ impl<T: Element, D: Dimension> From<ndarray::Array<T, D>> for Array {
     }
 }
 
+/// Shares the elements, which are copied if the new array is written while others have them.
+impl<T: Element, D: Dimension + 'static> From<ndarray::ArcArray<T, D>> for Array {
+    fn from(array: ndarray::ArcArray<T, D>) -> Self {
+        array.try_into_owned_nocopy().map(Self::from).unwrap_or_else(|shared| {
+            let raw = raw_of(shared.as_ptr(), shared.shape(), shared.strides());
+            Self { raw, storage: Owned(Arc::new(Buffer::foreign(shared))) }
+        })
+    }
+}
+
 impl Array {
     /// A row-major array that takes over `elements`.
     ///

@@ -9,7 +9,7 @@ use crate::{Complex, Element, F8E4M3, F8E5M2, I4, Result, U4, bf16, f16};
 /// An input of a function. All of these convert to one, and none is copied:
 ///
 /// - a reference to any array or view of this crate or of ndarray, or such a view itself;
-/// - an [`Array`], an ndarray array or a `Vec`;
+/// - an [`Array`], an ndarray `Array` or `ArcArray`, or a `Vec`;
 /// - a reference to a slice, a `Vec` or a fixed-size array;
 /// - a scalar, which is weak as a Python number is: `multiply(&float32_array, 2.0)` is float32.
 ///   [`Array::scalar`] makes one that keeps its type.
@@ -127,6 +127,12 @@ impl<T: Element> From<Vec<T>> for Operand<'_> {
 
 impl<T: Element, D: ndarray::Dimension> From<ndarray::Array<T, D>> for Operand<'_> {
     fn from(array: ndarray::Array<T, D>) -> Self {
+        Array::from(array).into()
+    }
+}
+
+impl<T: Element, D: ndarray::Dimension + 'static> From<ndarray::ArcArray<T, D>> for Operand<'_> {
+    fn from(array: ndarray::ArcArray<T, D>) -> Self {
         Array::from(array).into()
     }
 }

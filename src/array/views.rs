@@ -2,7 +2,7 @@
 
 use super::layout::Tuple;
 use super::reindex::Reindex;
-use super::{ArrayBase, ArrayViewMut};
+use super::{ArrayBase, ArrayViewMut, Lengths};
 use crate::{DType, Result, bail};
 
 /// Expands `$then!` with the views that arrays and lazy expressions share, each with its
@@ -17,7 +17,8 @@ macro_rules! with_views {
             permute_dims(axes: &[isize]) = Reindex::Permute(Some(axes.to_vec()));
             /// The elements, in row-major order, in another shape. One length may be -1, which
             /// stands for whatever is left. An array's strides must allow it; an expression's need not.
-            reshape(shape: &[isize]) = Reindex::Reshape(shape.to_vec());
+            /// The shape is like `&[2, -1]`, `other.shape()` or `[rows, columns]`.
+            reshape(shape: impl Lengths) = Reindex::Reshape(shape.lengths());
             /// A new axis of length 1 at this position.
             expand_dims(axis: isize) = Reindex::ExpandDims(vec![axis]);
             /// Without this axis, whose length must be 1.

@@ -10,10 +10,11 @@ use super::excuse::write_despite_failures;
 use super::lazy::{Flattened, Term};
 use super::outline::Outline;
 use crate::array::Raw;
+use crate::array::layout::Dims;
 use crate::plan::Plan;
 use crate::typing;
-use crate::typing::Write;
-use crate::{Array, ArrayViewMut, Device, ErrorKind, Output, Result};
+use crate::typing::{Probe, Write};
+use crate::{Array, ArrayViewMut, DType, Device, ErrorKind, Output, Result};
 
 impl<'a> Expr<'a> {
     /// Computes a new array. Its axes lie in memory in the order of the inputs', as in NumPy.
@@ -40,6 +41,37 @@ impl<'a> Expr<'a> {
     /// If shapes, axes or types do not fit.
     pub fn explain(&self) -> Result<String> {
         with_plan(std::slice::from_ref(self), None, &mut [], |plan, _, _, _| Ok(plan.explain(&[])))
+    }
+
+    /// The shape of the result. Nothing is computed, but an [event](crate::Event) among the operands is
+    /// waited for.
+    ///
+    /// ```
+    /// let x = ufunctor::Expr::from(ndarray::Array2::<u8>::ones((2, 3)));
+    /// assert_eq!(x.sum(0).shape()?, [3]);
+    /// assert_eq!((x / 2).dtype()?, ufunctor::DType::Float64);
+    /// # Ok::<(), ufunctor::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If shapes, axes or types do not fit.
+    pub fn shape(&self) -> Result<Vec<usize>> {
+        Ok(self.type_and_shape()?.1.into_vec())
+    }
+
+    /// The type of the result, on the terms of [`shape`](Self::shape).
+    ///
+    /// # Errors
+    /// If shapes, axes or types do not fit.
+    pub fn dtype(&self) -> Result<DType> {
+        Ok(self.type_and_shape()?.0)
+    }
+
+    fn type_and_shape(&self) -> Result<(DType, Dims)> {
+        let settings = Device::with_current(Device::settings);
+        let Flattened { graph, roots, inputs } =
+            Flattened::new(std::slice::from_ref(self), None, &[], settings)?;
+        Probe::new(&inputs, &[], settings).type_and_shape(&graph, roots[0])
     }
 
     /// Writes the result to `output`, broadcast to its shape and cast to its type under NumPy's
@@ -146,12 +178,17 @@ fn with_plan<'o, R>(
         let mut outline = Outline::new();
         if outline.trace(exprs, update).is_some() {
             let plan = outline.plan(&targets, settings, || {
-                compile(&Flattened::new(exprs, update)?, update.is_some(), &targets, settings)
+                compile(
+                    &Flattened::new(exprs, update, &targets, settings)?,
+                    update.is_some(),
+                    &targets,
+                    settings,
+                )
             })?;
             drop(targets);
             return run(&plan, &outline.inputs, outputs, device);
         }
-        let flattened = Flattened::new(exprs, update)?;
+        let flattened = Flattened::new(exprs, update, &targets, settings)?;
         let plan = compile(&flattened, update.is_some(), &targets, settings)?;
         drop(targets);
         run(&plan, &flattened.inputs, outputs, device)

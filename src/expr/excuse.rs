@@ -25,8 +25,8 @@ pub(super) fn write_despite_failures(
     outputs: &mut [ArrayViewMut; 1],
     device: &Device,
 ) -> Result<()> {
-    let Flattened { graph, roots, inputs } = Flattened::new(value_and_mask, None)?;
     let (codes, settings) = (Arc::new(FailureCodes::default()), device.settings());
+    let Flattened { graph, roots, inputs } = Flattened::new(value_and_mask, None, &[], settings)?;
     let mut code = 1;
     let (graph, [value, mask]) = loop {
         let mut tracer = Tracer::new(&graph, &codes, code);
@@ -100,6 +100,17 @@ impl Tracer {
                 let parts: Vec<_> =
                     operands.iter().map(|&part| self.flags_or_false(part)).collect();
                 return Some(self.add(action.clone(), &parts));
+            }
+            Action::Reduction(ref call) => {
+                let all: Vec<_> =
+                    operands.iter().map(|&of| Some(self.flags_or_false(of))).collect();
+                let together = self.either(all)?;
+                return Some(self.add(any(call.axes.clone(), call.keepdims), &[together]));
+            }
+            // Which neighbours it reads is not known, so each result may depend on any element.
+            Action::Stencil(_) => {
+                let together = self.either(flags)?;
+                return Some(self.add(any(None, false), &[together]));
             }
             _ => return self.either(flags),
         };

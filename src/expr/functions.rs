@@ -9,7 +9,7 @@ use crate::Operation;
 use crate::array::Plain;
 use crate::run::call_directly;
 use crate::typing::untyped::{Action, Number, Statistic};
-use crate::{Array, DType, Device, Operand, Result};
+use crate::{Array, ArrayBase, DType, Device, Operand, Result};
 
 #[inline(always)]
 fn call<const N: usize>(
@@ -93,6 +93,13 @@ macro_rules! reductions {
             Expr::from(x).$name(axes $(, $ddof)?).eval()
         }
 
+        impl<S> ArrayBase<S> {
+            $(#[$doc])*
+            pub fn $name(&self, axes: impl Into<Axes> $(, $ddof: f64)?) -> Result<Array> {
+                $name(self, axes $(, $ddof)?)
+            }
+        }
+
         impl Expr<'_> {
             $(#[$doc])*
             pub fn $name(&self, axes: impl Into<Axes> $(, $ddof: f64)?) -> Self {
@@ -146,6 +153,13 @@ macro_rules! scans {
             Expr::from(x).$name(axis).eval()
         }
 
+        impl<S> ArrayBase<S> {
+            $(#[$doc])*
+            pub fn $name(&self, axis: isize) -> Result<Array> {
+                $name(self, axis)
+            }
+        }
+
         impl Expr<'_> {
             $(#[$doc])*
             pub fn $name(&self, axis: isize) -> Self {
@@ -172,15 +186,16 @@ pub fn astype<'a>(x: impl Into<Operand<'a>>, dtype: DType) -> Result<Array> {
     Expr::from(x).astype(dtype).eval()
 }
 
-/// Arrays joined along an existing axis, in their common type.
+/// Arrays joined along an existing axis, in their common type. It computes at once, so it waits for
+/// an event among them; [`Expr::concat`] does not.
 #[doc(alias = "concatenate")]
 pub fn concat<'a>(parts: impl IntoIterator<Item: Into<Expr<'a>>>, axis: isize) -> Result<Array> {
-    Expr::action(Action::Concat { axis: Some(axis) }, parts.into_iter().map(Into::into)).eval()
+    Expr::concat(parts, axis).eval()
 }
 
 /// Arrays of one shape joined along a new axis, in their common type.
 pub fn stack<'a>(parts: impl IntoIterator<Item: Into<Expr<'a>>>, axis: isize) -> Result<Array> {
-    Expr::action(Action::Stack { axis }, parts.into_iter().map(Into::into)).eval()
+    Expr::stack(parts, axis).eval()
 }
 
 /// The common type of arrays of `types` and of `operands`, which may be weak scalars, on the

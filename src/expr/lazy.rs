@@ -7,13 +7,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Scalar;
+use ufunctor_kernels::registry::Settings;
 
 use super::Pending;
 use crate::Operation;
 use crate::array::reindex::Reindex;
-use crate::array::{Held, Plain, Raw, with_views};
+use crate::array::{Held, Lengths, Plain, Raw, with_views};
 use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
-use crate::{ArrayBase, DType, Operand, Result, bail};
+use crate::typing::{Probe, expand};
+use crate::{ArrayBase, DType, Element, Operand, Result, bail};
 
 /// A computation that has not run yet. [`eval`](Self::eval) runs it in as few passes as pay,
 /// which [`explain`](Self::explain) shows, and that is also when errors are reported.
@@ -22,7 +24,8 @@ use crate::{ArrayBase, DType, Operand, Result, bail};
 /// cheap, and a part that is used twice is computed once, unless repeating it costs less than storing it.
 ///
 /// Operators have NumPy's meaning, and are lazy with an expression on either side. A scalar on the
-/// left must be `f64` or `i64`, which a bare literal becomes; on the right it may have any type.
+/// left must be `f64` or `i64`, which a bare literal becomes. On the right it may have any type, so
+/// write `x * dt` for a `dt` that is `f32` or generic.
 ///
 /// ```
 /// use ufunctor::{Axes, Expr};
@@ -92,8 +95,13 @@ impl<'a> Expr<'a> {
         Self::action(Action::Call { operation, parameters, dtype: None }, operands)
     }
 
+    /// The scalar that it is, if it is nothing more.
+    pub(crate) fn as_scalar(&self) -> Option<Scalar> {
+        if let Term::Operand(Held::Scalar(scalar)) = self.link.term { Some(scalar) } else { None }
+    }
+
     /// The results of a call, which must have `N`.
-    pub(super) fn results<const N: usize>(&self) -> [Self; N] {
+    pub(crate) fn results<const N: usize>(&self) -> [Self; N] {
         std::array::from_fn(|index| self.then(Action::Result { index, of: N }))
     }
 
@@ -122,6 +130,17 @@ impl<'a> Expr<'a> {
             }),
             ..*self
         }
+    }
+
+    /// Expressions joined along an existing axis, in their common type.
+    #[doc(alias = "concatenate")]
+    pub fn concat(parts: impl IntoIterator<Item: Into<Expr<'a>>>, axis: isize) -> Self {
+        Self::action(Action::Concat { axis: Some(axis) }, parts.into_iter().map(Into::into))
+    }
+
+    /// Expressions of one shape joined along a new axis, in their common type.
+    pub fn stack(parts: impl IntoIterator<Item: Into<Expr<'a>>>, axis: isize) -> Self {
+        Self::action(Action::Stack { axis }, parts.into_iter().map(Into::into))
     }
 
     /// The axes in reverse order.
@@ -160,6 +179,27 @@ impl<S> ArrayBase<S> {
     }
 }
 
+/// Gives ndarray's arrays the method that [`Array`](crate::Array) has.
+///
+/// ```
+/// use ufunctor::Lazy;
+///
+/// let y = ndarray::array![3.0, 4.0];
+/// assert_eq!(y.lazy().square().sum(..).sqrt().eval()?.item::<f64>()?, 5.0);
+/// # Ok::<(), ufunctor::Error>(())
+/// ```
+pub trait Lazy: sealed::NdArray {
+    /// Starts a lazy expression that borrows this array.
+    fn lazy(&self) -> Expr<'_>;
+}
+
+impl<T: Element, D: ndarray::Dimension> sealed::NdArray for ndarray::ArrayRef<T, D> {}
+impl<T: Element, D: ndarray::Dimension> Lazy for ndarray::ArrayRef<T, D> {
+    fn lazy(&self) -> Expr<'_> {
+        self.into()
+    }
+}
+
 impl<'a, T: Into<Operand<'a>>> From<T> for Expr<'a> {
     fn from(operand: T) -> Self {
         Self::new(Term::Operand(operand.into().into_held()), [])
@@ -191,6 +231,7 @@ pub trait Operands<'a>: sealed::Sealed<'a> {
 
 mod sealed {
     pub trait Sealed<'a> {}
+    pub trait NdArray {}
 }
 
 impl<'a, T: Into<Expr<'a>>> sealed::Sealed<'a> for T {}
@@ -221,7 +262,12 @@ pub(super) struct Flattened<'a> {
 
 impl<'a> Flattened<'a> {
     /// Old values may be those of the update with the number `update` only.
-    pub fn new(exprs: &'a [Expr], update: Option<u64>) -> Result<Self> {
+    pub fn new(
+        exprs: &'a [Expr],
+        update: Option<u64>,
+        outputs: &[&Raw],
+        settings: Settings,
+    ) -> Result<Self> {
         let (mut graph, mut inputs) = (UntypedGraph::default(), Vec::new());
         let mut scalar_ids = FxHashMap::default();
         let (mut ids, mut input_ids) = (FxHashMap::default(), FxHashMap::default());
@@ -267,10 +313,10 @@ impl<'a> Flattened<'a> {
             ids.insert(std::ptr::from_ref(link), graph.add(action, &operands, None));
             pending.pop();
         }
-        Ok(Self {
-            graph,
-            roots: exprs.iter().map(|expr| ids[&Arc::as_ptr(&expr.link)]).collect(),
-            inputs,
-        })
+        let mut roots: Vec<_> = exprs.iter().map(|expr| ids[&Arc::as_ptr(&expr.link)]).collect();
+        if graph.nodes().iter().any(|(node, _)| matches!(node.action, Action::Template(_))) {
+            graph = expand(&graph, &mut roots, Probe::new(&inputs, outputs, settings))?;
+        }
+        Ok(Self { graph, roots, inputs })
     }
 }

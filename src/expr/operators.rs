@@ -20,6 +20,50 @@ fn or_panic<T>(result: Result<T>) -> T {
     }
 }
 
+/// Expands `$then!` with each binary operator and its function.
+macro_rules! with_operators {
+    ($then:ident) => {
+        $then! {
+            Add add, AddAssign add_assign => add;
+            Sub sub, SubAssign sub_assign => subtract;
+            Mul mul, MulAssign mul_assign => multiply;
+            Div div, DivAssign div_assign => divide;
+            Rem rem, RemAssign rem_assign => remainder;
+            BitAnd bitand, BitAndAssign bitand_assign => bitwise_and;
+            BitOr bitor, BitOrAssign bitor_assign => bitwise_or;
+            BitXor bitxor, BitXorAssign bitxor_assign => bitwise_xor;
+            Shl shl, ShlAssign shl_assign => bitwise_left_shift;
+            Shr shr, ShrAssign shr_assign => bitwise_right_shift;
+        }
+    };
+}
+pub(crate) use with_operators;
+
+/// Makes one operator lazy with a `$Lazy`, which converts to an expression, on either side.
+macro_rules! lazy_operator {
+    ($Trait:ident $method:ident $function:ident $($Lazy:ty),+) => {$(
+        lazy_operator!(@each $Trait $method $function
+            [R: Into<Expr<'a>>] $Lazy, R;
+            [S] &'a ArrayBase<S>, $Lazy;
+            [] Array, $Lazy;
+            [] ArrayView<'a>, $Lazy;
+            [] f64, $Lazy;
+            [] i64, $Lazy;
+            [T: Element, S: Data<Elem = T>, D: Dimension] &'a ndarray::ArrayBase<S, D, T>, $Lazy;
+            [T: Element, D: Dimension] &'a ArrayRef<T, D>, $Lazy;
+        );
+    )+};
+    (@each $Trait:ident $method:ident $function:ident $([$($generics:tt)*] $Left:ty, $Right:ty;)+) => {$(
+        impl<'a, $($generics)*> ops::$Trait<$Right> for $Left {
+            type Output = Expr<'a>;
+
+            fn $method(self, right: $Right) -> Expr<'a> {
+                Expr::$function(&Into::<Expr<'a>>::into(self), right)
+            }
+        }
+    )+};
+}
+
 macro_rules! binary {
     ($($Trait:ident $method:ident, $Assign:ident $assign:ident => $function:ident;)+) => {$(
         binary!(@eager $Trait $method $function
@@ -33,23 +77,12 @@ macro_rules! binary {
             [T: Element, S: Data<Elem = T>, D: Dimension] &'a ndarray::ArrayBase<S, D, T>;
             [T: Element, D: Dimension] &'a ArrayRef<T, D>;
         );
-        binary!(@lazy $Trait $method $function
-            [R: Into<Expr<'a>>] Expr<'a>, R;
-            [R: Into<Expr<'a>>] &Expr<'a>, R;
-            [S] &'a ArrayBase<S>, Expr<'a>; [S] &'a ArrayBase<S>, &Expr<'a>;
-            [] Array, Expr<'a>; [] Array, &Expr<'a>;
-            [] ArrayView<'a>, Expr<'a>; [] ArrayView<'a>, &Expr<'a>;
-            [] f64, Expr<'a>; [] f64, &Expr<'a>;
-            [] i64, Expr<'a>; [] i64, &Expr<'a>;
-        );
+        lazy_operator!($Trait $method $function Expr<'a>, &Expr<'a>);
         binary!(@assign $Assign $assign $function Array, ArrayViewMut<'_>);
     )+};
     (@ndarray $Trait:ident $method:ident $function:ident $([$($generics:tt)*] $Left:ty;)+) => {$(
         binary!(@eager $Trait $method $function
             ['a, R, $($generics)*] $Left, &ArrayBase<R>; ['a, $($generics)*] $Left, Array;
-        );
-        binary!(@lazy $Trait $method $function
-            [$($generics)*] $Left, Expr<'a>; [$($generics)*] $Left, &Expr<'a>;
         );
     )+};
     (@eager $Trait:ident $method:ident $function:ident $([$($generics:tt)*] $Left:ty, $Right:ty;)+) => {$(
@@ -63,15 +96,6 @@ macro_rules! binary {
             }
         }
     )+};
-    (@lazy $Trait:ident $method:ident $function:ident $([$($generics:tt)*] $Left:ty, $Right:ty;)+) => {$(
-        impl<'a, $($generics)*> ops::$Trait<$Right> for $Left {
-            type Output = Expr<'a>;
-
-            fn $method(self, right: $Right) -> Expr<'a> {
-                Expr::$function(&Into::<Expr<'a>>::into(self), right)
-            }
-        }
-    )+};
     (@assign $Assign:ident $assign:ident $function:ident $($Left:ty),+) => {$(
         impl<'a, R: Into<Expr<'a>>> ops::$Assign<R> for $Left {
             #[track_caller]
@@ -82,18 +106,7 @@ macro_rules! binary {
     )+};
 }
 
-binary! {
-    Add add, AddAssign add_assign => add;
-    Sub sub, SubAssign sub_assign => subtract;
-    Mul mul, MulAssign mul_assign => multiply;
-    Div div, DivAssign div_assign => divide;
-    Rem rem, RemAssign rem_assign => remainder;
-    BitAnd bitand, BitAndAssign bitand_assign => bitwise_and;
-    BitOr bitor, BitOrAssign bitor_assign => bitwise_or;
-    BitXor bitxor, BitXorAssign bitxor_assign => bitwise_xor;
-    Shl shl, ShlAssign shl_assign => bitwise_left_shift;
-    Shr shr, ShrAssign shr_assign => bitwise_right_shift;
-}
+with_operators!(binary);
 
 macro_rules! unary {
     ($($Trait:ident $method:ident => $function:ident;)+) => {$(

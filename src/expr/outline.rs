@@ -88,9 +88,7 @@ impl<'a> Outline<'a> {
         link.operands.iter().try_for_each(|operand| self.visit(operand, update, room))?;
         let token = match &link.term {
             // A kept plan would keep the user's functor, and all that it owns, alive.
-            Term::Action(Action::Call { operation, .. }) if operation.owns_resources() => {
-                return None;
-            }
+            Term::Action(action) if action.owns_resources() => return None,
             Term::Action(action) => Token::Action(action, link.operands.len()),
             &Term::Old { update: own, output } => {
                 (update == Some(own)).then_some(Token::Old(output))?

@@ -15,7 +15,7 @@ use super::{fold, functions};
 use crate::array::layout::axis_index;
 use crate::array::reindex::{Reindex, Subscript, select};
 use crate::error::{listed, suggestion};
-use crate::typing::untyped::{Action, NodeId};
+use crate::typing::untyped::{Action, NodeId, Number};
 use crate::{DType, Operation, Result, bail};
 
 /// Adds the formula to `builder`'s graph, and gives the node of each result.
@@ -24,13 +24,17 @@ pub(super) fn bind(
     steps: &[(Step, Span)],
     operations: &[Operation],
     input_names: &[String],
+    numbers: &[(String, Number)],
     builder: &mut Builder,
 ) -> Result<Vec<NodeId>> {
-    let mut inputs = HashMap::new();
-    for (index, name) in input_names.iter().enumerate() {
-        if inputs.insert(name.as_str(), index).is_some() {
+    let arrays = input_names.iter().enumerate().map(|(index, name)| (name, Value::Input(index)));
+    let numbers = numbers.iter().map(|(name, number)| (name, Value::Number(number.0.into())));
+    let (mut inputs, mut input_names) = (HashMap::new(), Vec::new());
+    for (name, value) in arrays.chain(numbers) {
+        if inputs.insert(name.as_str(), value).is_some() {
             bail!(Value, "two inputs are named `{name}`");
         }
+        input_names.push(name.as_str());
     }
     let mut binder = Binder { text, operations, input_names, inputs, builder, stack: Vec::new() };
     binder.builder.names_64_bits = text.contains("jnp") && binder.names_64_bits(steps);
@@ -55,8 +59,8 @@ fn results(whole: Term) -> Vec<Term> {
 struct Binder<'a, 'b> {
     text: &'a str,
     operations: &'a [Operation],
-    input_names: &'a [String],
-    inputs: HashMap<&'a str, usize>,
+    input_names: Vec<&'a str>,
+    inputs: HashMap<&'a str, Value>,
     builder: &'a mut Builder<'b>,
     stack: Vec<Term>,
 }
@@ -70,15 +74,21 @@ impl Binder<'_, '_> {
         self.pop_many(N).try_into().expect("this many were taken")
     }
 
-    fn names_64_bits(&self, steps: &[(Step, Span)]) -> bool {
-        let type_of = |name: &str| match self.inputs.get(name) {
-            Some(&index) => Some(self.builder.inputs[index].dtype()),
-            // JAX reads Python's own types as its defaults.
-            None if is_among(name, python::TYPES) => None,
-            None => names::dtype(name, self.builder.fp64),
+    fn names_64_bits(&mut self, steps: &[(Step, Span)]) -> bool {
+        let type_of = |&(_, span): &(Step, Span)| {
+            let name = self.text[span.range()].trim_matches(['"', '\'']);
+            match self.inputs.get(name) {
+                Some(&Value::Input(index)) => {
+                    let input = self.builder.input(index, span);
+                    self.builder.type_and_shape(input).ok().map(|(dtype, _)| dtype)
+                }
+                Some(_) => None,
+                // JAX reads Python's own types as its defaults.
+                None if is_among(name, python::TYPES) => None,
+                None => names::dtype(name, self.builder.fp64),
+            }
         };
-        let words = steps.iter().map(|(_, span)| self.text[span.range()].trim_matches(['"', '\'']));
-        words.filter_map(type_of).any(|dtype| dtype.component().bits() == 64)
+        steps.iter().filter_map(type_of).any(|dtype| dtype.component().bits() == 64)
     }
 
     fn step(&mut self, step: &Step, span: Span) -> Result<Value> {
@@ -127,20 +137,19 @@ impl Binder<'_, '_> {
     }
 
     fn name(&self, name: &str, span: Span) -> Result<Value> {
-        let input = self.inputs.get(name).map(|&index| Value::Input(index));
+        let input = self.inputs.get(name).cloned();
         if let Some(value) = input.or_else(|| names::value(name, Module::NumPy, self.builder.fp64))
         {
             return Ok(value);
         }
-        let inputs = match self.input_names {
+        let inputs = match &self.input_names[..] {
             [] => "there are no inputs".into(),
             names => format!("the inputs are {}", listed(names)),
         };
         if functions::exists(name, self.operations) {
             refuse!(span, "`{name}` is a function, called as `{name}(…)`; {inputs}");
         }
-        let near =
-            suggestion(name, self.input_names.iter().map(String::as_str).chain(names::values()));
+        let near = suggestion(name, self.input_names.iter().copied().chain(names::values()));
         refuse!(span, "unknown name `{name}`; {inputs}{near}")
     }
 

@@ -1,39 +1,42 @@
 //! Adds the nodes that a formula's values stand for to a graph.
 
 use ufunctor_kernels::element::promotion::Fp64;
-use ufunctor_kernels::registry::Settings;
 
 use super::span::{Span, refuse};
 use super::term::{Term, Value};
-use crate::array::Raw;
 use crate::array::layout::{Dims, Tuple};
 use crate::typing::Probe;
 use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
 use crate::{DType, Result};
 
 pub(super) struct Builder<'a> {
-    pub graph: UntypedGraph,
-    pub inputs: &'a [&'a Raw],
+    pub graph: &'a mut UntypedGraph,
+    /// The nodes that the inputs stand for, unless they are the graph's own inputs.
+    operands: Option<&'a [NodeId]>,
     pub fp64: Fp64,
     /// Whether the formula names an input or a type of 64 bits, which tells JAX's mode.
     pub names_64_bits: bool,
-    probe: Probe,
+    probe: &'a mut Probe,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(inputs: &'a [&'a Raw], settings: Settings) -> Self {
-        let probe = Probe::new(inputs, settings);
-        Self {
-            graph: UntypedGraph::default(),
-            inputs,
-            fp64: settings.fp64,
-            names_64_bits: false,
-            probe,
+    pub fn new(
+        graph: &'a mut UntypedGraph,
+        probe: &'a mut Probe,
+        operands: Option<&'a [NodeId]>,
+    ) -> Self {
+        Self { graph, operands, fp64: probe.settings.fp64, names_64_bits: false, probe }
+    }
+
+    pub fn input(&mut self, index: usize, span: Span) -> NodeId {
+        match self.operands {
+            Some(operands) => operands[index],
+            None => self.add(Action::Input(index), &[], span),
         }
     }
 
     pub fn type_and_shape(&mut self, node: NodeId) -> Result<(DType, Dims)> {
-        self.probe.type_and_shape(&self.graph, node)
+        self.probe.type_and_shape(self.graph, node)
     }
 
     pub fn add(&mut self, action: Action, operands: &[NodeId], span: Span) -> NodeId {
@@ -45,7 +48,7 @@ impl<'a> Builder<'a> {
         let span = term.span;
         match term.value {
             Value::Array(node) | Value::Foreign(node, _) => Ok(node),
-            Value::Input(index) => Ok(self.add(Action::Input(index), &[], span)),
+            Value::Input(index) => Ok(self.input(index, span)),
             Value::Number(_) => Ok(self.add(Action::Scalar(term.number()?), &[], span)),
             Value::List(_) | Value::Tuple(_) => self.as_array(term, None),
             _ => term.expected("an array or a number"),

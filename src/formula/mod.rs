@@ -32,8 +32,11 @@ use crate::array::Raw;
 use crate::expr::{Arguments, PlanCache};
 use crate::plan::Plan;
 use crate::pool::PerProcess;
-use crate::typing;
-use crate::{Array, ArrayView, DType, Device, Error, ErrorKind, Operation, Result, bail, error};
+use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
+use crate::typing::{self, Probe, Template, TemplateCall};
+use crate::{
+    Array, ArrayView, DType, Device, Error, ErrorKind, Expr, Operation, Result, bail, error,
+};
 
 /// An expression in Python's syntax and NumPy's names, fused as a lazy expression is.
 ///
@@ -52,11 +55,43 @@ use crate::{Array, ArrayView, DType, Device, Error, ErrorKind, Operation, Result
 /// # Ok::<(), ufunctor::Error>(())
 /// ```
 pub struct Formula {
+    parsed: Arc<Parsed>,
+    /// Its own, so that the plans and the functors in them go when it does. The keys are input names.
+    plans: PerProcess<Mutex<PlanCache<Vec<String>>>>,
+}
+
+#[derive(Debug)]
+struct Parsed {
     text: String,
     steps: Vec<(Step, Span)>,
     operations: Vec<Operation>,
-    /// Its own, so that the plans and the functors in them go when it does. The keys are input names.
-    plans: PerProcess<Mutex<PlanCache<Vec<String>>>>,
+}
+
+impl Parsed {
+    fn bind(
+        &self,
+        names: &[String],
+        numbers: &[(String, Number)],
+        mut builder: Builder,
+    ) -> Result<Vec<NodeId>> {
+        bind::bind(&self.text, &self.steps, &self.operations, names, numbers, &mut builder)
+    }
+}
+
+impl Template for Parsed {
+    fn expand(
+        &self,
+        call: &TemplateCall,
+        operands: &[NodeId],
+        graph: &mut UntypedGraph,
+        probe: &mut Probe,
+    ) -> Result<Vec<NodeId>> {
+        self.bind(&call.names, &call.numbers, Builder::new(graph, probe, Some(operands)))
+    }
+
+    fn owns_resources(&self) -> bool {
+        self.operations.iter().any(Operation::owns_resources)
+    }
 }
 
 type Inputs<'a> = [(&'a str, ArrayView<'a>)];
@@ -88,12 +123,8 @@ impl Formula {
                 functions::check(name, *span, operations)?;
             }
         }
-        Ok(Self {
-            text: text.into(),
-            steps,
-            operations: operations.into(),
-            plans: PerProcess::new(),
-        })
+        let parsed = Arc::new(Parsed { text: text.into(), steps, operations: operations.into() });
+        Ok(Self { parsed, plans: PerProcess::new() })
     }
 
     /// The names of the built-in functions, aliases included, in alphabetical order.
@@ -158,6 +189,42 @@ impl Formula {
         self.with_plan(inputs, |plan, arrays, device| Ok(plan.run(arrays, device)?.into_vec()))
     }
 
+    /// The formula's one result as an expression, which fuses with others and can be submitted to a
+    /// queue. An input may be any expression, an event, or a scalar, which acts as a literal would. Errors
+    /// come from evaluating it.
+    ///
+    /// ```
+    /// use ufunctor::{Device, Expr, Formula, Queue};
+    ///
+    /// let (queue, halve) = (Queue::in_order(&Device::default())?, Formula::parse("x / k")?);
+    /// let mut x = queue.submit(Expr::from(vec![8.0_f32, 24.0]));
+    /// for _ in 0..3 {
+    ///     x = queue.submit(halve.lazy(&[("x", x.lazy()), ("k", 2.into())]));
+    /// }
+    /// assert_eq!(x.wait()?.to_vec::<f32>()?, [1.0, 3.0]);
+    /// # Ok::<(), ufunctor::Error>(())
+    /// ```
+    pub fn lazy<'a>(&self, inputs: &[(&str, Expr<'a>)]) -> Expr<'a> {
+        let [result] = self.lazy_many(inputs);
+        result
+    }
+
+    /// Like [`lazy`](Self::lazy), for a formula that has `N` results.
+    pub fn lazy_many<'a, const N: usize>(&self, inputs: &[(&str, Expr<'a>)]) -> [Expr<'a>; N] {
+        let template = Arc::clone(&self.parsed) as _;
+        let (mut call, mut operands) =
+            (TemplateCall { template, names: Vec::new(), numbers: Vec::new() }, Vec::new());
+        for &(name, ref input) in inputs {
+            if let Some(scalar) = input.as_scalar() {
+                call.numbers.push((name.into(), Number(scalar)));
+            } else {
+                call.names.push(name.into());
+                operands.push(input.clone());
+            }
+        }
+        Expr::action(Action::Template(call), operands).results()
+    }
+
     /// No lock is held during `work`, so a functor may evaluate the formula that calls it.
     #[inline]
     pub(crate) fn with_plan<R>(
@@ -190,9 +257,9 @@ impl Formula {
     #[cold]
     fn compile(&self, inputs: &Inputs, arrays: &[&Raw], settings: Settings) -> Result<Arc<Plan>> {
         let names: Vec<String> = inputs.iter().map(|&(name, _)| name.into()).collect();
-        let mut builder = Builder::new(arrays, settings);
-        let roots = bind::bind(&self.text, &self.steps, &self.operations, &names, &mut builder)?;
-        let plan = Arc::new(typing::compile(&builder.graph, &roots, arrays, settings)?);
+        let (mut graph, mut probe) = (UntypedGraph::default(), Probe::new(arrays, &[], settings));
+        let roots = self.parsed.bind(&names, &[], Builder::new(&mut graph, &mut probe, None))?;
+        let plan = Arc::new(typing::compile(&graph, &roots, arrays, settings)?);
         let _dropped_after_unlocking = self.plans().insert(names, Arc::clone(&plan));
         Ok(plan)
     }
@@ -200,7 +267,7 @@ impl Formula {
     /// Says what was probably meant, when an operator is not defined for its operands' types.
     fn advise(&self, error: Error) -> Error {
         let operator = error.span().filter(|_| error.kind() == ErrorKind::Type);
-        let advice = match operator.and_then(|span| self.text.get(span)) {
+        let advice = match operator.and_then(|span| self.parsed.text.get(span)) {
             Some("^") => "`^` is exclusive or, and a power is written `**`",
             Some("&" | "|" | "~") => "comparisons need parentheses, as in `(a > 0) & (b > 0)`",
             _ => return error,
@@ -219,24 +286,19 @@ impl FromStr for Formula {
 
 impl Clone for Formula {
     fn clone(&self) -> Self {
-        Self {
-            text: self.text.clone(),
-            steps: self.steps.clone(),
-            operations: self.operations.clone(),
-            plans: PerProcess::new(),
-        }
+        Self { parsed: Arc::clone(&self.parsed), plans: PerProcess::new() }
     }
 }
 
 /// Shows the text that the formula was read from.
 impl fmt::Display for Formula {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
+        f.pad(&self.parsed.text)
     }
 }
 
 impl fmt::Debug for Formula {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Formula").field(&self.text).finish()
+        f.debug_tuple("Formula").field(&self.parsed.text).finish()
     }
 }

@@ -5,11 +5,14 @@ use ufunctor_kernels::registry::{Settings, cast};
 
 use super::order::memory_order;
 use super::step::bits_of_size;
-use super::{Given, Graph, Identity, Kind, Node, NodeId, Reduction, Step, Value, Yield, copy_step};
+use super::{
+    Boundary, Given, Graph, Identity, Kind, Node, NodeId, ReduceStep, StencilStep, Step, Value,
+    Yield, copy_step,
+};
 use crate::array::Raw;
-use crate::array::layout::{Dims, Layout, broadcast_shapes, checked_len};
+use crate::array::layout::{Dims, Layout, Tuple, broadcast_shapes, checked_len};
 use crate::array::reindex::Reindex;
-use crate::{Array, DType, Result};
+use crate::{Array, DType, Result, bail};
 
 type Values = SmallVec<[Value; 2]>;
 
@@ -103,23 +106,31 @@ impl Graph {
         let (takes, gives) = (step.kernel.inputs().iter(), step.kernel.outputs().iter());
         assert!(operands.iter().map(|operand| operand.dtype.size()).eq(takes.map(size)));
         assert!(types.iter().map(|dtype| dtype.size()).eq(gives.map(size)));
-        let mut shape = Dims::new();
-        for operand in operands {
-            shape = broadcast_shapes(&shape, operand.shape())?;
-        }
+        let operands = self.broadcast_together(operands)?;
         let all_types = operands.iter().map(Value::dtype).chain(types.iter().copied()).collect();
         let key = (step.name, identity, step.opcode, all_types);
         let id = *self.step_ids.entry(key).or_insert_with(|| {
             self.steps.push(step);
             self.steps.len() - 1
         });
-        let operands: Values = operands
-            .iter()
-            .map(|operand| self.broadcast(operand, &shape))
-            .collect::<Result<_>>()?;
+        let shape: Dims = operands[0].shape().into();
         let order = memory_order(operands.iter().map(|operand| &operand.layout));
         let node = self.intern(dense(Kind::Step(id), operands, types, &shape, order));
         Ok(self.outputs_of(node))
+    }
+
+    /// The values, each repeated to fill the shape that all broadcast to.
+    pub fn broadcast_together(&mut self, values: &[Value]) -> Result<Values> {
+        let mut shape = Dims::new();
+        for (index, value) in values.iter().enumerate() {
+            shape = broadcast_shapes(&shape, value.shape()).map_err(|error| {
+                // The shape so far may be that of no operand.
+                let clash =
+                    |earlier: &Value| broadcast_shapes(earlier.shape(), value.shape()).err();
+                values[..index].iter().find_map(clash).unwrap_or(error)
+            })?;
+        }
+        values.iter().map(|value| self.broadcast(value, &shape)).collect()
     }
 
     /// The elements repeated to fill `shape`.
@@ -216,19 +227,58 @@ impl Graph {
         self.whole(node, 0)
     }
 
-    /// The outputs of a reducer over `value`, which is not empty. They may only go through steps with
-    /// constants, and then to [`end_reduction`](Self::end_reduction).
-    pub fn reduce(&mut self, value: &Value, reduction: Reduction) -> Values {
-        assert!(value.len() > 0 && value.dtype == reduction.reducer.input());
+    /// The outputs of a reducer over `operands`, which have one shape and are not empty. They may only
+    /// go through steps with constants, and then to [`end_reduction`](Self::end_reduction).
+    pub fn reduce(&mut self, operands: &[Value], reduction: ReduceStep) -> Values {
+        let all = operands[0].shape();
+        assert!(operands.iter().all(|operand| operand.len() > 0 && operand.shape() == all));
+        assert!(operands.iter().map(Value::dtype).eq(reduction.reducer.inputs().iter().copied()));
         let length = |(&len, &is_reduced): (&usize, &bool)| {
             if is_reduced && reduction.yields != Yield::Running { 1 } else { len }
         };
-        let shape: Dims = value.shape().iter().zip(&reduction.is_reduced).map(length).collect();
-        let (order, types) =
-            (memory_order([&value.layout].into_iter()), reduction.reducer.outputs());
-        let node = dense(Kind::Reduce(reduction), smallvec![value.clone()], types, &shape, order);
-        let node = self.intern(node);
+        let shape: Dims = all.iter().zip(&reduction.is_reduced).map(length).collect();
+        let order = memory_order(operands.iter().map(|operand| &operand.layout));
+        let types = reduction.reducer.outputs();
+        let node =
+            self.intern(dense(Kind::Reduce(reduction), operands.into(), types, &shape, order));
         self.outputs_of(node)
+    }
+
+    /// The results of a stencil, of these types. The operands must be of the types that it takes.
+    pub fn stencil(
+        &mut self,
+        step: StencilStep,
+        operands: &[Value],
+        types: &[DType],
+    ) -> Result<Values> {
+        let in_memory = |operand: &Value| match &self.nodes[operand.node] {
+            Node { kind: Kind::Constant(_) | Kind::Counter, .. } => self.copy(operand),
+            // The whole node would be stored.
+            node if node.is_elementwise() && operand.len() < node.layout.len() => {
+                self.copy(operand)
+            }
+            _ => operand.clone(),
+        };
+        let operands: Values = operands.iter().map(in_memory).collect();
+        let operands = self.broadcast_together(&operands)?;
+        let (mut shape, axes) = (Dims::from(operands[0].shape()), step.kernel.reach().len());
+        if shape.len() < axes {
+            bail!(
+                Shape,
+                "an array of shape {} has fewer axes than the stencil's {axes}",
+                Tuple(&shape)
+            );
+        }
+        if step.boundary == Boundary::Valid {
+            let reach = step.reach(shape.len());
+            shape
+                .iter_mut()
+                .zip(reach)
+                .for_each(|(len, reach)| *len = len.saturating_sub(2 * reach));
+        }
+        let order = memory_order(operands.iter().map(|operand| &operand.layout));
+        let node = self.intern(dense(Kind::Stencil(step), operands, types, &shape, order));
+        Ok(self.outputs_of(node))
     }
 
     /// Makes `value` a result of its reduction, which anything may use.

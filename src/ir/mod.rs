@@ -7,15 +7,18 @@
 mod build;
 mod constants;
 mod order;
+mod stencil;
 mod step;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Constant;
-use ufunctor_kernels::loops::Reducer;
+use ufunctor_kernels::loops::ReducerKernel;
 use ufunctor_kernels::registry::Settings;
 
 pub(crate) use self::constants::{Number, Parameter};
+pub use self::stencil::Boundary;
+pub(crate) use self::stencil::StencilStep;
 pub(crate) use self::step::{Cost, Identity, Step, StepId, copy_step};
 use crate::array::layout::{Dims, Layout};
 use crate::{Array, DType};
@@ -62,15 +65,17 @@ pub(crate) enum Kind {
     /// The operand's elements.
     Copy,
     /// A reducer's outputs. Only the steps that [end](Node::ends_reduction) it may use them.
-    Reduce(Reduction),
+    Reduce(ReduceStep),
+    /// A stencil's outputs. Its operands have one shape, and are arrays or computed nodes.
+    Stencil(StencilStep),
     /// The operands, one after another along this axis.
     Join(usize),
 }
 
 /// A reducer, and the axes that it runs along.
 #[derive(Clone)]
-pub(crate) struct Reduction {
-    pub reducer: Reducer,
+pub(crate) struct ReduceStep {
+    pub reducer: ReducerKernel,
     pub is_reduced: Dims<bool>,
     pub yields: Yield,
 }
@@ -122,27 +127,28 @@ pub(crate) struct Graph {
     constant_ids: FxHashMap<constants::Key, usize>,
 }
 
-impl Reduction {
-    fn key(&self) -> (&str, DType, &[bool], Yield) {
-        (self.reducer.name(), self.reducer.input(), &self.is_reduced, self.yields)
+impl ReduceStep {
+    fn key(&self) -> (&str, Option<usize>, &[DType], &[bool], Yield) {
+        let reducer = &self.reducer;
+        (reducer.name(), reducer.user_identity(), reducer.inputs(), &self.is_reduced, self.yields)
     }
 }
 
-impl PartialEq for Reduction {
+impl PartialEq for ReduceStep {
     fn eq(&self, other: &Self) -> bool {
         self.key() == other.key()
     }
 }
 
-impl Eq for Reduction {}
+impl Eq for ReduceStep {}
 
-impl std::hash::Hash for Reduction {
+impl std::hash::Hash for ReduceStep {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.key().hash(state);
     }
 }
 
-impl std::fmt::Debug for Reduction {
+impl std::fmt::Debug for ReduceStep {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.key().fmt(f)
     }

@@ -6,6 +6,7 @@ use ufunctor_kernels::isa::memory::{LINE, SQUARE};
 use super::sum_order::{LEAF_ROWS, ReductionShape, SHORT_ROW, row_leaf};
 use super::tuning::*;
 use super::{Extent, Fold, Operand, Pattern, Phase, Sink, Walk};
+use crate::ir::Cost;
 
 /// Rows and columns here are those after interleaving.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,13 +22,26 @@ pub struct Cut {
     /// Where a thread's scratch has room for a piece that is gathered, and for one that is transposed.
     pub gathered: usize,
     pub transposed: usize,
+    /// The room in each of those for one of a sink's inputs.
+    pub piece_bytes: usize,
     pub scratch_bytes: usize,
 }
 
 impl Sink {
     /// The elements in a leaf, if the width is 1.
     pub fn row_leaf(&self, shape: ReductionShape) -> usize {
-        row_leaf(shape.reduced, self.reducer.input().size())
+        row_leaf(shape.reduced, self.reducer.widest_input())
+    }
+
+    /// A lower bound on the cost of an element.
+    pub(super) fn effort(&self) -> usize {
+        let cost = if self.reducer.user_identity().is_some() { Cost::Unknown } else { Cost::Cheap };
+        self.reducer.widest_input().div_ceil(4) * least_cost(cost)
+    }
+
+    /// Whether some input does not lie in the order of the walk.
+    fn is_gathered(&self) -> bool {
+        self.elements.iter().any(|stream| stream.pattern != Pattern::Contiguous)
     }
 }
 
@@ -55,7 +69,7 @@ impl Cut {
                 *offset = reserve(*bytes);
             }
         }
-        let (mut gathered, mut transposed) = (0, 0);
+        let (mut gathered, mut transposed, mut widest) = (0, 0, 0);
         for phase in phases {
             phase.scratch = reserve(phase.map.as_ref().map_or(0, |map| map.scratch_bytes));
             for sink in &mut phase.sinks {
@@ -63,21 +77,17 @@ impl Cut {
                 let levels = cut.segment.div_ceil(leaf).next_power_of_two().ilog2() as usize;
                 sink.states =
                     reserve((cut.batches + levels) * cut.columns * sink.reducer.state_size());
-                let bytes = cut.piece * sink.elements.size();
-                gathered = gathered.max(if sink.elements.pattern == Pattern::Contiguous {
-                    0
-                } else {
-                    bytes
-                });
-                transposed = transposed.max(if shape.width == 1 && shape.reduced < SHORT_ROW {
-                    bytes
-                } else {
-                    0
-                });
+                let (inputs, is_short) =
+                    (sink.elements.len(), shape.width == 1 && shape.reduced < SHORT_ROW);
+                gathered = gathered.max(if sink.is_gathered() { inputs } else { 0 });
+                transposed = transposed.max(if is_short { inputs } else { 0 });
+                widest = widest.max(sink.reducer.widest_input());
             }
         }
-        let (gathered, transposed) = (reserve(gathered), reserve(transposed));
-        Self { gathered, transposed, ..cut }
+        let piece_bytes = (cut.piece * widest).next_multiple_of(LINE);
+        let (gathered, transposed) =
+            (reserve(gathered * piece_bytes), reserve(transposed * piece_bytes));
+        Self { gathered, transposed, piece_bytes, ..cut }
     }
 
     /// How many ways the batches, the columns and the rows are cut.
@@ -105,7 +115,7 @@ struct Sizes {
 impl Sizes {
     fn of(phases: &[Phase]) -> Self {
         let sinks = || phases.iter().flat_map(|phase| &phase.sinks);
-        let size = |sink: &Sink| sink.elements.size().max(if sink.is_scan { 8 } else { 1 });
+        let size = |sink: &Sink| sink.reducer.widest_input().max(if sink.is_scan { 8 } else { 1 });
         let parts = phases.iter().filter(|phase| phase.extent == Extent::Part);
         let joined = parts.flat_map(|phase| &phase.map).map(|map| map.stores[0].stream.size());
         let element = sinks().map(size).chain(joined).max().unwrap_or(1);
@@ -136,7 +146,7 @@ impl Sizes {
         } else {
             let is_copied = |phase: &Phase| {
                 !phase.sinks.is_empty() && phase.map.is_some()
-                    || phase.sinks.iter().any(|sink| sink.elements.pattern != Pattern::Contiguous)
+                    || phase.sinks.iter().any(Sink::is_gathered)
             };
             let needs_leaves = sinks().any(|sink| sink.reducer.takes_whole_leaves());
             let is_copied = phases.iter().any(is_copied);

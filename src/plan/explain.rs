@@ -19,6 +19,7 @@ impl Plan {
                     text += &page.lines(Some(map), &[], "  ");
                 }
                 Work::Fold(fold) => page.fold(fold, &mut text),
+                Work::Stencil(pass) => page.stencil(pass, &mut text),
             }
         }
         if text.is_empty() { "nothing to compute\n".into() } else { text }
@@ -51,9 +52,18 @@ impl Page<'_> {
         }
     }
 
+    fn stencil(&self, pass: &StencilPass, text: &mut String) {
+        let source = |placed: &Placed| Source::Operand(placed.operand);
+        let reads = listed(pass.inputs.iter().map(source).map(|of| self.name(of)));
+        let stores =
+            listed(pass.outputs.iter().map(source).map(|of| self.name(of) + &self.size(of)));
+        _ = writeln!(text, "{}", counted(pass.len(), "element"));
+        _ = writeln!(text, "  reads   {reads}\n  stencil {:?}\n  stores  {stores}", pass.step);
+    }
+
     fn lines(&self, map: Option<&Map>, sinks: &[Sink], indent: &str) -> String {
         let stores = map.iter().flat_map(|map| &map.stores).map(|store| store.stream.source);
-        let fed = sinks.iter().map(|sink| sink.elements.source);
+        let fed = sinks.iter().flat_map(|sink| &sink.elements).map(|stream| stream.source);
         let loads = map.iter().flat_map(|map| &map.program.loads).map(|load| load.source);
         let mut reads: Vec<Source> =
             loads.chain(fed.filter(|&of| stores.clone().all(|to| to != of))).collect();
@@ -66,7 +76,8 @@ impl Page<'_> {
             let totals = listed(
                 sink.totals.iter().map(|total| self.name(total.source) + &self.size(total.source)),
             );
-            format!("{} of {} to {totals}", sink.reducer.name(), self.name(sink.elements.source))
+            let elements = listed(sink.elements.iter().map(|stream| self.name(stream.source)));
+            format!("{} of {elements} to {totals}", sink.reducer.name())
         };
         let of_kind = |is_scan| sinks.iter().filter(move |of| of.is_scan == is_scan).map(sink);
         let mut lines = vec![

@@ -11,10 +11,12 @@ mod cut;
 mod explain;
 mod fuse;
 mod map;
+mod patches;
 mod phase;
 mod program;
 mod registers;
 mod rows;
+mod stencil;
 mod stream;
 pub(crate) mod sum_order;
 #[cfg(test)]
@@ -24,14 +26,16 @@ pub(crate) mod tuning;
 mod verify;
 
 use smallvec::SmallVec;
-use ufunctor_kernels::loops::Reducer;
+use ufunctor_kernels::loops::ReducerKernel;
 use ufunctor_kernels::registry::Settings;
 
 pub(crate) use self::constants::{Constants, SPLAT_BYTES};
 pub(crate) use self::cut::{Cut, batches_in_piece};
 pub(crate) use self::map::{Map, Store, Walk};
+pub(crate) use self::patches::{Patch, Patches};
 pub(crate) use self::program::{Call, Chain, Home, Program, Step};
 pub(crate) use self::rows::Rows;
+pub(crate) use self::stencil::{Placed, StencilPass};
 pub(crate) use self::stream::{Pattern, Source, Stream};
 use self::sum_order::ReductionShape;
 pub(crate) use self::tiles::Tiles;
@@ -98,6 +102,7 @@ pub(crate) enum Operand {
 pub(crate) enum Work {
     Map(Map),
     Fold(Fold),
+    Stencil(StencilPass),
 }
 
 /// A pass that reduces, scans, or reads a join as it makes it. See Note [Slabs] in `fuse/passes`.
@@ -135,9 +140,10 @@ pub(crate) struct Phase {
 
 /// A reduction or a scan.
 pub(crate) struct Sink {
-    pub reducer: Reducer,
+    pub reducer: ReducerKernel,
     pub is_scan: bool,
-    pub elements: Stream,
+    /// One for each of the reducer's inputs.
+    pub elements: SmallVec<[Stream; 1]>,
     /// Where each of the reducer's outputs goes. All are contiguous.
     pub totals: Vec<Stream>,
     /// Where its states start in the thread's scratch.

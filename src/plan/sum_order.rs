@@ -14,18 +14,18 @@
 //!
 //! | Width | A leaf | Within it |
 //! |---|---|---|
-//! | 1 | [`row_leaf`] elements | `Reduce::fold` |
-//! | 1, under [`SHORT_ROW`] elements | the row | `Reduce::fold_columns` |
-//! | more | [`LEAF_ROWS`] rows, each of [`ReductionShape::interleaved`] real ones | `Reduce::fold_columns` |
+//! | 1 | [`row_leaf`] elements | `LeafReducer::fold` |
+//! | 1, under [`SHORT_ROW`] elements | the row | `LeafReducer::fold_columns` |
+//! | more | [`LEAF_ROWS`] rows, each of [`ReductionShape::interleaved`] real ones | `LeafReducer::fold_columns` |
 //!
 //! The order within a leaf is compiled into the reducers, so its constants stand beside them, in
-//! `reduce.rs` and `reducers/` of the kernels crate.
+//! `leaf.rs` and `reducers/` of the kernels crate.
 
-use ufunctor_kernels::reduce::BYTES_WORTH_QUARTERING;
-pub use ufunctor_kernels::reduce::LEAF_ROWS;
+use ufunctor_kernels::leaf::BYTES_WORTH_QUARTERING;
+pub use ufunctor_kernels::leaf::LEAF_ROWS;
 
 use crate::array::layout::Dims;
-use crate::ir::{Reduction, Yield};
+use crate::ir::{ReduceStep, Yield};
 
 /// Rows shorter than this are transposed, so that the vector unit takes many at once.
 pub const SHORT_ROW: usize = 16;
@@ -55,7 +55,7 @@ pub struct ReductionShape {
 
 impl ReductionShape {
     /// The shape, and the order in which the axes are walked, outermost first.
-    pub fn new(shape: &[usize], memory_order: &[usize], reduction: &Reduction) -> (Self, Dims) {
+    pub fn new(shape: &[usize], memory_order: &[usize], reduction: &ReduceStep) -> (Self, Dims) {
         let count = |axes: &[usize]| axes.iter().map(|&axis| shape[axis]).product::<usize>();
         let is_reduced = |axis: &usize| reduction.is_reduced[*axis];
         let inner = memory_order.iter().rposition(|axis| is_reduced(axis) && shape[*axis] > 1);
@@ -82,7 +82,7 @@ impl ReductionShape {
     }
 
     /// Short rows as the columns of one batch, which gives the same bits. The reduced axes then go first.
-    pub fn as_columns(self, reduction: &Reduction) -> Option<Self> {
+    pub fn as_columns(self, reduction: &ReduceStep) -> Option<Self> {
         let is_short = self.width == 1 && self.reduced < SHORT_ROW;
         let columns = Self { batches: 1, width: self.batches, ..self };
         (is_short && reduction.yields != Yield::Running).then_some(columns)

@@ -140,6 +140,13 @@ pub const MOST_PANEL_BYTES: usize = 512 << 10;
 /// Rows up to this length that are not whole lanes run together, to spare padding each.
 pub const LONGEST_JOINED_ROW: usize = 512;
 
+/// The elements in a tile of lines, for a stencil or `parallel_for`.
+pub const LINE_TILE: Range<usize> = 256..8192;
+/// The elements in a line that goes through scratch.
+pub const SHORT_LINE: usize = 512;
+/// The scratch for a stencil's tiles with their halos, unless a block's alone is more.
+pub const MOST_HALO_BYTES: usize = 256 << 10;
+
 // Threads.
 
 /// A lower bound on a step's cost, from which the pool decides whether to share or time a pass.

@@ -66,6 +66,7 @@ impl Checker<'_> {
     fn pass(&mut self) -> Verdict {
         let fold = match &self.pass.work {
             Work::Map(map) => return self.map(map, map.len),
+            Work::Stencil(pass) => return self.stencil(pass),
             Work::Fold(fold) => fold,
         };
         let (shape, [_, tiles, segments]) = (fold.shape, fold.cut.counts(fold.shape));
@@ -92,10 +93,14 @@ impl Checker<'_> {
                     "a scan is shared or split"
                 );
                 require!(
-                    sink.elements.size() == sink.reducer.input().size(),
+                    sink.elements.iter().map(Stream::size).eq(sink
+                        .reducer
+                        .inputs()
+                        .iter()
+                        .map(|of| of.size())),
                     "a sink gets other elements"
                 );
-                self.load(&sink.elements, len)?;
+                sink.elements.iter().try_for_each(|stream| self.load(stream, len))?;
                 for (total, dtype) in sink.totals.iter().zip(sink.reducer.outputs()) {
                     let len = if sink.is_scan { shape.len() } else { shape.results() };
                     require!(
@@ -103,7 +108,11 @@ impl Checker<'_> {
                         "a total has no place"
                     );
                     require!(
-                        phase.sinks.iter().all(|of| of.elements.source != total.source),
+                        phase
+                            .sinks
+                            .iter()
+                            .flat_map(|of| &of.elements)
+                            .all(|of| of.source != total.source),
                         "a total overwrites elements"
                     );
                     self.store(total, len)?;
@@ -111,6 +120,24 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+
+    fn stencil(&mut self, pass: &StencilPass) -> Verdict {
+        let stream = |placed: &Placed| {
+            let elements = Strided::new(&placed.layout, 0..pass.reach.len(), placed.size);
+            Stream::new(Source::Operand(placed.operand), placed.offset, elements)
+        };
+        let covered =
+            pass.patches.all.iter().map(|(_, patch)| patch.shape.iter().product::<usize>());
+        require!(covered.sum::<usize>() == pass.len(), "the patches are not the whole");
+        for input in &pass.inputs {
+            require!(
+                pass.outputs.iter().all(|of| of.operand != input.operand),
+                "a stencil overwrites its input"
+            );
+            self.load(&stream(input), pass.inputs[0].layout.len())?;
+        }
+        pass.outputs.iter().try_for_each(|output| self.store(&stream(output), pass.len()))
     }
 
     fn map(&mut self, map: &Map, len: usize) -> Verdict {

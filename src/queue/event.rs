@@ -46,6 +46,11 @@ impl<T> Event<T> {
         self.submission.ended()
     }
 
+    /// The same submission without its result.
+    pub fn done(&self) -> Event<()> {
+        Event { submission: Arc::clone(&self.submission), result: Arc::new(OnceLock::from(())) }
+    }
+
     fn outcome(&self) -> Option<Result<&T>> {
         let result = |()| self.result.get().expect("work that succeeds stores its result");
         self.submission.outcome().map(|outcome| outcome.map(result))
@@ -81,7 +86,8 @@ impl<T: Clone> Event<T> {
 impl Event {
     /// The result as an operand, whether or not it exists yet.
     ///
-    /// A submission that uses it depends on this event. Evaluating it directly waits.
+    /// A submission that uses it depends on this event. Evaluating it directly waits. Operators
+    /// on `&Event` are lazy in the same way.
     pub fn lazy<'a>(&self) -> Expr<'a> {
         Expr::pending(self.clone())
     }
@@ -90,6 +96,12 @@ impl Event {
 impl From<&Event> for Expr<'_> {
     fn from(event: &Event) -> Self {
         event.lazy()
+    }
+}
+
+impl From<Event> for Expr<'_> {
+    fn from(event: Event) -> Self {
+        Expr::pending(event)
     }
 }
 

@@ -1,6 +1,7 @@
 //! SYCL's execution model: queues, events and `parallel_for`.
 
 mod event;
+mod operators;
 mod parallel_for;
 mod submission;
 
@@ -115,12 +116,14 @@ impl Queue {
     }
 
     /// A handle to the same queue whose submissions also depend on `events`, from any queue. They
-    /// start after all of those have ended, and fail without running if one failed.
+    /// start after all of those have ended, and fail without running if one failed. Events with
+    /// results of different types go in one list as their [`done`](Event::done).
     ///
     /// ```
     /// # let queue = ufunctor::Queue::out_of_order(&ufunctor::Device::default())?;
     /// let first = queue.host_task(|| Ok("first"));
-    /// let second = queue.after([&first]).host_task(|| Ok("second"));
+    /// let array = queue.submit(ufunctor::Expr::from(1) + 2);
+    /// let second = queue.after([&first.done(), &array.done()]).host_task(|| Ok("second"));
     /// second.wait()?;
     /// assert!(first.ended() <= second.started());
     /// # Ok::<(), ufunctor::Error>(())

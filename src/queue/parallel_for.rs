@@ -1,12 +1,10 @@
 //! Kernels that get an index and produce that element.
 
-use std::marker::PhantomData;
-
 use ndarray::{Dim, Dimension};
 
 use crate::array::layout::Tuple;
-use crate::run::{Domain, map_borrowed};
-use crate::{Element, Elements, Functor, Math, Result, bail};
+use crate::run::map_indices;
+use crate::{Element, Math, Result, bail};
 
 /// Computes each element of a new row-major array from its index, vectorised and in parallel.
 ///
@@ -48,44 +46,13 @@ macro_rules! parallel_for {
     };
 }
 
-/// An index, and the functor inputs that it is made from.
+/// An index that [`parallel_for!`] has.
 #[diagnostic::on_unimplemented(message = "`parallel_for!` takes a range of 1, 2 or 3 dimensions")]
-pub trait Index {
-    type Inputs: Elements;
+pub trait Index {}
 
-    fn from_inputs(inputs: Self::Inputs) -> Self;
-}
-
-macro_rules! index {
-    ($($rank:literal: $Inputs:ty = $inputs:pat => $index:expr;)+) => {$(
-        impl Index for [i32; $rank] {
-            type Inputs = $Inputs;
-
-            #[inline(always)]
-            fn from_inputs($inputs: $Inputs) -> Self {
-                $index
-            }
-        }
-    )+};
-}
-index! {
-    1: i32 = i => [i];
-    2: (i32, i32) = (i, j) => [i, j];
-    3: (i32, i32, i32) = (i, j, k) => [i, j, k];
-}
-
-struct Indexed<F, I, Out>(F, PhantomData<fn(I) -> Out>);
-
-impl<I: Index, Out: Element, F: Fn(&Math, I) -> Out + Send + Sync> Functor<I::Inputs>
-    for Indexed<F, I, Out>
-{
-    type Out = Out;
-
-    #[inline(always)]
-    fn call(&self, m: &Math, inputs: I::Inputs) -> Out {
-        self.0(m, I::from_inputs(inputs))
-    }
-}
+impl Index for [i32; 1] {}
+impl Index for [i32; 2] {}
+impl Index for [i32; 3] {}
 
 /// The body of [`parallel_for!`], which adds the attribute that the closure needs.
 pub fn parallel_for_inlined<const N: usize, Out: Element>(
@@ -104,5 +71,5 @@ where
             Tuple(&range)
         );
     }
-    map_borrowed(&Indexed(kernel, PhantomData), Domain::Indices(&range))?.try_into()
+    map_indices(range, &kernel)?.try_into()
 }

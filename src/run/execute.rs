@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::region::{Memory, Region};
-use super::{fold, walk};
+use super::{fold, stencil, walk};
 use crate::array::{self, Raw};
 use crate::ir::Given;
 use crate::plan::{Buffer, Operand, Pass, Plan, ResultBuffer, Work};
@@ -113,6 +113,9 @@ impl Plan {
         unsafe {
             match &pass.work {
                 Work::Map(map) => walk::run(map, memory, device.threads()),
+                Work::Stencil(work) => {
+                    stencil::run(work, memory, self.settings.target, device.threads())
+                }
                 Work::Fold(work) => fold::run(work, &pass.operands, memory, device.threads()),
             }
         }

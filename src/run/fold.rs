@@ -5,7 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use ufunctor_kernels::isa::Detected;
 use ufunctor_kernels::isa::memory::LINE;
-use ufunctor_kernels::loops::Outputs;
+use ufunctor_kernels::loops::{Outputs, failed};
+use ufunctor_kernels::reducer::MAX_REDUCED_INPUTS;
 
 use super::region::{Memory, Region};
 use super::scratch::Scratch;
@@ -15,6 +16,9 @@ use super::worker::Worker;
 use crate::Result;
 use crate::plan::{Extent, Fold, Operand, Sink, Walk};
 use crate::pool::{Threads, share};
+
+/// A reducer's arrays, and its mask.
+pub(super) const MAX_SINK_INPUTS: usize = MAX_REDUCED_INPUTS + 1;
 
 /// What a thread takes through the phases at once. Rows and columns are those after interleaving.
 pub(super) struct Unit {
@@ -79,7 +83,7 @@ pub(super) unsafe fn run(
         // SAFETY: every partial state has been written, and the other threads have left.
         unsafe {
             for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
-                hand.finish(sink, &unit, partials.merge(index, &unit));
+                hand.finish(sink, &unit, partials.merge(memory.cpu, index, &unit)?)?;
             }
             hand.run(&unit, 1)
         }
@@ -118,22 +122,25 @@ impl<'a> Partials<'a> {
     ///
     /// # Safety
     /// They have all been written, and no other thread uses them.
-    unsafe fn merge(&self, sink: usize, unit: &Unit) -> *mut u8 {
+    unsafe fn merge(&self, cpu: Detected, sink: usize, unit: &Unit) -> Result<*mut u8> {
         let (reducer, len) =
-            (self.fold.phases[0].sinks[sink].reducer, unit.batches.len() * unit.columns.len());
+            (&self.fold.phases[0].sinks[sink].reducer, unit.batches.len() * unit.columns.len());
         for distance in (0..self.segments.next_power_of_two().ilog2()).map(|level| 1 << level) {
             for earlier in (0..self.segments - distance).step_by(2 * distance) {
                 // SAFETY: the contract above.
                 unsafe {
-                    reducer.merge(
-                        self.at(sink, earlier, unit),
-                        self.at(sink, earlier + distance, unit),
-                        len,
-                    )
+                    reducer
+                        .merge(
+                            cpu,
+                            self.at(sink, earlier, unit),
+                            self.at(sink, earlier + distance, unit),
+                            len,
+                        )
+                        .map_err(failed)?
                 };
             }
         }
-        self.at(sink, 0, unit)
+        Ok(self.at(sink, 0, unit))
     }
 }
 
@@ -222,10 +229,9 @@ impl<'a> Hand<'a> {
                     (_, Some(sink)) if sink.is_scan => self.scan(index, unit)?,
                     _ => {
                         self.reduce(index, unit)?;
-                        phase
-                            .sinks
-                            .iter()
-                            .for_each(|sink| self.finish(sink, unit, self.scratch.at(sink.states)));
+                        phase.sinks.iter().try_for_each(|sink| {
+                            self.finish(sink, unit, self.scratch.at(sink.states))
+                        })?;
                     }
                 }
             }
@@ -289,24 +295,50 @@ impl<'a> Hand<'a> {
         unsafe { self.store(phase, positions) }
     }
 
-    /// A sink's elements at `positions`: where they lie, or else gathered from element `place` of a piece on.
+    /// The elements at `positions` of a sink's input: where they lie, or else gathered from element
+    /// `place` of a piece on.
     ///
     /// # Safety
     /// They have been [fed](Self::feed), are still held, and fit the piece from there on.
     #[inline]
-    pub unsafe fn fetch(&self, sink: &Sink, positions: Range<usize>, place: usize) -> *const u8 {
-        let memory = self.memory();
-        let (stream, base) = (&sink.elements, memory.base(&sink.elements));
+    pub unsafe fn fetch(
+        &self,
+        sink: &Sink,
+        input: usize,
+        positions: Range<usize>,
+        place: usize,
+    ) -> *const u8 {
+        let (memory, stream, cut) = (self.memory(), &sink.elements[input], &self.fold.cut);
+        let base = memory.base(stream);
         memory.check(stream, &positions);
         if let Some(offset) = stream.run(positions.start, positions.len()) {
             return base.wrapping_offset(offset);
         }
-        let gathered = self.scratch.at(self.fold.cut.gathered + place * stream.size());
+        let gathered =
+            self.scratch.at(cut.gathered + input * cut.piece_bytes + place * stream.size());
         // SAFETY: the elements exist, and there is room for a piece of a stream that is not contiguous.
         unsafe {
             stream.elements.gather(self.cpu, base, positions.start, positions.len(), gathered)
         };
         gathered
+    }
+
+    /// [`fetch`](Self::fetch) for each input, at the start of a piece.
+    ///
+    /// # Safety
+    /// As for `fetch`.
+    #[inline(always)]
+    pub unsafe fn fetch_all(
+        &self,
+        sink: &Sink,
+        positions: Range<usize>,
+    ) -> [*const u8; MAX_SINK_INPUTS] {
+        let mut all = [std::ptr::null(); _];
+        for (input, elements) in all[..sink.elements.len()].iter_mut().enumerate() {
+            // SAFETY: the contract above.
+            *elements = unsafe { self.fetch(sink, input, positions.clone(), 0) };
+        }
+        all
     }
 
     /// Where a sink's totals at `positions` go, which must be held.

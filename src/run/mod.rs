@@ -2,6 +2,7 @@
 //!
 //! `execute` goes through the passes. A pass that only stores is a `walk`; one that reduces is a `fold`,
 //! which feeds a `sink`. In both, a `worker` runs a program on a few hundred elements at a time.
+//! A `stencil`, or a closure of `indices`, finds its own inputs, and goes along `lines`.
 //!
 //! The unsafe code here trusts what `plan/verify` checks, and that each [`Memory`](region::Memory)
 //! keeps its promise.
@@ -12,14 +13,18 @@ mod execute;
 #[cfg(feature = "random")]
 mod fill;
 mod fold;
+mod indices;
+mod lines;
 mod region;
 mod scratch;
 mod sink;
+mod stencil;
 mod units;
 mod walk;
 mod worker;
 
-pub(crate) use borrowed::{Domain, map_borrowed};
+pub(crate) use borrowed::map_borrowed;
 pub(crate) use direct::call_directly;
 #[cfg(feature = "random")]
 pub(crate) use fill::{filled, for_each_task};
+pub(crate) use indices::map_indices;

@@ -1,27 +1,55 @@
 //! Giving a graph its types and shapes, by NumPy's rules, and so making the typed graph that is planned.
 
+/// Makes values equal, and hash alike, if their `key`s do.
+macro_rules! equal_by_key {
+    ($type:ty) => {
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                // Each key has a type of its own lifetime, so both come from one call.
+                let [own, other] = [self, other].map(Self::key);
+                own == other
+            }
+        }
+
+        impl Eq for $type {}
+
+        impl std::hash::Hash for $type {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.key().hash(state);
+            }
+        }
+    };
+}
+
+mod calls;
 mod creation;
 mod operation;
 mod probe;
 mod ranges;
+mod reduction;
 mod statistics;
+mod stencil;
+mod templates;
 pub(crate) mod untyped;
 
 use smallvec::{SmallVec, smallvec};
-use ufunctor_kernels::element::promotion::{Fp64, OperandType, default_type, promote};
+use ufunctor_kernels::element::promotion::{OperandType, default_type, promote};
 use ufunctor_kernels::element::{Constant, Scalar};
 use ufunctor_kernels::error::at;
-use ufunctor_kernels::registry::{
-    Conversion, Feed, Op, Request, Resolution, Settings, check_same_kind, exact,
-};
+use ufunctor_kernels::registry::{Conversion, Settings, check_same_kind, exact};
 
 pub(crate) use self::operation::OnFailure;
 pub use self::operation::{Operation, OperationBuilder};
 pub(crate) use self::probe::Probe;
+pub(crate) use self::reduction::ReductionCall;
+pub use self::reduction::{Reduction, ReductionBuilder};
+pub(crate) use self::stencil::StencilCall;
+pub use self::stencil::{Stencil, StencilBuilder};
+pub(crate) use self::templates::{Template, TemplateCall, expand};
 use self::untyped::{Action, Node, NodeId, UntypedGraph};
 use crate::array::Raw;
 use crate::error::counted;
-use crate::ir::{Cost, Graph, Identity, Step, Value};
+use crate::ir::{Graph, Value};
 use crate::plan::{Goals, Plan};
 use crate::{DType, Result, bail};
 
@@ -66,10 +94,7 @@ pub(crate) fn compile_into(
     let mask = if let Write::Where(mask) = write { Some(mask) } else { None };
     let mut lowering = Lowering { graph: &mut typed, settings };
     let mut lowered = lowering.roots(graph, &[roots, mask.as_slice()].concat())?;
-    let mask = lowered.pop_if(|_| mask.is_some()).map(|mask| lowering.strong(&mask)).transpose()?;
-    if let Some(dtype) = mask.as_ref().map(Value::dtype).filter(|&dtype| dtype != DType::Bool) {
-        bail!(Type, "a mask must be bool, not {dtype}");
-    }
+    let mask = lowered.pop_if(|_| mask.is_some()).map(|mask| lowering.mask(&mask)).transpose()?;
     let output = |(index, lowered)| lowering.output(index, lowered, mask.as_ref());
     let values = lowered.iter().enumerate().map(output).collect::<Result<_>>()?;
     Plan::new(typed, Goals::Outputs { values, is_atomic: write == Write::AllOrNothing })
@@ -114,6 +139,14 @@ impl From<f64> for Lowered {
     }
 }
 
+/// The result with this index of a call, which must have `of`.
+fn result<'a, T>(results: &'a [T], index: usize, of: usize, callee: &str) -> Result<&'a T> {
+    if results.len() != of {
+        bail!(Value, "the {callee} has {}, not {of}", counted(results.len(), "result"));
+    }
+    Ok(&results[index])
+}
+
 type Results = SmallVec<[Lowered; 1]>;
 
 struct Lowering<'a> {
@@ -140,6 +173,22 @@ impl Lowering<'_> {
     fn node(&mut self, node: &Node, lowered: &[Results]) -> Result<Results> {
         let operands: SmallVec<[Lowered; 3]> =
             node.operands.iter().map(|&id| lowered[id][0].clone()).collect();
+        let results = self.results(node, &operands, lowered);
+        results.map_err(|error| calls::blame(error, node.action.function(), &operands))
+    }
+
+    fn all_strong(&self, results: impl IntoIterator<Item = Value>) -> Result<Results> {
+        let strong =
+            |value: Value| self.settings.fp64.check(value.dtype()).map(|_| Lowered::Strong(value));
+        results.into_iter().map(strong).collect()
+    }
+
+    fn results(
+        &mut self,
+        node: &Node,
+        operands: &[Lowered],
+        lowered: &[Results],
+    ) -> Result<Results> {
         let value = match &node.action {
             Action::Scalar(number) => return Ok(smallvec![Lowered::Weak(number.0)]),
             &Action::Parameter(index, number) => {
@@ -148,23 +197,22 @@ impl Lowering<'_> {
             Action::Call { operation, parameters, dtype } => {
                 let parameters: SmallVec<[f64; 3]> =
                     parameters.iter().map(|value| value.0.to_f64()).collect();
-                let results =
-                    self.call(operation, &operands, &parameters, *dtype, self.settings)?;
-                for result in &results {
-                    self.settings.fp64.check(result.dtype())?;
-                }
-                return Ok(results.into_iter().map(Lowered::Strong).collect());
+                let results = self.call(operation, operands, &parameters, *dtype, self.settings)?;
+                return self.all_strong(results);
             }
+            Action::Reduction(call) => {
+                let results = self.user_reduction(call, operands)?;
+                return self.all_strong(results);
+            }
+            Action::Stencil(call) => {
+                let results = self.stencil(call, operands)?;
+                return self.all_strong(results);
+            }
+            Action::Template(_) => unreachable!("templates have been written out"),
             &Action::Result { index, of } => {
-                let results = &lowered[node.operands[0]];
-                if results.len() != of {
-                    bail!(
-                        Value,
-                        "the operation has {}, not {of}",
-                        counted(results.len(), "result")
-                    );
-                }
-                return Ok(smallvec![results[index].clone()]);
+                return Ok(smallvec![
+                    result(&lowered[node.operands[0]], index, of, "operation")?.clone()
+                ]);
             }
             &Action::Bound { is_upper } => {
                 return Ok(smallvec![operands[1].as_bound(&operands[0], is_upper)]);
@@ -189,8 +237,8 @@ impl Lowering<'_> {
             &Action::Scan { statistic, axis, dtype } => {
                 self.scan(&operands[0], statistic, axis, dtype)?
             }
-            &Action::Concat { axis } => self.concat(&operands, axis)?,
-            &Action::Stack { axis } => self.stack(&operands, axis)?,
+            &Action::Concat { axis } => self.concat(operands, axis)?,
+            &Action::Stack { axis } => self.stack(operands, axis)?,
             Action::List { shape, values, dtype } => self.list(shape, values, *dtype)?,
             Action::Full { shape, dtype } => self.full(&operands[0], shape, *dtype)?,
             &Action::FullLike { dtype } => {
@@ -209,13 +257,20 @@ impl Lowering<'_> {
             }
             Action::Indices { shape, axis } => self.graph.indices(shape, *axis)?,
         };
-        self.settings.fp64.check(value.dtype())?;
-        Ok(smallvec![Lowered::Strong(value)])
+        self.all_strong([value])
     }
 
     /// The value, where a weak scalar has its default type.
     fn strong(&mut self, lowered: &Lowered) -> Result<Value> {
         self.cast(lowered, None)
+    }
+
+    fn mask(&mut self, lowered: &Lowered) -> Result<Value> {
+        let mask = self.strong(lowered)?;
+        if mask.dtype() != DType::Bool {
+            bail!(Type, "a mask must be bool, not {}", mask.dtype());
+        }
+        Ok(mask)
     }
 
     fn cast(&mut self, lowered: &Lowered, dtype: Option<DType>) -> Result<Value> {
@@ -253,60 +308,6 @@ impl Lowering<'_> {
             }
             _ => self.graph.constant(constant),
         }
-    }
-
-    fn call(
-        &mut self,
-        operation: &Operation,
-        operands: &[Lowered],
-        parameters: &[f64],
-        dtype: Option<DType>,
-        settings: Settings,
-    ) -> Result<SmallVec<[Value; 2]>> {
-        let op = operation.op();
-        if let ([Lowered::Strong(value)], None) = (operands, dtype)
-            && let Some(imaginary) =
-                [&exact::real, &exact::imag].iter().position(|&part| std::ptr::eq(op, part))
-            && let Some(part) = self.graph.part(value, imaginary == 1)
-        {
-            return Ok(smallvec![part]);
-        }
-        let types: SmallVec<[OperandType; 3]> =
-            operands.iter().map(Lowered::operand_type).collect();
-        let Resolution { kernel, opcode, built_in_operand, feeds, outputs, common, can_fail } =
-            operation.resolve(Request { operands: &types, parameters, dtype }, settings)?;
-        let mut inputs = SmallVec::<[Value; 3]>::new();
-        for operand in &operands[feeds.len()..] {
-            if let &Lowered::Parameter(index, scalar) = operand {
-                self.graph.pin(index, scalar);
-            }
-        }
-        for (feed, operand) in feeds.into_iter().zip(operands) {
-            inputs.push(match feed {
-                Feed::Operand(index, dtype) => self.cast(&operands[index], Some(dtype))?,
-                Feed::Constant(constant, conversion) => {
-                    self.constant(operand, conversion, constant)
-                }
-            });
-        }
-        let computed: SmallVec<[DType; 4]> = outputs.iter().map(|output| output.0).collect();
-        let mut identity = Identity::from_slice(&operation.identity());
-        identity.extend(parameters.iter().map(|value| value.to_bits()));
-        identity.extend(built_in_operand.iter().flat_map(Constant::bytes).map(|&byte| byte.into()));
-        let (name, cost) = (op.signature().name, Cost::of(op, common, opcode));
-        let step = Step { name, kernel, opcode, on_parts: false, cost, can_fail };
-        let results = self.graph.call((step, identity), &inputs, &computed)?;
-        results
-            .iter()
-            .zip(outputs)
-            .map(|(value, (_, dtype))| self.graph.cast(value, dtype))
-            .collect()
-    }
-
-    /// A built-in function as a part of some larger action, which may use float64 on any device.
-    fn apply<const N: usize>(&mut self, op: &'static Op, operands: [Lowered; N]) -> Result<Value> {
-        let settings = Settings { fp64: Fp64(true), ..self.settings };
-        Ok(self.call(&Operation::from_static(op), &operands, &[], None, settings)?.remove(0))
     }
 
     /// A new row-major array of `value`, repeated.

@@ -123,14 +123,19 @@ impl<F> OperationBuilder<F> {
     /// # Errors
     /// If it has no types, or they differ in their numbers of inputs or outputs.
     pub fn build(self) -> Result<Operation> {
+        Operation::of_user::<F>(self.name, self.loops)
+    }
+}
+
+impl Operation {
+    /// An operation whose loops keep an `F` alive.
+    pub(super) fn of_user<F>(name: &'static str, loops: Vec<Loop>) -> Result<Self> {
         let arity = |of: &Loop| (of.inputs().len(), of.outputs().len());
-        let Some(first) = self.loops.first() else {
-            bail!(Type, "{} has no types; call `on`", self.name)
-        };
-        if self.loops.iter().any(|other| arity(other) != arity(first)) {
-            bail!(Type, "the types of {} differ in their numbers of inputs or outputs", self.name);
+        let Some(first) = loops.first() else { bail!(Type, "{name} has no types; call `on`") };
+        if loops.iter().any(|other| arity(other) != arity(first)) {
+            bail!(Type, "the types of {name} differ in their numbers of inputs or outputs");
         }
-        let op = Arc::new(Op::with_loops(self.name, self.loops));
+        let op = Arc::new(Op::with_loops(name, loops));
         Ok(Operation(
             Definition::User { op, needs_drop: std::mem::needs_drop::<F>() },
             OnFailure::Stop,

@@ -14,14 +14,14 @@ use crate::{DType, Result};
 /// Lowers the nodes that it is asked about, each once, into a graph that is never planned.
 pub(crate) struct Probe {
     typed: Graph,
-    settings: Settings,
+    pub settings: Settings,
     /// A node that has not been lowered has no results.
     lowered: Vec<Results>,
 }
 
 impl Probe {
-    pub fn new(inputs: &[&Raw], settings: Settings) -> Self {
-        Self { typed: Graph::new(inputs, &[], settings), settings, lowered: Vec::new() }
+    pub fn new(inputs: &[&Raw], outputs: &[&Raw], settings: Settings) -> Self {
+        Self { typed: Graph::new(inputs, outputs, settings), settings, lowered: Vec::new() }
     }
 
     /// A weak scalar has its default type. `graph` may only have grown since the last call.

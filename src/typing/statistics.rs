@@ -2,14 +2,14 @@
 
 use ufunctor_kernels::element::promotion::{OperandType, promote};
 use ufunctor_kernels::element::{Kind, Scalar, complex_of, kind_of};
-use ufunctor_kernels::loops::Reducer;
+use ufunctor_kernels::loops::ReducerKernel;
 use ufunctor_kernels::registry::{exact, reducers, trigonometric};
 
 use super::untyped::Statistic;
 use super::{Lowered, Lowering};
 use crate::array::layout::{Dims, Tuple, axis_flags};
 use crate::array::reindex::Reindex;
-use crate::ir::{Reduction, Value, Yield};
+use crate::ir::{ReduceStep, Value, Yield};
 use crate::{Casting, DType, Result, bail};
 
 /// An operand and the axes to reduce it over.
@@ -55,16 +55,22 @@ fn accumulated(dtype: DType) -> DType {
 }
 
 /// The first reducer that holds `dtype`. A wrapping one may take uint64 as int64.
-fn reducer_for(table: &[Reducer], dtype: DType, wraps: bool) -> Result<Reducer> {
+fn reducer_for(table: &[ReducerKernel], dtype: DType, wraps: bool) -> Result<ReducerKernel> {
     let dtype = match dtype {
         DType::Uint64 if wraps => DType::Int64,
         DType::ComplexUint64 if wraps => DType::ComplexInt64,
         other => other,
     };
-    match table.iter().find(|of| dtype.can_cast(of.input(), Casting::Safe)) {
-        Some(&reducer) => Ok(reducer),
+    match table.iter().find(|of| dtype.can_cast(of.inputs()[0], Casting::Safe)) {
+        Some(reducer) => Ok(reducer.clone()),
         None => bail!(Type, "{} does not take {dtype}", table[0].name()),
     }
+}
+
+/// The view that drops the reduced axes of a total, unless they are kept.
+pub(super) fn without_axes(is_reduced: &[bool], keepdims: bool) -> Reindex {
+    let gone = (0..).zip(is_reduced).filter(|axis| *axis.1 && !keepdims);
+    Reindex::Squeeze(Some(gone.map(|axis| axis.0).collect()))
 }
 
 impl Lowering<'_> {
@@ -95,9 +101,7 @@ impl Lowering<'_> {
         }
         let result =
             self.statistic(Over { value: &value, is_reduced: &is_reduced }, statistic, dtype)?;
-        let gone =
-            (0..).zip(is_reduced).filter(|axis| axis.1 && !keepdims).map(|axis| axis.0).collect();
-        self.graph.view(&result, &Reindex::Squeeze(Some(gone)))
+        self.graph.view(&result, &without_axes(&is_reduced, keepdims))
     }
 
     /// The result, with the reduced axes at length 1.
@@ -118,7 +122,8 @@ impl Lowering<'_> {
                 self.sum(over.of(&numbers), dtype.unwrap_or(accumulated(own)))
             }
             Prod => {
-                let table = if is_float { reducers::SCALED_PRODUCT } else { reducers::PRODUCT };
+                let table =
+                    if is_float { reducers::SCALED_PRODUCT } else { reducers::INTEGER_PRODUCT };
                 let reducer = reducer_for(table, own, true)?;
                 self.total(over, (reducer, Yield::Total), true, dtype.unwrap_or(accumulated(own)))
             }
@@ -169,14 +174,14 @@ impl Lowering<'_> {
     fn totals(
         &mut self,
         over: Over,
-        (reducer, yields): (Reducer, Yield),
+        (reducer, yields): (ReducerKernel, Yield),
         identity: bool,
         finish: impl FnOnce(&mut Lowering, Vec<Value>) -> Result<Vec<Value>>,
     ) -> Result<Vec<Value>> {
         if over.value.len() > 0 {
-            let value = self.graph.cast(over.value, reducer.input())?;
-            let reduction = Reduction { reducer, is_reduced: over.is_reduced.into(), yields };
-            let totals = self.graph.reduce(&value, reduction).into_vec();
+            let value = self.graph.cast(over.value, reducer.inputs()[0])?;
+            let reduction = ReduceStep { reducer, is_reduced: over.is_reduced.into(), yields };
+            let totals = self.graph.reduce(&[value], reduction).into_vec();
             return Ok(finish(self, totals)?
                 .iter()
                 .map(|end| self.graph.end_reduction(end))
@@ -197,7 +202,7 @@ impl Lowering<'_> {
     fn total(
         &mut self,
         over: Over,
-        reduction: (Reducer, Yield),
+        reduction: (ReducerKernel, Yield),
         identity: bool,
         dtype: DType,
     ) -> Result<Value> {
@@ -293,7 +298,9 @@ impl Lowering<'_> {
                 let result = lowering.times_unit(halfway, &totals)?;
                 Ok(vec![lowering.graph.cast(&result, dtype)?])
             };
-            Ok(lowering.totals(over.of(real), (reducer, Yield::Total), false, finish)?.remove(0))
+            Ok(lowering
+                .totals(over.of(real), (reducer.clone(), Yield::Total), false, finish)?
+                .remove(0))
         };
         if !over.value.dtype().is_complex() {
             return of_real(self, over.value, dtype);
@@ -311,7 +318,7 @@ impl Lowering<'_> {
         &mut self,
         over: Over,
         name: &str,
-        table: &[Reducer],
+        table: &[ReducerKernel],
         yields: Yield,
     ) -> Result<Value> {
         let own = over.value.dtype();
@@ -348,7 +355,11 @@ impl Lowering<'_> {
             );
         }
         let is_reduced = axis_flags(Some(&[axis.unwrap_or(0)]), value.shape().len())?;
-        let table = if statistic == Statistic::Sum { reducers::SUM } else { reducers::PRODUCT };
+        let table = match kind_of(value.dtype()) {
+            _ if statistic == Statistic::Sum => reducers::SUM,
+            Kind::Float => reducers::RUNNING_PRODUCT,
+            _ => reducers::INTEGER_PRODUCT,
+        };
         let (reducer, dtype) =
             (reducer_for(table, value.dtype(), true)?, dtype.unwrap_or(accumulated(value.dtype())));
         self.total(

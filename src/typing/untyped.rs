@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::operation::Operation;
+use super::{Operation, ReductionCall, StencilCall, TemplateCall};
 use crate::DType;
 use crate::array::reindex::Reindex;
 pub(crate) use crate::ir::Number;
@@ -35,6 +35,30 @@ pub(crate) enum Statistic {
     Nanmax,
 }
 
+impl Statistic {
+    pub fn name(self) -> &'static str {
+        use Statistic::*;
+        match self {
+            Sum => "sum",
+            Prod => "prod",
+            Min => "min",
+            Max => "max",
+            Mean => "mean",
+            Var { .. } => "var",
+            Std { .. } => "std",
+            Any => "any",
+            All => "all",
+            CountNonzero => "count_nonzero",
+            Argmin => "argmin",
+            Argmax => "argmax",
+            Nansum => "nansum",
+            Nanmean => "nanmean",
+            Nanmin => "nanmin",
+            Nanmax => "nanmax",
+        }
+    }
+}
+
 /// What a node does with its operands. Arguments have NumPy's meaning, and `None` its default.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Action {
@@ -58,7 +82,13 @@ pub(crate) enum Action {
         parameters: SmallVec<[Number; 1]>,
         dtype: Option<DType>,
     },
-    /// The result with this index of its operand, which is a `Call` that must have `of` results.
+    /// The first result of a user's reducer.
+    Reduction(ReductionCall),
+    /// The first result of a user's stencil.
+    Stencil(StencilCall),
+    /// A formula, which only `Result` may use. It is written out before the graph gets its types.
+    Template(TemplateCall),
+    /// The result with this index of its operand, which is a call that must have `of` results.
     Result {
         index: usize,
         of: usize,
@@ -118,6 +148,33 @@ pub(crate) enum Action {
         shape: Vec<usize>,
         axis: usize,
     },
+}
+
+impl Action {
+    /// Whether keeping it alive could keep a user's memory, files or locks.
+    #[inline]
+    pub fn owns_resources(&self) -> bool {
+        match self {
+            Action::Call { operation, .. } => operation.owns_resources(),
+            Action::Reduction(call) => call.reduction.operation.owns_resources(),
+            Action::Stencil(call) => call.stencil.operation.owns_resources(),
+            Action::Template(call) => call.template.owns_resources(),
+            _ => false,
+        }
+    }
+
+    /// The function that an error is said to be met by.
+    pub(super) fn function(&self) -> Option<&'static str> {
+        match self {
+            Action::Call { operation, .. } => Some(operation.name()),
+            Action::Reduction(call) => Some(call.reduction.operation.name()),
+            Action::Stencil(call) => Some(call.stencil.operation.name()),
+            Action::Reduce { statistic, .. } => Some(statistic.name()),
+            Action::Scan { statistic: Statistic::Sum, .. } => Some("cumulative_sum"),
+            Action::Scan { .. } => Some("cumulative_prod"),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

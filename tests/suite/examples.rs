@@ -140,3 +140,39 @@ fn the_vegetation_index_and_its_mean_leave_out_unknown_pixels() -> Result<()> {
     assert_abs_diff_eq!(f64::from(mean), Array1::from(known).mean().unwrap(), epsilon = 1e-6);
     Ok(())
 }
+
+#[test]
+fn gray_scott_follows_its_equations_around_the_torus() -> Result<()> {
+    let (rows, columns, steps) = (37, 70, 40);
+    let seed = Array2::from_shape_vec((rows, columns), noise(rows * columns, 0.0, 1.0)).unwrap();
+    let mut v = seed.mapv(|x| if x < seed.mean().unwrap() { 0.25 } else { 0.0 });
+    let mut u = 1.0 - 2.0 * &v;
+    let gray_scott::GrayScott { diffusion, feed, kill } = gray_scott::CORAL;
+    let laplacian = |x: &Array2<f64>| {
+        Array2::from_shape_fn((rows, columns), |(i, j)| {
+            let at = |down, right| x[[(i + down) % rows, (j + right) % columns]];
+            at(1, 0) + at(rows - 1, 0) + at(0, 1) + at(0, columns - 1) - 4.0 * at(0, 0)
+        })
+    };
+    for _ in 0..steps {
+        let reaction = &u * &v * &v;
+        u = &u + diffusion[0] * laplacian(&u) - &reaction + feed * (1.0 - &u);
+        v = &v + diffusion[1] * laplacian(&v) + &reaction - (feed + kill) * &v;
+    }
+    for (found, expected) in gray_scott::grow(seed.into(), steps)?.iter().zip([u, v]) {
+        assert_abs_diff_eq!(astype(found, DType::Float64)?, Array::from(expected), epsilon = 1e-5);
+    }
+    Ok(())
+}
+
+#[test]
+fn moments_in_one_pass_are_those_of_two_and_skip_what_is_not_finite() -> Result<()> {
+    let values = Array1::from(noise(50_001, 0.0, 3.0)).mapv(|x| 1000.0 + f64::from(x).exp());
+    let mean = values.mean().unwrap();
+    let [second, third, fourth] =
+        [2, 3, 4].map(|power| (&values - mean).powi(power).mean().unwrap());
+    let expected = [mean, second.sqrt(), third / second.powf(1.5), fourth / second.powi(2) - 3.0];
+    let spoilt = values.into_iter().chain([f64::NAN, f64::INFINITY]).collect();
+    assert_abs_diff_eq!(moments::of_finite(&spoilt)?[..], expected[..], epsilon = 1e-9);
+    Ok(())
+}

@@ -18,6 +18,7 @@ mod executor;
 mod failures;
 #[cfg(all(feature = "npz", feature = "safetensors"))]
 mod files;
+mod first_steps;
 mod formula;
 mod functors;
 mod graphs;
@@ -29,10 +30,13 @@ mod promotion;
 mod queue;
 #[cfg(feature = "random")]
 mod random;
+mod reducers;
 mod reductions;
 mod result_types;
 mod same_bits;
 mod sample;
+mod stages;
 mod statistics;
+mod stencils;
 mod strangers;
 mod stress;

@@ -13,7 +13,7 @@ pub use half::{bf16, f16};
 pub use narrow::{F8E4M3, F8E5M2, NarrowFloat, round_to_odd};
 pub use nibble::{I4, U4};
 pub use num_complex::Complex;
-pub use number::{Integer, Real};
+pub use number::{Float, Integer, Real};
 pub use scalar::{Constant, Scalar};
 
 /// A Rust type that an array can hold. There is one for each [`DType`].

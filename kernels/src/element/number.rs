@@ -7,21 +7,11 @@ use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
 use super::Element;
 use crate::isa::Truncate;
 
-/// `f32` or `f64`. Narrower floats reach a functor as `f32`, and its result is rounded back.
+/// `f32` or `f64`, with their operators. The trait is sealed.
 ///
-/// It has the operators and little else, because the standard library's `sin` and its kin would
-/// turn a vector loop scalar. Use those of [`Math`](crate::math::Math). The trait is sealed.
-///
-/// ```
-/// # use ufunctor_kernels::{element::Real, math::Math};
-/// #[inline(always)]
-/// fn gaussian<T: Real>(m: &Math, x: T) -> T {
-///     m.exp(T::lit(-0.5) * x * x)
-/// }
-///
-/// assert_eq!(gaussian(&Math::default(), 0.0_f32), 1.0);
-/// ```
-pub trait Real:
+/// Generic code has `to_f64` from here. It is not in `Real`, which would put it in scope for `f32`
+/// and `f64` themselves, where it would hide the method of num-traits.
+pub trait Float:
     Element
     + PartialOrd
     + Neg<Output = Self>
@@ -35,29 +25,38 @@ pub trait Real:
     + DivAssign
     + sealed::Float
 {
-    /// Zero.
-    const ZERO: Self;
-    /// One.
-    const ONE: Self;
-    /// Positive infinity.
-    const INFINITY: Self;
-    /// Not a number.
-    const NAN: Self;
-    /// The largest finite value.
-    const MAX: Self;
-    /// The smallest positive normal value.
-    const MIN_POSITIVE: Self;
-    /// The distance from one to the next larger value.
-    const EPSILON: Self;
-    /// The significant bits: 24 or 53.
-    const MANTISSA_DIGITS: u32;
-
-    /// The value nearest to `value`: how a generic functor writes a literal.
-    fn lit(value: f64) -> Self;
-
     /// The same value as `f64`.
     fn to_f64(self) -> f64;
 }
+
+/// The constants of a [`Float`]. Users name `ufunctor::Real`, which implies this trait.
+pub trait Real: Float {
+    /// Zero.
+    const ZERO: Self = Self::FACTS.zero;
+    /// One.
+    const ONE: Self = Self::FACTS.one;
+    /// Positive infinity.
+    const INFINITY: Self = Self::FACTS.infinity;
+    /// Not a number.
+    const NAN: Self = Self::FACTS.nan;
+    /// The largest finite value.
+    const MAX: Self = Self::FACTS.max;
+    /// The smallest positive normal value.
+    const MIN_POSITIVE: Self = Self::FACTS.min_positive;
+    /// The distance from one to the next larger value.
+    const EPSILON: Self = Self::FACTS.epsilon;
+    /// The significant bits: 24 or 53.
+    const MANTISSA_DIGITS: u32 = Self::FACTS.mantissa_digits;
+
+    /// The value nearest to `value`.
+    #[inline(always)]
+    fn lit(value: f64) -> Self {
+        Self::nearest_to_f64(value)
+    }
+}
+
+// As a supertrait of `ufunctor::Real`, this would make the names of the constants ambiguous.
+impl<T: Float> Real for T {}
 
 /// An integer of 8 to 64 bits. The trait is sealed.
 pub trait Integer:
@@ -68,28 +67,47 @@ pub trait Integer:
 }
 
 mod sealed {
-    pub trait Float {}
+    pub struct Facts<T> {
+        pub zero: T,
+        pub one: T,
+        pub infinity: T,
+        pub nan: T,
+        pub max: T,
+        pub min_positive: T,
+        pub epsilon: T,
+        pub mantissa_digits: u32,
+    }
+
+    pub trait Float: Sized {
+        const FACTS: Facts<Self>;
+
+        fn nearest_to_f64(value: f64) -> Self;
+    }
+
     pub trait Integer {}
 }
 
 macro_rules! reals {
     ($($type:ident)+) => {$(
-        impl sealed::Float for $type {}
-        impl Real for $type {
-            const ZERO: Self = 0.0;
-            const ONE: Self = 1.0;
-            const INFINITY: Self = $type::INFINITY;
-            const NAN: Self = $type::NAN;
-            const MAX: Self = $type::MAX;
-            const MIN_POSITIVE: Self = $type::MIN_POSITIVE;
-            const EPSILON: Self = $type::EPSILON;
-            const MANTISSA_DIGITS: u32 = $type::MANTISSA_DIGITS;
+        impl sealed::Float for $type {
+            const FACTS: sealed::Facts<Self> = sealed::Facts {
+                zero: 0.0,
+                one: 1.0,
+                infinity: $type::INFINITY,
+                nan: $type::NAN,
+                max: $type::MAX,
+                min_positive: $type::MIN_POSITIVE,
+                epsilon: $type::EPSILON,
+                mantissa_digits: $type::MANTISSA_DIGITS,
+            };
 
             #[inline(always)]
-            fn lit(value: f64) -> Self {
+            fn nearest_to_f64(value: f64) -> Self {
                 value as $type
             }
+        }
 
+        impl Float for $type {
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self.into()

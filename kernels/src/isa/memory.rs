@@ -217,3 +217,14 @@ unsafe fn transpose_narrow<T>(from: *const u8, from_pitch: isize, to: *mut u8, t
         }
     }
 }
+
+/// Makes the bytes that `pointer` may write count as initialised, whatever their values are.
+#[inline(always)]
+#[allow(unused_variables, clippy::not_unsafe_ptr_arg_deref)]
+pub fn freeze(pointer: *mut u8) {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: the assembly is empty. The compiler must assume that it wrote those bytes.
+    unsafe {
+        std::arch::asm!("/* {0} */", in(reg) pointer, options(nostack, preserves_flags));
+    }
+}

@@ -6,10 +6,12 @@ use super::kernel::{LoopFn, Outcome};
 use super::{Access, Cursor};
 use crate::functor::{Elements, Functor};
 use crate::isa::{Detected, Isa, LANES, block_boundary, with_vector_isas};
+use crate::math::screen::Screen;
+use crate::math::stages::Halfway;
 use crate::math::{Math, Precision};
 
 #[inline(always)]
-const fn tier(relaxed: bool) -> Precision {
+pub(super) const fn tier(relaxed: bool) -> Precision {
     if relaxed { Precision::Relaxed } else { Precision::Strict }
 }
 
@@ -41,9 +43,9 @@ macro_rules! define {
                 let cpu = Detected::assume(Isa::$isa);
                 let (inputs, outputs) = find::<I, F>(cursors, operands);
                 if const { F::SUPPORTS_VEC } {
-                    blocks_by_call_vec::<I, F, RELAXED>(self, cpu, inputs, outputs, len)
+                    blocks_by_call_vec::<I, F, RELAXED, STAGED>(self, cpu, inputs, outputs, len)
                 } else if const { F::SUPPORTS_SG_LOADSTORE } {
-                    blocks_by_lane::<I, F, RELAXED>(self, cpu, inputs, outputs, len)
+                    blocks_by_lane::<I, F, RELAXED, STAGED>(self, cpu, inputs, outputs, len)
                 } else {
                     elements::<I, F, RELAXED>(self, inputs, outputs, len)
                 }
@@ -55,8 +57,9 @@ macro_rules! define {
 /// The compiled loops of a functor. They are methods, because rustc then puts each loop in the
 /// codegen unit of its functor's module, so families of functors build in parallel.
 ///
-/// Each method has the contract of [`LoopFn`], and needs a CPU with its instruction set.
-pub(super) trait Loops<I, const RELAXED: bool>: Sized {
+/// Each method has the contract of [`LoopFn`], and needs a CPU with its instruction set. `STAGED` is for
+/// users' functors; see Note [Stages] in `math/stages`.
+pub(super) trait Loops<I, const RELAXED: bool, const STAGED: bool>: Sized {
     /// The loop for each instruction set, indexed by [`Isa`]. Foreign ones hold the baseline.
     const BY_ISA: [LoopFn; 4] = {
         let mut by_isa = [erase(Self::baseline); 4];
@@ -73,7 +76,9 @@ pub(super) trait Loops<I, const RELAXED: bool>: Sized {
     with_vector_isas!(declare);
 }
 
-impl<I: Elements, F: Functor<I>, const RELAXED: bool> Loops<I, RELAXED> for F {
+impl<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool> Loops<I, RELAXED, STAGED>
+    for F
+{
     #[inline(never)]
     unsafe fn baseline(&self, cursors: *const Cursor, operands: *const u32, len: usize) -> Outcome {
         // SAFETY: `LoopFn`'s contract.
@@ -131,25 +136,34 @@ unsafe fn elements<I: Elements, F: Functor<I>, const RELAXED: bool>(
 /// # Safety
 /// The cursors and `len` are as [`Kernel::run`](super::Kernel::run) asks.
 #[inline(always)]
-unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
+unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool>(
     functor: &F,
     cpu: Detected,
     mut inputs: Inputs<I>,
     mut outputs: Outputs<I, F>,
     len: usize,
 ) -> Outcome {
-    let mut outcome = Ok(());
+    // After one block with a special value, others are likely, and their first runs would be wasted.
+    let (mut outcome, mut is_hopeful) = (Ok(()), true);
     for _ in 0..len / LANES {
         block_boundary();
         let mut block = MaybeUninit::<OutBlock<I, F>>::uninit();
         let results = F::Out::block_cursors(block.as_mut_ptr().cast());
-        let m = Math::vector(tier(RELAXED), cpu);
         // SAFETY: the cursors cover a block, and every lane of `block` is written before the copy.
         unsafe {
-            for lane in 0..LANES {
-                functor.call(&m, I::read(inputs, lane)).write(results, lane);
+            let mut met_rare = None;
+            if const { STAGED } && is_hopeful {
+                met_rare = in_stages::<I, F, RELAXED>(functor, cpu, inputs, results);
+                is_hopeful = met_rare.is_some();
             }
-            if m.met_rare() {
+            if met_rare.is_none() {
+                let m = Math::vector(tier(RELAXED), cpu);
+                for lane in 0..LANES {
+                    functor.call(&m, I::read(inputs, lane)).write(results, lane);
+                }
+                met_rare = Some(m.met_rare());
+            }
+            if met_rare == Some(true) {
                 // A copy, so that `block` never escapes: it then needs no overlap checks.
                 let mut mended = block;
                 let results = F::Out::block_cursors(mended.as_mut_ptr().cast());
@@ -158,8 +172,8 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
                     let m = Math::vector(tier(RELAXED), cpu);
                     functor.call(&m, I::read(inputs, lane));
                     if m.met_rare() {
-                        outcome =
-                            outcome.and(redo::<I, F, RELAXED>(functor, inputs, results, lane, 1));
+                        outcome = outcome
+                            .and(redo::<I, F, RELAXED, STAGED>(functor, inputs, results, lane, 1));
                     }
                 }
                 F::Out::copy_block(results, outputs);
@@ -172,10 +186,54 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool>(
     outcome
 }
 
+/// Computes a block and says whether a lane was rare, unless the block has a special value.
+///
+/// # Safety
+/// The cursors cover a block, and do not overlap.
+#[inline(always)]
+unsafe fn in_stages<I: Elements, F: Functor<I>, const RELAXED: bool>(
+    functor: &F,
+    cpu: Detected,
+    inputs: Inputs<I>,
+    results: Outputs<I, F>,
+) -> Option<bool> {
+    let (first, second) = (Math::vector(tier(RELAXED), cpu), Math::vector(tier(RELAXED), cpu));
+    let (mut singles, mut doubles) = (<(f32, f32)>::zeroed(), <(f64, f64)>::zeroed());
+    let (mut all, mut is_staged, blank) = (Screen::PASS, false, F::Out::get(&F::Out::zeroed(), 0));
+    for lane in 0..LANES {
+        first.begin_first_stage();
+        // SAFETY: the contract above.
+        let result = functor.call(&first, unsafe { I::read(inputs, lane) });
+        let (screen, Halfway { single, double }) = first.first_stage();
+        // SAFETY: the contract above. The blank tells LLVM that a staged call's value is not needed.
+        unsafe { (if screen.is_some() { blank } else { result }).write(results, lane) };
+        single.set(&mut singles, lane);
+        double.set(&mut doubles, lane);
+        (all, is_staged) = (all & screen.unwrap_or(Screen::PASS), is_staged | screen.is_some());
+    }
+    if !is_staged {
+        return Some(first.met_rare());
+    } else if !all.passes() {
+        return None;
+    }
+    for lane in 0..LANES {
+        let (single, double) = (Elements::get(&singles, lane), Elements::get(&doubles, lane));
+        second.begin_second_stage(Halfway { single, double });
+        // SAFETY: the contract above.
+        unsafe { functor.call(&second, I::read(inputs, lane)).write(results, lane) };
+    }
+    Some(second.met_rare())
+}
+
 /// # Safety
 /// The cursors and `len` are as [`Kernel::run`](super::Kernel::run) asks.
 #[inline(always)]
-unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const RELAXED: bool>(
+unsafe fn blocks_by_call_vec<
+    I: Elements,
+    F: Functor<I>,
+    const RELAXED: bool,
+    const STAGED: bool,
+>(
     functor: &F,
     cpu: Detected,
     mut inputs: Inputs<I>,
@@ -192,7 +250,8 @@ unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const RELAXED: bool>(
             I::copy_block(inputs, I::block_cursors(block.as_mut_ptr().cast()));
             let mut results = functor.call_vec(&m, block.assume_init_ref());
             if m.met_rare() {
-                outcome = outcome.and(redo::<I, F, RELAXED>(functor, inputs, outputs, 0, LANES));
+                outcome =
+                    outcome.and(redo::<I, F, RELAXED, STAGED>(functor, inputs, outputs, 0, LANES));
             } else {
                 F::Out::copy_block(F::Out::block_cursors((&raw mut results).cast()), outputs);
             }
@@ -207,7 +266,7 @@ unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const RELAXED: bool>(
 /// # Safety
 /// The cursors cover a block, and these lanes lie within it.
 #[inline(always)]
-unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool>(
+unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool>(
     functor: &F,
     inputs: Inputs<I>,
     outputs: Outputs<I, F>,
@@ -220,5 +279,7 @@ unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool>(
     let cursors = (&raw const cursors).cast();
     // SAFETY: both halves are arrays of cursors, so together they are one, in operand order. The
     // lanes lie within the block that the caller's cursors cover.
-    unsafe { <F as Loops<I, RELAXED>>::baseline(functor, cursors, super::IN_ORDER.as_ptr(), len) }
+    unsafe {
+        <F as Loops<I, RELAXED, STAGED>>::baseline(functor, cursors, super::IN_ORDER.as_ptr(), len)
+    }
 }

@@ -14,7 +14,13 @@ use crate::isa::{Detected, Isa, LANES};
 use crate::math::Precision;
 
 /// The error is the message of a functor that could not compute some element. It comes back in registers.
-pub(super) type Outcome = std::result::Result<(), &'static str>;
+pub type Outcome = std::result::Result<(), &'static str>;
+
+/// The error for an [`Outcome`]'s message.
+#[cold]
+pub fn failed(message: &'static str) -> Error {
+    Error::new(ErrorKind::Value, message)
+}
 
 /// Takes the functor, a table of cursors, an index into it for each input and output, and the
 /// number of elements. [`Kernel::run`] states the contract.
@@ -60,7 +66,7 @@ impl Loop {
     /// The loop of a built-in functor. Unless `RELAXED`, both tiers run the strict code.
     pub const fn builtin<I: Elements, F: Functor<I> + FromParameters, const RELAXED: bool>() -> Self
     {
-        Self::with_source::<I, F, RELAXED>(if size_of::<F>() == 0 {
+        Self::with_source::<I, F, RELAXED, false>(if size_of::<F>() == 0 {
             Storage::ZeroSized(|values| std::mem::forget(F::from_parameters(values)))
         } else {
             Storage::FromParameters(|values| Arc::new(F::from_parameters(values)))
@@ -71,16 +77,25 @@ impl Loop {
     pub fn shared<I: Elements, F: Functor<I> + 'static, const RELAXED: bool>(
         functor: Arc<F>,
     ) -> Self {
-        Self::with_source::<I, F, RELAXED>(Storage::Shared(functor))
+        Self::with_source::<I, F, RELAXED, true>(Storage::Shared(functor))
     }
 
-    const fn with_source<I: Elements, F: Functor<I>, const RELAXED: bool>(source: Storage) -> Self {
+    /// A loop with types and no code, by which a reducer or a stencil is picked as a functor is.
+    pub fn of_types<I: Elements, Out: Elements>() -> Self {
+        const NONE: &[LoopFn; 4] = &[|_, _, _, _| Err("only a functor is called elementwise"); 4];
+        let (inputs, outputs, source) = (I::DTYPES, Out::DTYPES, Storage::ZeroSized(|_| ()));
+        Self { inputs, outputs, strict: NONE, relaxed: NONE, source }
+    }
+
+    const fn with_source<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool>(
+        source: Storage,
+    ) -> Self {
         const { assert!(F::Out::DTYPES.len() <= MAX_OUTPUTS, "a functor has at most 4 outputs") };
         Self {
             inputs: I::DTYPES,
             outputs: F::Out::DTYPES,
-            strict: const { &<F as Loops<I, false>>::BY_ISA },
-            relaxed: const { &<F as Loops<I, RELAXED>>::BY_ISA },
+            strict: const { &<F as Loops<I, false, STAGED>>::BY_ISA },
+            relaxed: const { &<F as Loops<I, RELAXED, STAGED>>::BY_ISA },
             source,
         }
     }
@@ -154,7 +169,7 @@ impl Kernel {
     /// Neither the kernel nor a clone may run once the borrow of `functor` has ended.
     pub unsafe fn borrowing<I: Elements, F: Functor<I>>(functor: &F, target: Target) -> Self {
         let kernel =
-            Loop::with_source::<I, F, true>(Storage::ZeroSized(|_| ())).kernel(target, &[]);
+            Loop::with_source::<I, F, true, true>(Storage::ZeroSized(|_| ())).kernel(target, &[]);
         Self { functor: std::ptr::from_ref(functor).cast(), ..kernel }
     }
 
@@ -219,8 +234,7 @@ impl Kernel {
         len: usize,
     ) -> Result<()> {
         // SAFETY: the contract above.
-        unsafe { self.run_loop(cursors, operands, len) }
-            .map_err(|message| Error::new(ErrorKind::Value, message))
+        unsafe { self.run_loop(cursors, operands, len) }.map_err(failed)
     }
 
     /// [`run`](Self::run), without the cost of an error.

@@ -32,6 +32,7 @@ impl Math {
     /// The angle in [-π/2, π/2] whose sine is `x`.
     #[inline(always)]
     pub fn asin<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         let is_outer = self.abs(x) > T::lit(0.5);
         let eighths = if is_outer { T::lit(-2.0) } else { T::ZERO };
         self.copysign(
@@ -43,6 +44,7 @@ impl Math {
     /// The angle in [0, π] whose cosine is `x`.
     #[inline(always)]
     pub fn acos<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         let (is_outer, two) = (self.abs(x) > T::lit(0.5), T::lit(2.0));
         let eighths = if is_outer { self.copysign(two, x) } else { T::ZERO } - two;
         self.abs(add_eighth_turns(small_angle(self, x, is_outer), eighths).round())

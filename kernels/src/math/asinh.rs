@@ -21,7 +21,7 @@ use crate::element::Real;
 
 by_precision! {
     /// The inverse hyperbolic sine.
-    pub fn asinh(x) = asinh, asinh
+    pub fn asinh(x) = asinh, asinh; moderate_asinh if is_moderate
 }
 by_precision! {
     /// The inverse hyperbolic cosine.
@@ -29,7 +29,7 @@ by_precision! {
 }
 by_precision! {
     /// The inverse hyperbolic tangent.
-    pub fn atanh(x) = atanh, atanh
+    pub fn atanh(x) = atanh, atanh; atanh_argument => atanh_from
 }
 
 /// From here on, `√(x² ± 1)` is `x` to any precision needed, and soon the square overflows.

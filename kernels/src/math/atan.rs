@@ -45,6 +45,7 @@ impl Math {
     /// The angle in [-π/2, π/2] whose tangent is `x`.
     #[inline(always)]
     pub fn atan<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         let (small, large) = sorted(at_most(self.abs(x), T::lit(1e18)), T::ONE);
         let eighths = if self.abs(x) > T::ONE { T::lit(-2.0) } else { T::ZERO };
         self.copysign(from_sides(small, large, eighths).round(), x)
@@ -53,6 +54,7 @@ impl Math {
     /// The angle in [-π, π] from the positive x axis to the point `(x, y)`.
     #[inline(always)]
     pub fn atan2<T: Real>(&self, y: T, x: T) -> T {
+        self.end_stages();
         self.copysign(unsigned_angle(self, y, x).round(), y)
     }
 }

@@ -95,24 +95,28 @@ impl Math {
     /// The modified Bessel function of the first kind and order 0.
     #[inline(always)]
     pub fn i0<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         bessel(self, x, Order::Zero, false)
     }
 
     /// `exp(-|x|) i0(x)`.
     #[inline(always)]
     pub fn i0e<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         bessel(self, x, Order::Zero, true)
     }
 
     /// The modified Bessel function of the first kind and order 1.
     #[inline(always)]
     pub fn i1<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         bessel(self, x, Order::One, false)
     }
 
     /// `exp(-|x|) i1(x)`.
     #[inline(always)]
     pub fn i1e<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         bessel(self, x, Order::One, true)
     }
 }

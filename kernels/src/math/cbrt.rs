@@ -22,6 +22,7 @@ impl Math {
     /// The cube root, with the sign of `x`.
     #[inline(always)]
     pub fn cbrt<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         // The last residual of a tiny `x` would underflow.
         let (up, down) = if self.abs(x) < T::EPSILON {
             (T::ONE / (T::EPSILON * T::EPSILON * T::EPSILON), T::EPSILON)

@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 
+use super::screen::Screen;
+use super::stages::{Halfway, Stage};
 use crate::bail;
 use crate::error::{Error, Result};
 use crate::isa::Detected;
@@ -50,7 +52,6 @@ impl FromStr for Precision {
 /// assert_eq!(m.hypot(3.0_f32, 4.0), 5.0);
 /// assert_eq!(m.ldexp(m.exp(0.0), 3), 8.0);
 /// ```
-#[derive(Debug)]
 pub struct Math {
     // The first three are constants in each loop, so tests of them fold away.
     precision: Precision,
@@ -58,6 +59,16 @@ pub struct Math {
     defers_rare: bool,
     met_rare: Cell<bool>,
     failure: Cell<Option<&'static str>>,
+    // See Note [Stages].
+    pub(super) stage: Cell<Stage>,
+    pub(super) screen: Cell<Option<Screen>>,
+    pub(super) halfway: Cell<Halfway>,
+}
+
+impl fmt::Debug for Math {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Math").field("precision", &self.precision).finish_non_exhaustive()
+    }
 }
 
 impl Default for Math {
@@ -84,7 +95,9 @@ impl Math {
     #[inline(always)]
     pub(crate) fn vector(precision: Precision, cpu: Detected) -> Self {
         let (met_rare, failure) = (Cell::new(false), Cell::new(None));
-        Self { precision, cpu, defers_rare: true, met_rare, failure }
+        let (stage, screen) = (Cell::new(Stage::Whole), Cell::new(None));
+        let halfway = Cell::new(Halfway { single: (0.0, 0.0), double: (0.0, 0.0) });
+        Self { precision, cpu, defers_rare: true, met_rare, failure, stage, screen, halfway }
     }
 
     /// Guards a slow path: `if m.rare(x > LIMIT) { return slow(x) }`.
@@ -126,6 +139,12 @@ impl Math {
     #[inline(always)]
     pub(crate) fn met_rare(&self) -> bool {
         self.met_rare.get()
+    }
+
+    /// Whether a slow path has been left out, so that some result may be wrong.
+    #[inline(always)]
+    pub(crate) fn is_provisional(&self) -> bool {
+        self.defers_rare & self.met_rare()
     }
 
     #[inline(always)]

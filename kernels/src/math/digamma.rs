@@ -22,7 +22,7 @@ use crate::element::Real;
 
 by_precision! {
     /// The derivative of `ln Γ`. It is NaN at the negative integers, and ∓∞ at ±0.
-    pub fn digamma(x) = general, general
+    pub fn digamma(x) = general, general; ordinary if super::gamma::is_ordinary
 }
 
 /// `r` is `x` less the nearest integer.

@@ -89,11 +89,11 @@ extremes! {
 
 by_precision! {
     /// The smaller value. NaN propagates, and -0 is below +0.
-    pub fn minimum(a, b) = minimum_single, minimum_double
+    pub fn minimum(a, b) = minimum_single, minimum_double; cheap
 }
 by_precision! {
     /// The larger value. NaN propagates, and +0 is above -0.
-    pub fn maximum(a, b) = maximum_single, maximum_double
+    pub fn maximum(a, b) = maximum_single, maximum_double; cheap
 }
 
 impl Math {

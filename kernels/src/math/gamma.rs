@@ -21,7 +21,7 @@ use crate::element::Real;
 
 by_precision! {
     /// The gamma function. It is NaN at the negative integers, and infinite at ±0.
-    pub fn gamma(x) = general, general
+    pub fn gamma(x) = general, general; ordinary if is_ordinary
 }
 
 /// Below this, the pole at zero is all that float64 sees of gamma and its kin.

@@ -14,6 +14,7 @@ impl Math {
     /// `√(x² + y²)` with no overflow or underflow midway. An infinity wins over NaN.
     #[inline(always)]
     pub fn hypot<T: Real>(&self, x: T, y: T) -> T {
+        self.end_stages();
         let (small, large) = sorted(self.abs(x), self.abs(y));
         let (unit, scale) = binade(large);
         let (small, large) = (small * scale, large * scale);

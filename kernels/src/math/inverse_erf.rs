@@ -99,7 +99,7 @@ macro_rules! inverse {
         pub(crate) mod $name {
             use super::*;
 
-            by_precision! { $(#[$doc])* pub fn $name(x) = general, general }
+            by_precision! { $(#[$doc])* pub fn $name(x) = general, general; ordinary if is_ordinary }
 
             #[inline(always)]
             fn compute<T: Real>(m: &Math, x: T, is_near: bool) -> T {

@@ -22,7 +22,7 @@ use crate::element::Real;
 
 by_precision! {
     /// `ln |Γ(x)|`. It is +∞ at the poles and at both infinities.
-    pub fn lgamma(x) = general, general
+    pub fn lgamma(x) = general, general; ordinary if super::gamma::is_ordinary
 }
 
 /// An argument a little past the last whose float64 result is finite.

@@ -19,11 +19,11 @@ use crate::element::Real;
 
 by_precision! {
     /// `ln(exp(a) + exp(b))`, without overflow.
-    pub fn logaddexp(a, b) = logaddexp, logaddexp
+    pub fn logaddexp(a, b) = logaddexp, logaddexp; natural_sum => natural
 }
 by_precision! {
     /// `log2(2^a + 2^b)`, without overflow.
-    pub fn logaddexp2(a, b) = logaddexp2, logaddexp2
+    pub fn logaddexp2(a, b) = logaddexp2, logaddexp2; binary_sum => binary
 }
 
 #[inline(always)]

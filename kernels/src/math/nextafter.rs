@@ -42,9 +42,9 @@ steps! {
 
 by_precision! {
     /// The neighbour of `from` on the side of `to`, or `to` if they are equal.
-    pub fn nextafter(from, to) = nextafter_single, nextafter_double
+    pub fn nextafter(from, to) = nextafter_single, nextafter_double; cheap
 }
 by_precision! {
     /// The step from `x` to its neighbour further from zero. It is negative if `x` is.
-    pub fn spacing(x) = spacing_single, spacing_double
+    pub fn spacing(x) = spacing_single, spacing_double; cheap
 }

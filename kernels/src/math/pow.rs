@@ -23,7 +23,7 @@ use crate::element::Real;
 
 by_precision! {
     /// `x` to the power `y`, with the special values of C's `pow`.
-    pub fn pow(x, y) = pow, pow
+    pub fn pow(x, y) = pow, pow; ordinary_exponent => ordinary_power if is_ordinary
 }
 
 #[inline(always)]

@@ -8,7 +8,7 @@ use super::generic::is_single;
 use crate::element::Real;
 
 /// The outcome of a test, in the sign bit. Lanes of `bool` would have to be packed, or stay scalar.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Screen(i32);
 
 impl Screen {

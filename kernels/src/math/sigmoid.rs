@@ -61,6 +61,7 @@ impl Math {
     /// The logistic function, `1 / (1 + exp(-x))`.
     #[inline(always)]
     pub fn sigmoid<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         let decay = Decay::of(x);
         decay.power() / decay.divisor()
     }
@@ -68,6 +69,7 @@ impl Math {
     /// `x sigmoid(x)`.
     #[inline(always)]
     pub fn silu<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         let decay = Decay::of(x);
         decay.n.scale(at_least(x, underflow()) / decay.divisor())
     }
@@ -75,6 +77,7 @@ impl Math {
     /// `x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2`, which is `x` times the sigmoid of a cubic.
     #[inline(always)]
     pub fn gelu_tanh<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         // The exponential magnifies the cubic's error some hundred times, so it is a double word.
         let linear = pick_wide::<T>(GELU_LINEAR_SINGLE, GELU_LINEAR_DOUBLE);
         let cubic = pick_wide::<T>(GELU_CUBIC_SINGLE, GELU_CUBIC_DOUBLE);
@@ -91,6 +94,7 @@ impl Math {
     /// `x tanh(softplus(x))`.
     #[inline(always)]
     pub fn mish<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         // With E = exp(-x), it is x / (1 + E - E / (1 + 2E)).
         let decay = Decay::of(x);
         let (power, p) = (decay.power(), expm1_factor(decay.r) * decay.r);
@@ -101,6 +105,7 @@ impl Math {
     /// `x - tanh(x)`, which stays accurate near zero.
     #[inline(always)]
     pub fn tanhshrink<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         let a = self.abs(x);
         let square = two_product(a, a);
         let series = pick_polynomial(square.hi, &TANHSHRINK_SINGLE, &TANHSHRINK_DOUBLE);

@@ -74,6 +74,7 @@ impl Math {
     /// The sine of `x` radians.
     #[inline(always)]
     pub fn sin<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         if !self.is_relaxed() || self.rare(is_huge(self, x)) {
             return self.sincos(x).0;
         }
@@ -84,6 +85,7 @@ impl Math {
     /// The cosine of `x` radians.
     #[inline(always)]
     pub fn cos<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         // In float32 the relaxed form would gain too little.
         if const { is_single::<T>() } || !self.is_relaxed() || self.rare(is_huge(self, x)) {
             return self.sincos(x).1;
@@ -97,6 +99,7 @@ impl Math {
     /// give the strict results.
     #[inline(always)]
     pub fn sincos<T: Real>(&self, x: T) -> (T, T) {
+        self.end_stages();
         Reduced::radians(self, x).sincos()
     }
 

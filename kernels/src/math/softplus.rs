@@ -59,6 +59,7 @@ impl Math {
     /// `ln(1 + exp(x))`.
     #[inline(always)]
     pub fn softplus<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         let (t, one) = (Wide::new([-self.abs(x), -T::ZERO]), Wide::new([T::ONE, -T::ZERO]));
         at_least(x, T::ZERO) + excess(t, one)
     }
@@ -79,6 +80,7 @@ impl Math {
     /// `ln(sigmoid(x))`.
     #[inline(always)]
     pub fn log_sigmoid<T: Real>(&self, x: T) -> T {
+        self.end_stages();
         -self.softplus(-x)
     }
 }

@@ -23,7 +23,7 @@ use crate::element::Real;
 
 by_precision! {
     /// The hyperbolic tangent.
-    pub fn tanh(x) = tanh, tanh
+    pub fn tanh(x) = tanh, tanh; terms => quotient
 }
 
 #[inline(always)]

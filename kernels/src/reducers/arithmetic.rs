@@ -1,16 +1,55 @@
 //! Sums and products. Floats accumulate in float64, and integers wrap at 64 bits.
 
-use crate::element::{Complex, Real};
+use num_traits::One;
+
+use crate::element::{Complex, Element, Float};
 use crate::functor::Functor;
+use crate::leaf::LeafReducer;
+use crate::loops::Unit;
 use crate::math::Math;
 use crate::ops::arithmetic::{AddFunctor, MultiplyFunctor};
-use crate::reduce::Reduce;
+use crate::reducer::Reducer;
 
 /// The sum.
 pub struct Sum;
 
-/// The product of integers, and the running product of any type.
+/// The running product of floats.
 pub struct Product;
+
+/// The product of integers, which wraps.
+pub struct IntegerProduct;
+
+impl Unit for IntegerProduct {
+    const VALUE: &Self = &Self;
+}
+
+impl<T: Element + One> Reducer<T> for IntegerProduct
+where
+    MultiplyFunctor: Functor<(T, T), Out = T>,
+{
+    type State = T;
+    type Out = T;
+
+    #[inline(always)]
+    fn identity(&self) -> T {
+        T::one()
+    }
+
+    #[inline(always)]
+    fn step(&self, m: &Math, product: T, x: T) -> T {
+        self.combine(m, product, x)
+    }
+
+    #[inline(always)]
+    fn combine(&self, m: &Math, a: T, b: T) -> T {
+        MultiplyFunctor {}.call(m, (a, b))
+    }
+
+    #[inline(always)]
+    fn finish(&self, _: &Math, product: T) -> T {
+        product
+    }
+}
 
 /// The sum of single-precision elements, each widened before it is added.
 pub(super) struct WidenedSum;
@@ -47,7 +86,7 @@ pub(super) use accumulating;
 
 macro_rules! accumulate {
     ($Reducer:ident by $Functor:ident, from zero $zero:literal: $($($T:ty),+ => $Wide:ty = $neutral:expr, |$x:ident| $widen:expr;)+) => {$($(
-        impl Reduce<$T> for $Reducer {
+        impl LeafReducer<$T> for $Reducer {
             const STARTS_FROM_ZERO: bool = $zero;
             accumulating!($T => $Wide = $neutral, |$x| $widen, |a, b| $Functor {}.call(&Math::default(), (a, b)));
         }
@@ -66,18 +105,16 @@ accumulate! { WidenedSum by AddFunctor, from zero true:
     Complex<f32> => Complex<f64> = Complex::new(-0.0, -0.0), |z| Complex::new(z.re.into(), z.im.into());
 }
 accumulate! { Product by MultiplyFunctor, from zero false:
-    i64 => i64 = 1, |x| x;
     f32, f64 => f64 = 1.0, |x| x.to_f64();
-    Complex<i64> => Complex<i64> = Complex::ONE, |z| z;
 }
 
-impl Reduce<Complex<f64>> for Product {
+impl LeafReducer<Complex<f64>> for Product {
     accumulating!(Complex<f64> => Complex<f64> = Complex::ONE, |z| z, |a, b| a * b);
 }
 
 macro_rules! sum_in_32_bits {
     ($($T:ty),+) => {$(
-        impl Reduce<$T> for Sum {
+        impl LeafReducer<$T> for Sum {
             accumulating!($T => i64 = 0, |x| x.into(), |a, b| a.wrapping_add(b));
 
             /// Integers add up in any order, so LLVM may choose it.

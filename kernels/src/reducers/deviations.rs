@@ -15,9 +15,9 @@ use bytemuck::{Pod, Zeroable};
 use super::arithmetic::Sum;
 use crate::element::Real;
 use crate::isa::block_boundary;
+use crate::leaf::{LeafReducer, Strips, fold_columns_by_strips, fold_strip};
 use crate::math::generic::is_single;
 use crate::math::polynomial::fma;
-use crate::reduce::{Reduce, Strips, fold_columns_by_strips, fold_strip};
 
 /// The sum of squared deviations. For float64 it comes with a unit, a power of two, whose square it
 /// is to be multiplied by.
@@ -103,7 +103,7 @@ impl Moments {
 #[inline(always)]
 fn of_run<T: Real>(run: &[T]) -> Moments
 where
-    Sum: Reduce<T, State = f64>,
+    Sum: LeafReducer<T, State = f64>,
 {
     let centre =
         if is_single::<T>() { run[0].to_f64() } else { Sum::fold(run, 0) / run.len() as f64 };
@@ -169,7 +169,7 @@ fn out_of_reach<T: Real>(values: impl ExactSizeIterator<Item = T> + Clone) -> Mo
 
 macro_rules! deviations {
     ($($T:ty => $Out:ty, |$state:ident| $finish:expr;)+) => {$(
-        impl Reduce<$T> for Deviations {
+        impl LeafReducer<$T> for Deviations {
             type State = Moments;
             type Out = $Out;
             const TAKES_WHOLE_LEAVES: bool = true;
@@ -218,7 +218,7 @@ deviations! {
 #[inline(always)]
 fn of_strip<T: Real, const N: usize>(rows: &[&[T]], column: usize) -> [Moments; N]
 where
-    Sum: Reduce<T, State = f64>,
+    Sum: LeafReducer<T, State = f64>,
 {
     let centred_on = if is_single::<T>() { &rows[..1] } else { rows };
     let mut centres = fold_strip::<T, Sum, N>(centred_on, column);

@@ -6,9 +6,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::element::{Complex, Element, Real};
 use crate::isa::block_boundary;
+use crate::leaf::{LeafReducer, WAYS, fold_in_order, fold_in_ways};
 use crate::math::Math;
 use crate::math::screen::top_word;
-use crate::reduce::{Reduce, WAYS, fold_in_order, fold_in_ways};
 
 /// The order of NumPy's `min` and `max`. Complex numbers compare by real, then imaginary part.
 pub trait Ordered: Element + Pod {
@@ -141,7 +141,7 @@ impl Ordered for Complex<f64> {
 /// The least element, or the greatest if `MAX`. NaN propagates, and -0 is below +0.
 pub struct Extreme<const MAX: bool>;
 
-impl<T: Ordered, const MAX: bool> Reduce<T> for Extreme<MAX> {
+impl<T: Ordered, const MAX: bool> LeafReducer<T> for Extreme<MAX> {
     type State = T;
     type Out = T;
 
@@ -172,7 +172,7 @@ impl<T: Ordered, const MAX: bool> Reduce<T> for Extreme<MAX> {
 /// Like [`Extreme`], but NaN only if every element is.
 pub struct IgnoringNan<const MAX: bool>;
 
-impl<T: Ordered, const MAX: bool> Reduce<T> for IgnoringNan<MAX> {
+impl<T: Ordered, const MAX: bool> LeafReducer<T> for IgnoringNan<MAX> {
     type State = T;
     type Out = T;
 
@@ -207,7 +207,7 @@ pub struct Candidate<T> {
     value: T,
 }
 
-impl<T: Ordered, const MAX: bool> Reduce<T> for Position<MAX> {
+impl<T: Ordered, const MAX: bool> LeafReducer<T> for Position<MAX> {
     type State = Candidate<T>;
     type Out = i64;
 

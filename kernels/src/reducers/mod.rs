@@ -7,7 +7,7 @@ mod ranged_sum;
 mod scaled;
 mod single_sum;
 
-pub use arithmetic::{Product, Sum};
+pub use arithmetic::{IntegerProduct, Product, Sum};
 pub use deviations::Deviations;
 pub use extreme::{Extreme, IgnoringNan, Position};
 pub use ranged_sum::RangedSum;

@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use super::arithmetic::{Sum, accumulating};
 use super::scaled::Factor;
 use crate::element::{Complex, Element};
-use crate::reduce::{Reduce, Strips, fold_columns_by_strips, fold_strip};
+use crate::leaf::{LeafReducer, Strips, fold_columns_by_strips, fold_strip};
 
 /// The sum, as a total and a float64 power of two that it is to be multiplied by.
 pub struct RangedSum;
@@ -22,17 +22,17 @@ const LARGEST_PLAIN: f64 = f64::MAX / UNIT;
 /// The sum in units of [`UNIT`].
 struct Shrunk;
 
-impl Reduce<f64> for Shrunk {
+impl LeafReducer<f64> for Shrunk {
     accumulating!(f64 => f64 = -0.0, |x| x * (1.0 / UNIT), |a, b| a + b);
 }
 
-impl Reduce<Complex<f64>> for Shrunk {
+impl LeafReducer<Complex<f64>> for Shrunk {
     accumulating!(Complex<f64> => Complex<f64> = -Complex::ZERO, |z| z * (1.0 / UNIT), |a, b| a + b);
 }
 
 macro_rules! ranged_sum {
     ($($T:ty),+) => {$(
-        impl Reduce<$T> for RangedSum {
+        impl LeafReducer<$T> for RangedSum {
             /// The sum of the plain leaves, and that of the shrunk ones.
             type State = [$T; 2];
             type Out = ($T, f64);

@@ -8,8 +8,8 @@ use std::ops::Mul;
 use bytemuck::{Pod, Zeroable};
 
 use crate::element::{Complex, Element};
+use crate::leaf::{LeafReducer, fold_in_order};
 use crate::math::Math;
-use crate::reduce::{Reduce, fold_in_order};
 
 /// The product.
 pub struct ScaledProduct;
@@ -69,7 +69,7 @@ fn multiply_fractions<T: Factor>(a: T, b: T, exponent: i64) -> Scaled<T> {
 /// The plain product, which is a normal number only if no part of it was too large or too small.
 struct Flushed;
 
-impl<T: Element + Into<f64>> Reduce<T> for Flushed {
+impl<T: Element + Into<f64>> LeafReducer<T> for Flushed {
     type State = f64;
     type Out = f64;
 
@@ -97,7 +97,7 @@ impl<T: Element + Into<f64>> Reduce<T> for Flushed {
 
 macro_rules! scaled {
     ($($T:ty => $Wide:ty $(, unless $Plain:ident is normal)?;)+) => {$(
-        impl Reduce<$T> for ScaledProduct {
+        impl LeafReducer<$T> for ScaledProduct {
             type State = Scaled<$Wide>;
             type Out = $Wide;
 

@@ -7,11 +7,11 @@ use std::hint::black_box;
 
 use super::arithmetic::{Sum, WidenedSum, accumulating};
 use crate::element::Complex;
-use crate::reduce::{Reduce, WAYS, fold_columns_by_fours, fold_in_ways};
+use crate::leaf::{LeafReducer, WAYS, fold_columns_by_fours, fold_in_ways};
 
 macro_rules! single_sum {
     ($($T:ty => $Wide:ty = $zero:expr, |$x:ident| $is_finite:expr;)+) => {$(
-        impl Reduce<$T> for Sum {
+        impl LeafReducer<$T> for Sum {
             const STARTS_FROM_ZERO: bool = true;
             accumulating!($T => $Wide = $zero, |x| WidenedSum::lift(x, 0), |a, b| a + b);
 

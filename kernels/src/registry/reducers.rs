@@ -1,19 +1,20 @@
 //! The compiled reducers. A caller first casts to the input type of the first one that holds its type.
 
 use crate::element::{Complex, with_types};
-use crate::loops::Reducer;
+use crate::loops::ReducerKernel;
 use crate::reducers::{
-    Deviations, Extreme, IgnoringNan, Position, Product, RangedSum, ScaledProduct, Sum,
+    Deviations, Extreme, IgnoringNan, IntegerProduct, Position, Product, RangedSum, ScaledProduct,
+    Sum,
 };
 
 type Complex128 = Complex<f64>;
 type ComplexInt64 = Complex<i64>;
 
 macro_rules! reducers {
-    (@each $name:literal $R:ty; $($T:ty),*) => { &[$(Reducer::of::<$T, $R>($name)),*] };
+    (@each $name:literal $R:ty; $($T:ty),*) => { &[$(ReducerKernel::of::<$T, $R>($name)),*] };
     ($($(#[$doc:meta])* $NAME:ident $name:literal = $R:ty: $groups:tt;)+) => {$(
         $(#[$doc])*
-        pub static $NAME: &[Reducer] = with_types! { $groups reducers!(@each $name $R) };
+        pub static $NAME: &[ReducerKernel] = with_types! { $groups reducers!(@each $name $R) };
     )+};
 }
 
@@ -24,8 +25,8 @@ reducers! {
     RANGED_SUM "sum for mean" = RangedSum: [f64, Complex128];
     /// Sums of squared deviations from the mean. That of float64 comes with its unit.
     DEVIATIONS "squared deviations for var or std" = Deviations: [reals];
-    /// Products of integers, and running products. Unsigned ones have the bits of the signed result.
-    PRODUCT "prod" = Product: [i64, reals, ComplexInt64, Complex128];
+    /// Running products of floats.
+    RUNNING_PRODUCT "prod" = Product: [reals, Complex128];
     /// Products of floats.
     SCALED_PRODUCT "scaled prod" = ScaledProduct: [reals, Complex128];
     /// Least elements.
@@ -41,3 +42,9 @@ reducers! {
     /// Positions of greatest elements.
     ARG_MAX "argmax" = Position<true>: [u8, i32, u64, i64, reals, Complex128];
 }
+
+/// Products of integers. Unsigned ones have the bits of the signed result.
+pub static INTEGER_PRODUCT: &[ReducerKernel] = &[
+    ReducerKernel::builtin::<i64, IntegerProduct>("prod"),
+    ReducerKernel::builtin::<ComplexInt64, IntegerProduct>("prod"),
+];

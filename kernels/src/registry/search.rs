@@ -134,9 +134,7 @@ impl<'a> Search<'a> {
         let inputs = candidate.inputs();
         self.operands.iter().zip(inputs).enumerate().all(|(index, (&operand, &to))| match operand {
             _ if self.is_promoted(index) => to == inputs[self.key],
-            _ if self.op.rule == Rule::Select => true,
-            OperandType::Strong(from) => from.can_cast(to, Casting::Safe),
-            OperandType::Weak(_) => promote(&[OperandType::Strong(to), operand], Fp64(true)) == to,
+            _ => self.op.rule == Rule::Select || casts_safely(operand, to),
         })
     }
 
@@ -147,12 +145,36 @@ impl<'a> Search<'a> {
             OperandType::Strong(dtype) => dtype.to_string(),
             OperandType::Weak(scalar) => scalar.to_string(),
         }));
-        let fixed = (0..self.op.inputs()).filter(|&input| !self.is_promoted(input)).map(|input| {
-            let has = |dtype: &&DType| self.op.loops().any(|of| of.inputs()[input] == **dtype);
-            let types = listed(DType::ALL.iter().filter(has));
-            format!(", and operand {} must cast safely to one of {types}", input + 1)
-        });
-        let (types, fixed) = (listed(self.op.types()), fixed.collect::<String>());
-        error!(Type, "{name} is not defined for ({given}); its types are {types}{fixed}")
+        let types_of = |input: usize| {
+            let has = move |dtype: &DType| self.op.loops().any(|of| of.inputs()[input] == *dtype);
+            DType::ALL.iter().copied().filter(has)
+        };
+        let is_at_fault = |&input: &usize| {
+            self.op.rule != Rule::Select
+                && !types_of(input).any(|to| casts_safely(self.operands[input], to))
+        };
+        let is_uniform = self.follows_key.iter().all(|&follows| follows);
+        let types = listed(self.op.types());
+        let cause = match (0..self.operands.len()).find(is_at_fault) {
+            Some(input) if !is_uniform => {
+                format!(
+                    "operand {} must cast safely to one of {}",
+                    input + 1,
+                    listed(types_of(input))
+                )
+            }
+            Some(input) if self.operands.len() > 1 => {
+                format!("its types are {types}, and operand {} casts safely to none", input + 1)
+            }
+            _ => format!("its types are {types}"),
+        };
+        error!(Type, "{name} is not defined for ({given}); {cause}")
+    }
+}
+
+fn casts_safely(operand: OperandType, to: DType) -> bool {
+    match operand {
+        OperandType::Strong(from) => from.can_cast(to, Casting::Safe),
+        OperandType::Weak(_) => promote(&[OperandType::Strong(to), operand], Fp64(true)) == to,
     }
 }

@@ -1,6 +1,7 @@
 //! From tasks and their passes to a plan: giving each value a buffer, and each phase a program.
 
 mod buffers;
+mod stencil;
 mod streams;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +10,7 @@ use ufunctor_kernels::isa::memory::can_bypass_cache;
 
 use self::buffers::{Reach, reaches};
 use self::streams::{Built, Operands};
-use super::fuse::{Group, Grouping, Task};
+use super::fuse::{Goal, Group, Grouping, Task};
 use super::tiles::pair_for_tiling;
 use super::tuning::LEN_BEYOND_CACHE;
 use super::*;
@@ -81,7 +82,9 @@ impl Assembler<'_> {
     }
 
     fn pass(&mut self, index: usize, group: &Group) -> Result<Pass> {
-        if group.reduction.is_none() {
+        if let Goal::Stencil(id, places) = &self.tasks[group.phases[0].1[0]].goal {
+            return self.stencil_pass(*id, places.clone(), group.phases[0].1[0]);
+        } else if group.reduction.is_none() {
             self.order_for_tiles(&group.phases[0].1);
         }
         let allocates = self.allocate(index, group)?;
@@ -90,7 +93,7 @@ impl Assembler<'_> {
             group.phases.iter().map(|phase| self.phase(phase, group, &mut operands)).collect();
         let loads = built.iter().flat_map(|(program, sinks)| {
             let loads = program.iter().flat_map(|(program, _)| &program.loads);
-            loads.chain(sinks.iter().map(|sink| &sink.elements))
+            loads.chain(sinks.iter().flat_map(|sink| &sink.elements))
         });
         let read: FxHashSet<Source> = loads.map(|load| load.source).collect();
         let Settings { target, has_few_threads, .. } = self.graph.settings;
@@ -118,7 +121,7 @@ impl Assembler<'_> {
                 let cut = Cut::new(shape, &mut phases, &mut operands.all);
                 let effort = |phase: &Phase| {
                     let steps = phase.map.as_ref().map_or(0, Map::effort);
-                    let sinks = phase.sinks.iter().map(|sink| sink.elements.size().div_ceil(4));
+                    let sinks = phase.sinks.iter().map(Sink::effort);
                     steps.saturating_add(shape.len().saturating_mul(sinks.sum()))
                 };
                 let effort = phases.iter().map(effort).fold(0, usize::saturating_add);
@@ -156,7 +159,7 @@ fn is_buffer(source: Source, operands: &[Operand]) -> bool {
 /// Only a slab's first phase reads memory, which would stand idle during the others.
 fn worth_prefetching<'a>(phases: &'a [Phase], operands: &[Operand]) -> Option<&'a Stream> {
     let loads = phases[0].map.iter().flat_map(|map| &map.program.loads);
-    let mut read = loads.chain(phases[0].sinks.iter().map(|sink| &sink.elements));
+    let mut read = loads.chain(phases[0].sinks.iter().flat_map(|sink| &sink.elements));
     let is_from_memory = |stream: &&Stream| {
         is_buffer(stream.source, operands)
             && stream.pattern == Pattern::Contiguous

@@ -36,7 +36,7 @@ impl Assembler<'_> {
             let task = &self.tasks[index];
             let roots = builder.add(&task.body, |read| self.stream(read, task, operands));
             let Goal::Store(places) = &task.goal else {
-                reducers.push((task.node(), roots[0]));
+                reducers.push((task.node(), roots));
                 continue;
             };
             for (place, &root) in places.iter().zip(&roots) {
@@ -56,13 +56,18 @@ impl Assembler<'_> {
                 }
             }
         }
-        let sink = |(id, root): (NodeId, _)| {
+        let sink = |(id, roots): (NodeId, SmallVec<_>)| {
             let node = &self.graph.nodes[id];
             let Kind::Reduce(reduction) = &node.kind else { unreachable!("its task reduces") };
-            let (reducer, is_scan) = (reduction.reducer, reduction.yields == Yield::Running);
-            let (len, size) = (node.operands[0].len(), reducer.input().size());
-            let piece = || Stream::consecutive(operands.scratch(Extent::Pieces, size), len, size);
-            let elements = builder.in_memory(root, piece);
+            let (reducer, is_scan) =
+                (reduction.reducer.clone(), reduction.yields == Yield::Running);
+            let in_memory = |(root, operand): (_, &Value)| {
+                let (len, size) = (operand.len(), operand.dtype.size());
+                builder.in_memory(root, || {
+                    Stream::consecutive(operands.scratch(Extent::Pieces, size), len, size)
+                })
+            };
+            let elements = roots.into_iter().zip(&node.operands).map(in_memory).collect();
             let total =
                 |output| self.total(&self.graph.whole(id, output), is_scan, group, operands);
             let totals = (0..node.types.len()).map(total).collect();
@@ -130,7 +135,7 @@ impl Assembler<'_> {
 pub(super) type Built = (Option<(Program, Vec<Stream>)>, Vec<Sink>);
 
 impl Operands {
-    fn buffer(&mut self, buffer: usize) -> usize {
+    pub fn buffer(&mut self, buffer: usize) -> usize {
         *self.of_buffer.entry(buffer).or_insert_with(|| {
             self.all.push(Operand::Buffer(buffer));
             self.all.len() - 1

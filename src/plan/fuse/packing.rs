@@ -10,7 +10,8 @@ use crate::plan::tuning::{GATHER_COST, MOST_PACKED_BYTES, PASS_COST, store_cost}
 /// Puts the copies first, where they come between no tasks that could share a pass.
 pub(super) fn pack(graph: &mut Graph, mut tasks: Vec<Task>) -> Vec<Task> {
     let (mut copies, mut known, mut room) = (Vec::new(), FxHashMap::default(), MOST_PACKED_BYTES);
-    for Task { order, body, .. } in &mut tasks {
+    let may_pack = |task: &&mut Task| !matches!(task.goal, Goal::Stencil(..));
+    for Task { order, body, .. } in tasks.iter_mut().filter(may_pack) {
         for item in &mut body.items {
             let Item::Read(view) = item else { continue };
             let Some(once) = worth_packing(graph, view, order) else { continue };

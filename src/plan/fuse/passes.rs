@@ -91,10 +91,13 @@ impl Group {
 
 impl Grouper<'_> {
     fn place(&mut self, index: usize) {
-        let seat = self
-            .beside_reducer(index)
-            .or_else(|| self.find_seat(index))
-            .or_else(|| self.after_parts(index));
+        let seat = if self.is_stencil(index) {
+            None
+        } else {
+            self.beside_reducer(index)
+                .or_else(|| self.find_seat(index))
+                .or_else(|| self.after_parts(index))
+        };
         let (is_scan, element_bytes) = (self.is_scan(index), self.element_bytes(index));
         let Grouping { groups, makers } = &mut self.grouping;
         let Seat { pass, phase, extent } = seat.unwrap_or_else(|| {
@@ -123,14 +126,22 @@ impl Grouper<'_> {
         matches!(&node.kind, Kind::Reduce(reduction) if reduction.yields == Yield::Running)
     }
 
+    /// A stencil has a pass to itself.
+    fn is_stencil(&self, task: usize) -> bool {
+        matches!(self.tasks[task].goal, Goal::Stencil(..))
+    }
+
     /// The bytes per element that a task keeps in the cache: what it stores, or what it reduces.
     fn element_bytes(&self, task: usize) -> usize {
         match &self.tasks[task].goal {
-            Goal::Store(places) => places.iter().map(|place| place.dtype.size()).sum(),
+            Goal::Store(places) | Goal::Stencil(_, places) => {
+                places.iter().map(|place| place.dtype.size()).sum()
+            }
             &Goal::Reduce(node, _) => {
                 let reads = self.tasks[task].body.reads();
                 let is_kept = reads.clone().any(|read| self.maker(read).is_some());
-                if is_kept { 0 } else { self.graph.nodes[node].operands[0].dtype.size() }
+                let operands = self.graph.nodes[node].operands.iter();
+                if is_kept { 0 } else { operands.map(|operand| operand.dtype.size()).sum() }
             }
         }
     }
@@ -201,7 +212,7 @@ impl Grouper<'_> {
                 .filter_map(|key| self.reducers.get(&key))
                 .copied()
                 .max(),
-            Goal::Store(_) => self.grouping.groups.len().checked_sub(1).filter(|&last| {
+            _ => self.grouping.groups.len().checked_sub(1).filter(|&last| {
                 let group = &self.grouping.groups[last];
                 let other = &self.tasks[group.phases[0].1[0]];
                 group.reduction.is_none() && other.shape == task.shape && other.order == task.order
@@ -242,7 +253,10 @@ impl Grouper<'_> {
         let own = if let Goal::Reduce(_, own) = task.goal { Some(own) } else { None };
         let reduction = group.reduction.or(own);
         let is_full = group.tasks().count() >= MOST_TASKS || group.phases.len() >= MOST_PHASES;
-        if is_full || own.is_some_and(|own| Some(own) != reduction) {
+        if is_full
+            || self.is_stencil(group.phases[0].1[0])
+            || own.is_some_and(|own| Some(own) != reduction)
+        {
             return None;
         }
         let extents = [
@@ -310,7 +324,7 @@ impl Grouper<'_> {
                     && task.shape == outputs.shape
                     && task.order == outputs.order
             };
-            !(self.is_atomic && task.body.can_fail(self.graph))
+            !(self.is_atomic && task.can_fail(self.graph))
                 && task.body.reads().all(|read| !is_old(self.graph, read) || is_own(read))
         };
         self.output_tasks == 1 && group.tasks().all(|task| is_safe(&self.tasks[task]))

@@ -66,6 +66,10 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
         if stored.needed[id] == 0 || node.is_leaf() {
             continue;
         }
+        if let Kind::Stencil(_) = node.kind {
+            let computed = node.operands.iter().filter(|of| !graph.nodes[of.node].is_leaf());
+            computed.for_each(|operand| stored.is_stored[operand.node] = true);
+        }
         let is_fused = node.is_elementwise()
             && !(stored.is_stored[id] || node.ends_reduction || own.len() > MOST_USES)
             && !is_worth_storing(node, stored.costs[id], &own, on_totals[id]);
@@ -75,7 +79,8 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
             // Each part of a join is a task of its own.
             let mut task = tasks.next().unwrap_or(0);
             let operand = |operand: &Value| {
-                task = if node.is_elementwise() { task } else { tasks.next().unwrap_or(0) };
+                let is_join = matches!(node.kind, Kind::Join(_));
+                task = if is_join { tasks.next().unwrap_or(0) } else { task };
                 (task, operand.clone())
             };
             node.operands.iter().map(operand).collect()

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::storing::Stored;
-use super::{Body, has_no_repeats};
+use super::{Body, has_no_repeats, is_in_place};
 use crate::array::layout::Dims;
-use crate::ir::{Graph, Kind, NodeId, Value};
+use crate::ir::{Graph, Kind, NodeId, ReduceStep, Value};
 use crate::plan::Goals;
 use crate::plan::sum_order::ReductionShape;
 
@@ -13,8 +13,10 @@ use crate::plan::sum_order::ReductionShape;
 pub enum Goal {
     /// Each goes to one of these views: of a stored node, of a part of a join, or of an output.
     Store(SmallVec<[Value; 1]>),
-    /// The one root goes to this node's reducer.
+    /// They go to this node's reducer.
     Reduce(NodeId, ReductionShape),
+    /// They are in memory, and this node's stencil writes these views from them.
+    Stencil(NodeId, SmallVec<[Value; 1]>),
 }
 
 pub struct Task {
@@ -29,13 +31,20 @@ impl Task {
     /// The node that it computes, or a part of. It is an array if it writes outputs.
     pub fn node(&self) -> NodeId {
         match &self.goal {
-            Goal::Store(places) => places[0].node,
+            Goal::Store(places) | Goal::Stencil(_, places) => places[0].node,
             Goal::Reduce(node, _) => *node,
         }
     }
 
     pub fn len(&self) -> usize {
         self.shape.iter().product()
+    }
+
+    /// Whether it runs something that may fail or panic.
+    pub fn can_fail(&self, graph: &Graph) -> bool {
+        let is_users = |step: &ReduceStep| step.reducer.user_identity().is_some();
+        self.body.can_fail(graph)
+            || matches!(&graph.nodes[self.node()].kind, Kind::Reduce(step) if is_users(step))
     }
 }
 
@@ -68,6 +77,12 @@ pub(super) fn in_order(graph: &Graph, stored: &Stored, goals: &Goals) -> Vec<Tas
             let computed = results.iter().filter(|result| result.len() > 0);
             (computed.map(|result| entries.of_node[result.node]).collect(), Vec::new())
         }
+        Goals::Outputs { values, is_atomic: false } if is_one_stencil(graph, values) => {
+            let (id, place) = (values[0].node, graph.output(0));
+            let order = place.layout.memory_order();
+            let goal = Goal::Stencil(id, [place].into());
+            (vec![entries.add_task(goal, &graph.nodes[id].operands, order, 0)], Vec::new())
+        }
         Goals::Outputs { values, .. } => {
             // All that the outputs need comes before any of them is written.
             let last = entries.add_outputs(values);
@@ -88,6 +103,17 @@ pub(super) fn in_order(graph: &Graph, stored: &Stored, goals: &Goals) -> Vec<Tas
     tasks
 }
 
+/// Whether the only value is all that a stencil gives, which can then write the output itself. It reads
+/// no old values, since only an update and a mask do.
+fn is_one_stencil(graph: &Graph, values: &[Value]) -> bool {
+    let [value] = values else { return false };
+    let node = &graph.nodes[value.node];
+    matches!(node.kind, Kind::Stencil(_))
+        && node.types.len() == 1
+        && value.len() > 0
+        && is_in_place(graph, value)
+}
+
 impl Entries<'_> {
     fn add_node(&mut self, id: NodeId) -> usize {
         let (graph, node) = (self.graph, &self.graph.nodes[id]);
@@ -105,6 +131,15 @@ impl Entries<'_> {
                     walk = columns;
                 }
                 self.add_task(Goal::Reduce(id, walk), &node.operands, order, 0)
+            }
+            Kind::Stencil(_) => {
+                let places = (0..node.types.len()).map(|output| graph.whole(id, output)).collect();
+                self.add_task(
+                    Goal::Stencil(id, places),
+                    &node.operands,
+                    node.order.clone(),
+                    node.bytes(),
+                )
             }
             &Kind::Join(axis) => {
                 let (mut place, mut parts) = (graph.whole(id, 0), Vec::new());

@@ -1,19 +1,22 @@
 //! Feeding a phase's reducers, leaf by leaf. See Note [The reduction tree] in `plan/sum_order`.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use ufunctor_kernels::loops::Reducer;
+use ufunctor_kernels::isa::Detected;
 use ufunctor_kernels::loops::copy::{self, Grid};
+use ufunctor_kernels::loops::{ReducerKernel, RowStarts, failed};
 
 use crate::Result;
 use crate::plan::sum_order::{LEAF_ROWS, SHORT_ROW};
 use crate::plan::{Sink, batches_in_piece};
-use crate::run::fold::{Hand, Unit};
+use crate::run::fold::{Hand, MAX_SINK_INPUTS, Unit};
 
 /// The subtrees that wait for their right siblings, largest first, each with `count` states. After
 /// `n` leaves there is one for each bit of `n`.
 struct Tree<'a> {
-    reducer: &'a Reducer,
+    reducer: &'a ReducerKernel,
+    cpu: Detected,
     states: *mut u8,
     count: usize,
 }
@@ -35,12 +38,16 @@ impl Tree<'_> {
     /// # Safety
     /// This leaf has been written, and each earlier one has been written and closed.
     #[inline]
-    unsafe fn close(&self, index: usize, is_last: bool) {
+    unsafe fn close(&self, index: usize, is_last: bool) -> Result<()> {
         let top = index.count_ones();
         for level in (top - if is_last { top } else { index.trailing_ones() }..top).rev() {
             // SAFETY: both levels hold complete states.
-            unsafe { self.reducer.merge(self.level(level), self.level(level + 1), self.count) };
+            unsafe {
+                self.reducer.merge(self.cpu, self.level(level), self.level(level + 1), self.count)
+            }
+            .map_err(failed)?;
         }
+        Ok(())
     }
 }
 
@@ -50,7 +57,12 @@ impl<'a> Hand<'a> {
     fn tree(&self, sink: &'a Sink, unit: &Unit, batch: usize) -> Tree<'a> {
         let count = unit.columns.len();
         let before = (batch - unit.batches.start) * count * sink.reducer.state_size();
-        Tree { reducer: &sink.reducer, states: self.scratch.at(sink.states + before), count }
+        Tree {
+            reducer: &sink.reducer,
+            cpu: self.cpu,
+            states: self.scratch.at(sink.states + before),
+            count,
+        }
     }
 
     /// Leaves the states of `unit` at the start of each sink's, batch after batch.
@@ -82,25 +94,27 @@ impl<'a> Hand<'a> {
             unsafe {
                 self.feed(phase, positions.clone(), 0)?;
                 for sink in &fold.phases[phase].sinks {
-                    let rows = self.fetch(sink, positions.clone(), 0);
-                    let (states, size) =
-                        (self.tree(sink, unit, batches.start).states, sink.elements.size());
+                    let rows = self.fetch_all(sink, positions.clone());
+                    let states = self.tree(sink, unit, batches.start).states;
                     if len >= SHORT_ROW {
-                        sink.reducer.along_rows(cpu, states, count, rows, len, 0);
+                        sink.reducer
+                            .along_rows(cpu, states, count, &rows, len, 0)
+                            .map_err(failed)?;
                         continue;
                     }
-                    let (row_stride, stride) = (size as isize, (len * size) as isize);
-                    let grid = Grid {
-                        pointer: rows.cast_mut(),
-                        rows: len,
-                        columns: count,
-                        row_stride,
-                        stride,
-                    };
-                    let columns = self.scratch.at(fold.cut.transposed);
-                    copy::gather(cpu, &grid, columns, size);
-                    let columns: [*const u8; SHORT_ROW] = evenly_spaced(columns, count * size);
-                    sink.reducer.down_columns(cpu, states, count, &columns[..len], 0, true);
+                    let mut room = [MaybeUninit::uninit(); _];
+                    let columns = for_each_input(&mut room, sink, |input, size| {
+                        let (row_stride, stride) = (size as isize, (len * size) as isize);
+                        let pointer = rows[input].cast_mut();
+                        let grid = Grid { pointer, rows: len, columns: count, row_stride, stride };
+                        let columns =
+                            self.scratch.at(fold.cut.transposed + input * fold.cut.piece_bytes);
+                        copy::gather(cpu, &grid, columns, size);
+                        evenly_spaced(columns, count * size)
+                    });
+                    sink.reducer
+                        .down_columns(cpu, states, count, columns, len, 0, true)
+                        .map_err(failed)?;
                 }
             }
         }
@@ -119,16 +133,11 @@ impl<'a> Hand<'a> {
                     let (tree, len) = (self.tree(sink, unit, batch), sink.row_leaf(fold.shape));
                     for leaf in pieces(piece.clone(), len) {
                         let index = (leaf.start - unit.rows.start) / len;
-                        let run = self.fetch(sink, first + leaf.start..first + leaf.end, 0);
-                        sink.reducer.along_rows(
-                            self.cpu,
-                            tree.leaf(index),
-                            1,
-                            run,
-                            leaf.len(),
-                            leaf.start,
-                        );
-                        tree.close(index, leaf.end == unit.rows.end);
+                        let run = self.fetch_all(sink, first + leaf.start..first + leaf.end);
+                        sink.reducer
+                            .along_rows(self.cpu, tree.leaf(index), 1, &run, leaf.len(), leaf.start)
+                            .map_err(failed)?;
+                        tree.close(index, leaf.end == unit.rows.end)?;
                     }
                 }
             }
@@ -157,32 +166,38 @@ impl<'a> Hand<'a> {
                     let run = |run: usize| start + run * width..start + run * width + run_len;
                     (0..runs).try_for_each(|index| self.feed(phase, run(index), index * count))?;
                     for sink in &fold.phases[phase].sinks {
-                        let mut pointers = [std::ptr::null(); LEAF_ROWS];
-                        if count == width {
-                            pointers = evenly_spaced(
-                                self.fetch(sink, run(0), 0),
-                                count * sink.elements.size(),
-                            );
-                        } else {
-                            for (index, pointer) in pointers[..runs].iter_mut().enumerate() {
-                                self.hold_piece(run(index).start, index * count);
-                                *pointer = self.fetch(sink, run(index), index * count);
+                        let mut room = [MaybeUninit::uninit(); _];
+                        let starts = for_each_input(&mut room, sink, |input, size| {
+                            if count == width {
+                                return evenly_spaced(
+                                    self.fetch(sink, input, run(0), 0),
+                                    count * size,
+                                );
                             }
-                        }
-                        let (states, pointers) =
-                            (self.tree(sink, unit, batch).leaf(index), &pointers[..rows.len()]);
-                        sink.reducer.down_columns(
-                            self.cpu,
-                            states,
-                            count,
-                            pointers,
-                            rows.start,
-                            rows.start == leaf.start,
-                        );
+                            let mut starts = [std::ptr::null(); _];
+                            for (index, start) in starts[..runs].iter_mut().enumerate() {
+                                self.hold_piece(run(index).start, index * count);
+                                *start = self.fetch(sink, input, run(index), index * count);
+                            }
+                            starts
+                        });
+                        let (states, is_first) =
+                            (self.tree(sink, unit, batch).leaf(index), rows.start == leaf.start);
+                        sink.reducer
+                            .down_columns(
+                                self.cpu,
+                                states,
+                                count,
+                                starts,
+                                rows.len(),
+                                rows.start,
+                                is_first,
+                            )
+                            .map_err(failed)?;
                     }
                 }
                 for sink in &fold.phases[phase].sinks {
-                    self.tree(sink, unit, batch).close(index, leaf.end == unit.rows.end);
+                    self.tree(sink, unit, batch).close(index, leaf.end == unit.rows.end)?;
                 }
             }
         }
@@ -194,26 +209,34 @@ impl<'a> Hand<'a> {
     /// # Safety
     /// `states` has the unit's states of this sink, batch after batch, and is this thread's alone.
     /// The unit's results are held.
-    pub(in crate::run) unsafe fn finish(&self, sink: &Sink, unit: &Unit, states: *mut u8) {
+    pub(in crate::run) unsafe fn finish(
+        &self,
+        sink: &Sink,
+        unit: &Unit,
+        states: *mut u8,
+    ) -> Result<()> {
         let (shape, reducer) = (self.fold.shape, &sink.reducer);
         // SAFETY: the contract above, and the totals have room for a unit's results.
         unsafe {
             if shape.interleaved == 1 {
-                return reducer.finish(
-                    states,
-                    unit.results.len(),
-                    &self.totals(sink, unit.results.clone()),
-                );
+                let totals = self.totals(sink, unit.results.clone());
+                return reducer
+                    .finish(self.cpu, states, unit.results.len(), &totals)
+                    .map_err(failed);
             }
             for batch in 0..unit.batches.len() {
                 let states = states.add(batch * unit.columns.len() * reducer.state_size());
                 for half in (0..shape.interleaved.ilog2()).rev().map(|level| shape.width << level) {
-                    reducer.merge(states, states.add(half * reducer.state_size()), half);
+                    reducer
+                        .merge(self.cpu, states, states.add(half * reducer.state_size()), half)
+                        .map_err(failed)?;
                 }
                 let first = unit.results.start + batch * shape.width;
-                reducer.finish(states, shape.width, &self.totals(sink, first..first + shape.width));
+                let totals = self.totals(sink, first..first + shape.width);
+                reducer.finish(self.cpu, states, shape.width, &totals).map_err(failed)?;
             }
         }
+        Ok(())
     }
 }
 
@@ -227,7 +250,22 @@ pub(super) fn pieces(all: Range<usize>, len: usize) -> impl Iterator<Item = Rang
     })
 }
 
+/// The rows of each of a sink's inputs, which `starts` gives from the input's index and size.
 #[inline(always)]
-fn evenly_spaced<const N: usize>(first: *const u8, bytes: usize) -> [*const u8; N] {
+fn for_each_input<'a>(
+    room: &'a mut [MaybeUninit<RowStarts>; MAX_SINK_INPUTS],
+    sink: &Sink,
+    mut starts: impl FnMut(usize, usize) -> RowStarts,
+) -> &'a [RowStarts] {
+    let room = &mut room[..sink.elements.len()];
+    for (input, (place, stream)) in room.iter_mut().zip(&sink.elements).enumerate() {
+        place.write(starts(input, stream.size()));
+    }
+    // SAFETY: each has just been set.
+    unsafe { room.assume_init_ref() }
+}
+
+#[inline(always)]
+fn evenly_spaced(first: *const u8, bytes: usize) -> RowStarts {
     std::array::from_fn(|index| first.wrapping_add(index * bytes))
 }

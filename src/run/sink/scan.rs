@@ -1,5 +1,7 @@
 //! Feeding a scan in order, and storing each piece of its results by the phase after it.
 
+use ufunctor_kernels::loops::failed;
+
 use super::reduce::pieces;
 use crate::Result;
 use crate::plan::batches_in_piece;
@@ -26,27 +28,29 @@ impl Hand<'_> {
                 // SAFETY: these positions are the unit's and fit a piece, and each column has a state.
                 unsafe {
                     self.feed(phase, positions.clone(), 0)?;
-                    let elements = self.fetch(sink, positions.clone(), 0);
-                    let totals = self.totals(sink, positions.clone());
-                    if shape.width == 1 {
-                        sink.reducer.scan_rows(
+                    let elements = self.fetch_all(sink, positions.clone());
+                    let (totals, reducer) = (self.totals(sink, positions.clone()), &sink.reducer);
+                    let outcome = if shape.width == 1 {
+                        reducer.scan_rows(
+                            self.cpu,
                             states,
-                            elements,
+                            &elements,
                             batches.len(),
                             rows.len(),
                             is_first,
                             &totals,
-                        );
+                        )
                     } else {
-                        sink.reducer.scan_columns(
+                        reducer.scan_columns(
                             self.cpu,
                             states,
-                            elements,
+                            &elements,
                             [rows.len(), count],
                             is_first,
                             &totals,
-                        );
-                    }
+                        )
+                    };
+                    outcome.map_err(failed)?;
                     self.store(phase + 1, positions)?;
                 }
             }

@@ -1,4 +1,4 @@
-//! What a reducer defines: how elements become states, and how those combine.
+//! Built-in reducers that choose how a leaf's elements combine, for speed or for accuracy.
 //!
 //! The order of every combination is written out here and in the executor, and left to the
 //! compiler only for integers, so the bits do not depend on the instruction set.
@@ -37,7 +37,7 @@ macro_rules! by_way {
 }
 
 /// A reduction of elements `T`. It is never given an empty run.
-pub trait Reduce<T: Element>: 'static {
+pub trait LeafReducer<T: Element>: 'static {
     /// The running state, which the executor keeps as plain bytes.
     type State: Pod;
 
@@ -101,7 +101,7 @@ pub trait Reduce<T: Element>: 'static {
 
 /// The state after a run, whose elements are dealt out to [`WAYS`] states.
 #[inline(always)]
-pub(crate) fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::State {
+pub(crate) fn fold_in_ways<T: Element, R: LeafReducer<T> + ?Sized>(run: &[T]) -> R::State {
     let (groups, rest) = run.as_chunks::<WAYS>();
     if groups.is_empty() {
         return fold_in_order::<T, R>(run, 0);
@@ -139,7 +139,7 @@ pub(crate) fn fold_in_ways<T: Element, R: Reduce<T> + ?Sized>(run: &[T]) -> R::S
 
 /// The state after a short run, joined from left to right in fours.
 #[inline(always)]
-pub(crate) fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(
+pub(crate) fn fold_in_order<T: Element, R: LeafReducer<T> + ?Sized>(
     run: &[T],
     first: usize,
 ) -> R::State {
@@ -159,9 +159,9 @@ pub(crate) fn fold_in_order<T: Element, R: Reduce<T> + ?Sized>(
     state
 }
 
-/// [`Reduce::fold_columns`], across all columns for four rows at a time.
+/// [`LeafReducer::fold_columns`], across all columns for four rows at a time.
 #[inline(always)]
-pub(crate) fn fold_columns_by_fours<T: Element, R: Reduce<T> + ?Sized>(
+pub(crate) fn fold_columns_by_fours<T: Element, R: LeafReducer<T> + ?Sized>(
     states: &mut [R::State],
     rows: &[&[T]],
     mut first: usize,
@@ -201,12 +201,12 @@ pub(crate) fn fold_columns_by_fours<T: Element, R: Reduce<T> + ?Sized>(
 }
 
 /// A reducer that goes down a few columns at a time, with their sums in registers.
-pub(crate) trait Strips<T: Element>: Reduce<T> {
+pub(crate) trait Strips<T: Element>: LeafReducer<T> {
     /// The states of `N` columns from `column` on. Each must be the same for any `N`.
     fn strip<const N: usize>(rows: &[&[T]], column: usize) -> [Self::State; N];
 }
 
-/// [`Reduce::fold_columns`] by [`Strips`].
+/// [`LeafReducer::fold_columns`] by [`Strips`].
 #[inline(always)]
 pub(crate) fn fold_columns_by_strips<T: Element, R: Strips<T>>(
     states: &mut [R::State],
@@ -238,7 +238,7 @@ pub(crate) fn fold_columns_by_strips<T: Element, R: Strips<T>>(
 
 /// The states of `N` columns from `column` on, with the bits of [`fold_columns_by_fours`].
 #[inline(always)]
-pub(crate) fn fold_strip<T: Element, R: Reduce<T>, const N: usize>(
+pub(crate) fn fold_strip<T: Element, R: LeafReducer<T>, const N: usize>(
     rows: &[&[T]],
     column: usize,
 ) -> [R::State; N] {

@@ -1,168 +1,22 @@
-//! Reducers with their types erased.
+//! The loops of a [`LeafReducer`].
 
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use bytemuck::Zeroable;
+use smallvec::SmallVec;
 
-use super::{Access, Cursor};
-use crate::element::{DType, Element};
-use crate::functor::{Elements, MAX_OUTPUTS};
-use crate::isa::memory::LINE;
+use super::{Erased, Outputs, RowStarts, cursors};
+use crate::element::{Constant, DType, Element};
+use crate::functor::Elements;
 use crate::isa::{Detected, block_boundary};
-use crate::reduce::{LEAF_ROWS, Reduce};
+use crate::leaf::{LEAF_ROWS, LeafReducer};
+use crate::loops::{Access, Outcome};
 
-/// Where each of a reducer's outputs goes.
-pub type Outputs = [*mut u8; MAX_OUTPUTS];
+pub(super) struct Leaves<T, R>(pub std::marker::PhantomData<fn(T, R)>);
 
-/// A reduction on one type.
-///
-/// # Safety
-/// In every unsafe method:
-/// - `states` has the stated number of initialised states, a multiple of
-///   [`state_size`](Self::state_size) bytes after the start of a cache line;
-/// - elements are valid, aligned and of the [`input`](Self::input) type;
-/// - `outputs` has a place for each of the [`outputs`](Self::outputs), with room for its results;
-/// - no count is zero, and nothing that is written overlaps anything else.
-#[derive(Clone, Copy)]
-pub struct Reducer {
-    name: &'static str,
-    typed: &'static dyn Erased,
-}
-
-impl Reducer {
-    /// Compiles `R` for elements `T`.
-    ///
-    /// A state that some bytes are no value of is refused:
-    ///
-    /// ```compile_fail,E0277
-    /// # use ufunctor_kernels::reduce::Reduce;
-    /// struct Last;
-    ///
-    /// impl Reduce<u8> for Last {
-    ///     type State = &'static u8;
-    ///     type Out = u8;
-    ///     fn lift(_: u8, _: usize) -> Self::State { &1 }
-    ///     fn merge(_: Self::State, later: Self::State) -> Self::State { later }
-    ///     fn finish(state: Self::State) -> u8 { *state }
-    /// }
-    /// ```
-    pub const fn of<T: Element, R: Reduce<T>>(name: &'static str) -> Self {
-        const { assert!(size_of::<R::State>() > 0 && align_of::<R::State>() <= LINE) };
-        const { assert!(R::Out::DTYPES.len() <= MAX_OUTPUTS, "a reducer has at most 4 outputs") };
-        Self { name, typed: &Typed::<T, R>(std::marker::PhantomData) }
-    }
-
-    /// The name, which tells it from every other reducer of its input type.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-}
-
-impl std::ops::Deref for Reducer {
-    type Target = dyn Erased;
-
-    #[inline]
-    fn deref(&self) -> &Self::Target {
-        self.typed
-    }
-}
-
-/// The methods of a [`Reducer`].
-pub trait Erased: Send + Sync {
-    /// The type of the elements.
-    fn input(&self) -> DType;
-
-    /// The types of the results.
-    fn outputs(&self) -> &'static [DType];
-
-    /// The bytes of a state.
-    fn state_size(&self) -> usize;
-
-    /// See [`Reduce::TAKES_WHOLE_LEAVES`].
-    fn takes_whole_leaves(&self) -> bool;
-
-    /// Sets each of `rows` states from a run of `len` elements, whose positions start at `first`.
-    ///
-    /// # Safety
-    /// See [`Reducer`].
-    unsafe fn along_rows(
-        &self,
-        cpu: Detected,
-        states: *mut u8,
-        rows: usize,
-        elements: *const u8,
-        len: usize,
-        first: usize,
-    );
-
-    /// Adds up to [`LEAF_ROWS`] rows of `len` elements to as many states, which start afresh if
-    /// `is_first`. The rows' positions start at `first`.
-    ///
-    /// # Safety
-    /// See [`Reducer`].
-    unsafe fn down_columns(
-        &self,
-        cpu: Detected,
-        states: *mut u8,
-        len: usize,
-        rows: &[*const u8],
-        first: usize,
-        is_first: bool,
-    );
-
-    /// Merges each of `len` `later` states into the `earlier` one.
-    ///
-    /// # Safety
-    /// See [`Reducer`]. Both are states.
-    unsafe fn merge(&self, earlier: *mut u8, later: *const u8, len: usize);
-
-    /// Writes the results of `len` states.
-    ///
-    /// # Safety
-    /// See [`Reducer`].
-    unsafe fn finish(&self, states: *const u8, len: usize, outputs: &Outputs);
-
-    /// Writes the running result at each element of `rows` runs of `len`, and leaves the last state
-    /// in `carry`. Unless `is_first`, the first run continues from there.
-    ///
-    /// # Safety
-    /// See [`Reducer`]. `carry` is one state.
-    unsafe fn scan_rows(
-        &self,
-        carry: *mut u8,
-        elements: *const u8,
-        rows: usize,
-        len: usize,
-        is_first: bool,
-        outputs: &Outputs,
-    );
-
-    /// Adds `shape[0]` consecutive rows of `shape[1]` elements to as many states, which start afresh
-    /// if `is_first`, and writes the running result at each element.
-    ///
-    /// # Safety
-    /// See [`Reducer`].
-    unsafe fn scan_columns(
-        &self,
-        cpu: Detected,
-        states: *mut u8,
-        elements: *const u8,
-        shape: [usize; 2],
-        is_first: bool,
-        outputs: &Outputs,
-    );
-}
-
-struct Typed<T, R>(std::marker::PhantomData<fn(T, R)>);
-
-#[inline(always)]
-fn cursors<Out: Access>(outputs: &Outputs) -> Out::Cursors {
-    Out::cursors(|output| Cursor::contiguous(outputs[output]))
-}
-
-impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
-    fn input(&self) -> DType {
-        T::DTYPE
+impl<T: Element, R: LeafReducer<T>> Erased for Leaves<T, R> {
+    fn inputs(&self) -> &[DType] {
+        T::DTYPES
     }
 
     fn outputs(&self) -> &'static [DType] {
@@ -177,18 +31,25 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
         R::TAKES_WHOLE_LEAVES
     }
 
+    fn of_nothing(&self) -> Option<Result<SmallVec<[Constant; 2]>, &'static str>> {
+        None
+    }
+
     unsafe fn along_rows(
         &self,
         cpu: Detected,
         states: *mut u8,
         rows: usize,
-        elements: *const u8,
+        elements: &[*const u8],
         len: usize,
         first: usize,
-    ) {
+    ) -> Outcome {
         // SAFETY: the contract gives both their types and counts, and any bytes are a state.
         let (states, elements): (&mut [R::State], &[T]) = unsafe {
-            (from_raw_parts_mut(states.cast(), rows), from_raw_parts(elements.cast(), rows * len))
+            (
+                from_raw_parts_mut(states.cast(), rows),
+                from_raw_parts(elements[0].cast(), rows * len),
+            )
         };
         cpu.run(
             #[inline(always)]
@@ -199,6 +60,7 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
                 }
             },
         );
+        Ok(())
     }
 
     unsafe fn down_columns(
@@ -206,13 +68,14 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
         cpu: Detected,
         states: *mut u8,
         len: usize,
-        pointers: &[*const u8],
+        starts: &[RowStarts],
+        rows: usize,
         first: usize,
         is_first: bool,
-    ) {
-        let mut rows = [std::mem::MaybeUninit::<&[T]>::uninit(); LEAF_ROWS];
-        let rows = &mut rows[..pointers.len()];
-        for (row, pointer) in rows.iter_mut().zip(pointers) {
+    ) -> Outcome {
+        let mut room = [std::mem::MaybeUninit::<&[T]>::uninit(); LEAF_ROWS];
+        let rows = &mut room[..rows];
+        for (row, pointer) in rows.iter_mut().zip(&starts[0]) {
             // SAFETY: the contract gives each row `len` elements.
             row.write(unsafe { from_raw_parts(pointer.cast(), len) });
         }
@@ -223,16 +86,24 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
             #[inline(always)]
             |_| R::fold_columns(states, rows, first, is_first),
         );
+        Ok(())
     }
 
-    unsafe fn merge(&self, earlier: *mut u8, later: *const u8, len: usize) {
+    unsafe fn merge(&self, _: Detected, earlier: *mut u8, later: *const u8, len: usize) -> Outcome {
         // SAFETY: the contract gives both `len` states.
         let (earlier, later): (&mut [R::State], _) =
             unsafe { (from_raw_parts_mut(earlier.cast(), len), from_raw_parts(later.cast(), len)) };
         earlier.iter_mut().zip(later).for_each(|(state, &later)| *state = R::merge(*state, later));
+        Ok(())
     }
 
-    unsafe fn finish(&self, states: *const u8, len: usize, outputs: &Outputs) {
+    unsafe fn finish(
+        &self,
+        _: Detected,
+        states: *const u8,
+        len: usize,
+        outputs: &Outputs,
+    ) -> Outcome {
         let outputs = cursors::<R::Out>(outputs);
         // SAFETY: the contract gives `len` states, and room for as many results.
         unsafe {
@@ -242,23 +113,25 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
                 R::finish(state).write(outputs, index);
             }
         }
+        Ok(())
     }
 
     unsafe fn scan_rows(
         &self,
+        _: Detected,
         carry: *mut u8,
-        elements: *const u8,
+        elements: &[*const u8],
         rows: usize,
         len: usize,
         is_first: bool,
         outputs: &Outputs,
-    ) {
+    ) -> Outcome {
         let mut outputs = cursors::<R::Out>(outputs);
         // SAFETY: the contract gives the state, the elements, and room for a result of each.
         unsafe {
             let carry = &mut *carry.cast::<R::State>();
             for row in 0..rows {
-                let run: &[T] = from_raw_parts(elements.cast::<T>().add(row * len), len);
+                let run: &[T] = from_raw_parts(elements[0].cast::<T>().add(row * len), len);
                 let first = R::lift(run[0], 0);
                 let mut state = if is_first || row > 0 { first } else { R::merge(*carry, first) };
                 R::finish(state).write(outputs, 0);
@@ -269,21 +142,22 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
                 (*carry, outputs) = (state, R::Out::skip(outputs, len));
             }
         }
+        Ok(())
     }
 
     unsafe fn scan_columns(
         &self,
         cpu: Detected,
         states: *mut u8,
-        elements: *const u8,
+        elements: &[*const u8],
         [rows, len]: [usize; 2],
         is_first: bool,
         outputs: &Outputs,
-    ) {
+    ) -> Outcome {
         let mut outputs = cursors::<R::Out>(outputs);
         // SAFETY: the contract gives both their types and counts.
         let (states, elements): (&mut [R::State], &[T]) = unsafe {
-            (from_raw_parts_mut(states.cast(), len), from_raw_parts(elements.cast(), rows * len))
+            (from_raw_parts_mut(states.cast(), len), from_raw_parts(elements[0].cast(), rows * len))
         };
         cpu.run(
             #[inline(always)]
@@ -313,6 +187,7 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
                 }
             },
         );
+        Ok(())
     }
 }
 
@@ -322,7 +197,7 @@ impl<T: Element, R: Reduce<T>> Erased for Typed<T, R> {
 /// # Safety
 /// `outputs` has room for a result of each element.
 #[inline(always)]
-unsafe fn scan_strips<T: Element, R: Reduce<T>, const N: usize>(
+unsafe fn scan_strips<T: Element, R: LeafReducer<T>, const N: usize>(
     states: &mut [R::State],
     elements: &[T],
     is_first: bool,

@@ -1,101 +1,12 @@
-//! The macros that turn users' scalar code into vector loops.
+//! Running a closure over ndarray's arrays.
 
 use std::marker::PhantomData;
 
 use ndarray::{DimMax, Dimension};
 use smallvec::SmallVec;
 
-use crate::run::{Domain, map_borrowed};
+use crate::run::map_borrowed;
 use crate::{ArrayView, Element, Elements, Functor, Math, Result};
-
-/// Defines a functor, and the [`Operation`](crate::Operation) that runs it.
-///
-/// The function has 1 to 8 inputs, and gives an element or a tuple of up to 4. Its name is the
-/// operation's, and the fields of the type are its parameters. It takes one of three forms:
-///
-/// - `fn name<T: Real in [f32, f64]>`, generic with any one bound, and compiled for those types;
-/// - `fn name<T in [i32, u8, f32]>`, where `T` is each type in turn, with its own methods;
-/// - `fn name`, on concrete types.
-///
-/// The macro implements [`Functor`] with the attributes that vectorising needs, and
-/// `From<YourType>` for `Operation`. Use the math of [`Math`], and mark any function of your own
-/// that it calls `#[inline(always)]`.
-///
-/// ```
-/// use ufunctor::{Math, Operation, Real, functor};
-///
-/// struct Damped { rate: f64 }
-///
-/// functor! {
-///     impl Damped {
-///         fn damped<T: Real in [f32, f64]>(&self, m: &Math, t: T, omega: T) -> T {
-///             m.exp(-T::lit(self.rate) * t) * m.cos(omega * t)
-///         }
-///     }
-/// }
-///
-/// let damped = Operation::from(Damped { rate: 0.5 });
-/// let y = (damped.lazy((&[0.0_f32, 1.0], 3.0)) * 2.0).eval()?;
-/// assert_eq!(y.to_vec::<f32>()?[0], 2.0);
-/// # Ok::<(), ufunctor::Error>(())
-/// ```
-#[macro_export]
-macro_rules! functor {
-    (impl $Type:ty {
-        $(#[$doc:meta])*
-        fn $name:ident $(<$T:ident $(: $Bound:ident)? in [$($Each:ty),+ $(,)?]>)?
-        (&$this:ident, $m:tt: $Math:ty, $($input:tt: $Input:ty),+ $(,)?) -> $Out:ty $body:block
-    }) => {
-        $crate::__functor! {
-            @implement [$($T $(: $Bound)? [$($Each),+])?]
-            { $Type, ($($Input),+), $Out, fn call(&$this, $m: $Math, ($($input),+): ($($Input),+)) -> $Out $body }
-        }
-        $crate::__functor! { @operation $Type, $name, ($($Input),+), [$($T [$($Each),+])?] }
-    };
-    ($($other:tt)*) => {
-        ::core::compile_error!(
-            "expected `impl Type { fn name(&self, m: &Math, x: f32, ...) -> Out { ... } }`, with one \
-             function and no `pub` or `mut`; a generic one lists its types, as in \
-             `fn name<T: Real in [f32, f64]>`"
-        );
-    };
-}
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __functor {
-    (@implement [$($T:ident: $Bound:ident [$($Each:ty),+])?] { $Type:ty, $Inputs:ty, $Out:ty, $call:item }) => {
-        #[allow(unused_parens)]
-        impl$(<$T: $Bound>)? $crate::Functor<$Inputs> for $Type {
-            type Out = $Out;
-
-            #[inline(always)]
-            $call
-        }
-    };
-    (@implement [$T:ident [$($Each:ty),+]] $definition:tt) => {$(
-        const _: () = {
-            type $T = $Each;
-            $crate::__functor! { @implement [] $definition }
-        };
-    )+};
-    (@operation $Type:ty, $name:ident, $Inputs:ty, []) => {
-        $crate::__functor! { @operation $Type, $name, $Inputs, [__Unused [()]] }
-    };
-    (@operation $Type:ty, $name:ident, $Inputs:ty, [$T:ident [$($Each:ty),+]]) => {
-        #[allow(unused_parens, dead_code)]
-        impl ::core::convert::From<$Type> for $crate::Operation {
-            fn from(functor: $Type) -> Self {
-                let builder = $crate::Operation::builder(::core::stringify!($name), functor);
-                $(let builder = {
-                    type $T = $Each;
-                    builder.on::<$Inputs>()
-                };)+
-                builder.build().expect("every type has the same signature")
-            }
-        }
-    };
-}
 
 /// Runs a closure over ndarray arrays of known element types, vectorised and in parallel.
 ///
@@ -208,5 +119,5 @@ pub fn map_inlined<'a, Inputs: TypedInputs<'a>, Out: Element>(
 ) -> Result<ndarray::Array<Out, Inputs::Dim>> {
     let (views, functor) = (inputs.views(), Closure(closure, PhantomData));
     let inputs: SmallVec<[_; 8]> = views.iter().map(ArrayView::raw).collect();
-    map_borrowed::<Inputs::Elements, _>(&functor, Domain::Arrays(&inputs))?.try_into()
+    map_borrowed::<Inputs::Elements, _>(&functor, &inputs)?.try_into()
 }
