@@ -26,7 +26,8 @@ from report.results import SUITE_PARTS, Results
 SUITES = {"cases": "Formulas", "jobs": "Steps of real programs", "fresh": "Fresh steps"}
 CHARTED = ("cases", "jobs")
 EXTRAS = (
-    "compiled catalogue catalogue-numpy limits examples examples-numpy user_functor random queue"
+    "compiled catalogue catalogue-numpy limits examples examples-numpy"
+    " user_functor user_kernels random queue"
 )
 
 # What the ratios of each group of cases mean. Each is the best later contender over the first.
@@ -42,6 +43,12 @@ OTHERS = {
     "layouts": "`a + b` with an awkward layout of `b` ÷ contiguous; lower is better",
     "allocation": "Into a cached buffer or an existing array ÷ into fresh pages",
     "user_functor": "A built-in function ÷ the same work as a functor in another crate",
+    "user_sum": "The built-in `sum` ÷ a user's reducer",
+    "user_welford": "The built-in `var` ÷ Welford's method as a user's reducer",
+    "stencil_slices": "An expression of slices ÷ a user's stencil, of 5 and of 9 points",
+    "stencil_wrapped": "The same, where the stencil also computes wrapped edges",
+    "stencil_windows": "ndarray's parallel `Zip` over windows ÷ those stencils",
+    "parallel_for": "A plain rayon loop into an existing array ÷ `parallel_for!`",
     "random_curand": "cuRAND's host library ÷ ours",
     "random_numpy": "NumPy's default generator ÷ ours",
     "random_rand": "`rand`'s `SmallRng` ÷ ours",

@@ -35,7 +35,7 @@ impl Sink {
 
     /// A lower bound on the cost of an element.
     pub(super) fn effort(&self) -> usize {
-        let cost = if self.reducer.user_identity().is_some() { Cost::Unknown } else { Cost::Cheap };
+        let cost = if self.reducer.user_identity().is_some() { Cost::Slow } else { Cost::Cheap };
         self.reducer.widest_input().div_ceil(4) * least_cost(cost)
     }
 

@@ -1,7 +1,7 @@
 //! Storing the results of a kernel that computes whole lines.
 
 use ufunctor_kernels::functor::MAX_OUTPUTS;
-use ufunctor_kernels::isa::memory::copy_past_cache;
+use ufunctor_kernels::isa::memory::{LINE, copy_past_cache};
 use ufunctor_kernels::isa::{Detected, LANES};
 use ufunctor_kernels::loops::copy::{self, Grid};
 use ufunctor_kernels::loops::{Outcome, Outputs, failed};
@@ -130,7 +130,13 @@ impl Tile<'_> {
             let end = index[along] + len;
             while index[along] < end {
                 let left = end - index[along];
-                let columns = if left < SHORT_LINE + LANES { left } else { SHORT_LINE };
+                // A piece ends where a cache line does, so that whole lines go around the caches.
+                let past = if *bypasses_cache { outputs[0].at(index).addr() % LINE } else { 0 };
+                let columns = if left < SHORT_LINE + LANES {
+                    left
+                } else {
+                    SHORT_LINE - past / outputs[0].size
+                };
                 (0..outputs.len())
                     .for_each(|output| room[output] = self.pieces.at(output * PIECE_BYTES));
                 kernel(index, columns, &room)?;

@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 /// `N` states, cut into words of their alignment. The first words of all come first, then the second,
 /// and so on. A field of neighbouring states is then one vector, where an array would need shuffles.
+#[repr(C, align(64))]
 pub(super) struct Planes<S, const N: usize>(MaybeUninit<[S; N]>);
 
 macro_rules! by_word {
@@ -25,6 +26,16 @@ impl<S: Copy, const N: usize> Planes<S, N> {
     #[inline(always)]
     pub fn new() -> Self {
         Self(MaybeUninit::uninit())
+    }
+
+    #[inline(always)]
+    pub fn all(state: S) -> Self {
+        let mut planes = Self::new();
+        for index in 0..N {
+            // SAFETY: the index is under `N`.
+            unsafe { planes.set(index, state) };
+        }
+        planes
     }
 
     /// # Safety

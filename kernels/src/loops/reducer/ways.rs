@@ -1,9 +1,11 @@
 //! The loops of a [`Reducer`]. Their order of steps defines the bits of its results.
 //!
-//! A run is dealt out to a strip of 16 states. A long one has four strips, which take 64 elements in
-//! turn. The states then combine by halves, and the last elements, which do not fill 16, are stepped
-//! into the total. Down the columns, each column has one state, which takes its rows in order.
+//! A long run is dealt out to 64 states, by its four quarters in turn if it is very long, and those
+//! combine by halves into 16. These take what is left, or a short run, and combine by halves too. The
+//! last elements, which do not fill 16, are stepped into the total. Down the columns, each column has
+//! one state, which takes its rows in order.
 
+use std::hint::black_box;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -15,6 +17,7 @@ use crate::element::{Constant, DType};
 use crate::functor::{Elements, MAX_OUTPUTS};
 use crate::isa::memory::{LINE, freeze};
 use crate::isa::{Detected, Isa, block_boundary};
+use crate::leaf::BYTES_WORTH_QUARTERING;
 use crate::loops::block::tier;
 use crate::loops::{Access, Cursor, Outcome};
 use crate::math::Math;
@@ -25,7 +28,7 @@ const STRIP: usize = 16;
 /// Enough states to hide the latency of a step that divides.
 const WAYS: usize = 64;
 /// The shortest run that repays combining all the ways.
-const LONG_RUN: usize = 512;
+const LONG_RUN: usize = 256;
 const MOST_STATE_BYTES: usize = 256;
 
 /// The reducer that `P` points to.
@@ -121,38 +124,80 @@ where
         if is_taken { reducer.step(m, state, x) } else { state }
     }
 
-    /// Steps each of the first `strips` through `N` runs, in which its elements start `pitch` after the
-    /// last strip's.
+    /// Steps each of the first `strips` through four runs, or through one if `N` is 1.
     ///
     /// # Safety
-    /// These states are set, and the runs have these elements.
+    /// These states are set, and the runs have an element for each.
     #[inline(always)]
-    unsafe fn advance<const N: usize, const STATES: usize>(
+    unsafe fn step_strips<const N: usize, const COLUMNS: usize>(
         reducer: &R,
         m: &Math,
-        states: &mut Planes<R::State, STATES>,
-        [strips, pitch]: [usize; 2],
+        states: &mut Planes<R::State, COLUMNS>,
+        strips: usize,
         runs: [Run<I>; N],
     ) {
-        for index in 0..strips {
+        for first in (0..strips).map(|strip| strip * STRIP) {
             block_boundary();
-            // A local strip cannot overlap the elements.
+            // LLVM sees that a strip of its own overlaps no elements.
             let mut strip = Planes::<_, STRIP>::new();
             // SAFETY: the contract above.
             unsafe {
                 for lane in 0..STRIP {
-                    let mut state = states.get(index * STRIP + lane);
+                    let mut state = states.get(first + lane);
                     macro_rules! steps {
                         ($($run:literal)+) => {$(if const { $run < N } {
-                            state = Self::step(reducer, m, state, &runs[$run], index * pitch + lane);
+                            state = Self::step(reducer, m, state, &runs[$run], first + lane);
                         })+};
                     }
                     steps!(0 1 2 3);
                     strip.set(lane, state);
                 }
-                states.set_all(index * STRIP, &strip);
+                states.set_all(first, &strip);
             }
         }
+    }
+
+    /// The states after each has taken its element of some rows. `first` says where a row starts.
+    ///
+    /// # Safety
+    /// The states are set, and the run has those elements.
+    #[inline(always)]
+    unsafe fn step_rows<const N: usize>(
+        reducer: &R,
+        m: &Math,
+        mut ways: Planes<R::State, N>,
+        run: &Run<I>,
+        rows: usize,
+        first: impl Fn(usize) -> usize,
+    ) -> Planes<R::State, N> {
+        for row in 0..rows {
+            block_boundary();
+            let row = run.skip(first(row));
+            for way in 0..N {
+                // SAFETY: the contract above.
+                unsafe { ways.set(way, Self::step(reducer, m, ways.get(way), &row, way)) };
+            }
+        }
+        ways
+    }
+
+    /// Combines each state of the first half with its like in the second.
+    ///
+    /// # Safety
+    /// The states are set.
+    #[inline(always)]
+    unsafe fn halve<const N: usize, const HALF: usize>(
+        reducer: &R,
+        m: &Math,
+        ways: Planes<R::State, N>,
+    ) -> Planes<R::State, HALF> {
+        const { assert!(N == 2 * HALF) };
+        let mut half = Planes::new();
+        for way in 0..HALF {
+            // SAFETY: the contract above.
+            unsafe { half.set(way, reducer.combine(m, ways.get(way), ways.get(way + HALF))) };
+        }
+        half
     }
 
     /// The state after `len` elements.
@@ -161,48 +206,32 @@ where
     /// The run has them.
     #[inline(always)]
     unsafe fn fold(reducer: &R, m: &Math, run: &Run<I>, len: usize) -> R::State {
-        let (mut total, whole) = (reducer.identity(), len - len % STRIP);
+        let (identity, rows) = (reducer.identity(), if len < LONG_RUN { 0 } else { len / WAYS });
+        let quarter =
+            if len * I::DTYPES[0].size() >= BYTES_WORTH_QUARTERING { rows / 4 } else { 0 };
+        let by_quarters =
+            |turn| WAYS * if turn < 4 * quarter { turn % 4 * quarter + turn / 4 } else { turn };
         // SAFETY: each state is set before it is read, and the rows lie within the run.
         unsafe {
-            if whole > 0 {
-                let (mut ways, width) =
-                    (Planes::<_, WAYS>::new(), if len < LONG_RUN { STRIP } else { WAYS });
-                for way in 0..WAYS {
-                    ways.set(way, total);
-                }
-                let mut done = 0;
-                while done + 4 * STRIP <= whole {
-                    let (here, strips) =
-                        (run.skip(done), (width / STRIP).min((whole - done) / (4 * STRIP)));
-                    let four = [
-                        here.skip(0),
-                        here.skip(STRIP),
-                        here.skip(2 * STRIP),
-                        here.skip(3 * STRIP),
-                    ];
-                    Self::advance(reducer, m, &mut ways, [strips, 4 * STRIP], four);
-                    done += strips * 4 * STRIP;
-                }
-                while done < whole {
-                    Self::advance(reducer, m, &mut ways, [1, 0], [run.skip(done)]);
-                    done += STRIP;
-                }
-                macro_rules! halve {
-                    ($($half:literal)+) => {$(if $half < width {
-                        for way in 0..$half {
-                            ways.set(way, reducer.combine(m, ways.get(way), ways.get(way + $half)));
-                        }
-                    })+};
-                }
-                halve!(32 16 8 4 2 1);
-                total = ways.get(0);
-            }
-            for index in whole..len {
+            let strip: Planes<_, STRIP> = if rows > 0 {
+                // LLVM sees that planes overlap no elements only if they have few uses, so these are
+                // copied in and out whole.
+                let fresh = black_box(Planes::<_, WAYS>::all(identity));
+                let ways = black_box(Self::step_rows(reducer, m, fresh, run, rows, by_quarters));
+                Self::halve(reducer, m, Self::halve::<WAYS, 32>(reducer, m, ways))
+            } else {
+                Planes::all(identity)
+            };
+            let (rest, strips) = (run.skip(rows * WAYS), (len - rows * WAYS) / STRIP);
+            let strip = Self::step_rows(reducer, m, strip, &rest, strips, |row| row * STRIP);
+            let four = Self::halve::<8, 4>(reducer, m, Self::halve(reducer, m, strip));
+            let mut total = Self::halve::<2, 1>(reducer, m, Self::halve(reducer, m, four)).get(0);
+            for index in len - len % STRIP..len {
                 block_boundary();
                 total = Self::step(reducer, m, total, run, index);
             }
+            total
         }
-        total
     }
 
     /// Takes `COLUMNS` at a time down all the rows.
@@ -225,8 +254,7 @@ where
                 cpu,
                 #[inline(always)]
                 |m| {
-                    let (mut planes, strips) =
-                        (Planes::<_, COLUMNS>::new(), [count / STRIP, STRIP]);
+                    let (mut planes, strips) = (Planes::<_, COLUMNS>::new(), count / STRIP);
                     // SAFETY: the contract gives these columns their elements and states.
                     unsafe {
                         for column in 0..count {
@@ -237,10 +265,10 @@ where
                         }
                         for row in (0..rows / 4).map(|four| 4 * four) {
                             let four = [run(row), run(row + 1), run(row + 2), run(row + 3)];
-                            Self::advance(reducer, m, &mut planes, strips, four);
+                            Self::step_strips(reducer, m, &mut planes, strips, four);
                         }
                         for row in rows - rows % 4..rows {
-                            Self::advance(reducer, m, &mut planes, strips, [run(row)]);
+                            Self::step_strips(reducer, m, &mut planes, strips, [run(row)]);
                         }
                         for row in 0..if count.is_multiple_of(STRIP) { 0 } else { rows } {
                             let run = run(row);
