@@ -141,7 +141,7 @@ fn stencils(side: usize) -> Result<()> {
                 Ok(Zip::from(u.windows((3, 3))).par_map_collect(at_centre).into())
             };
             compare(&case("stencil_windows"), &valid, ("ndarray", &windows))?;
-            let inside = || stencil.call(&u, Boundary::Wrap)?.slice(s![1..-1, 1..-1]);
+            let inside = || stencil.call(&u, Boundary::Wrap)?.slice(s![1..last, 1..last]);
             compare(&case("stencil_wrapped"), &inside, ("slices", &|| slices.eval()))?;
         )+};
     }

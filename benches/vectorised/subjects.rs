@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
-use ufunctor::{DType, Functor, Isa, Math, Precision};
+use ufunctor::{DType, Functor, Isa, Math, Precision, Stencil, Window};
 use ufunctor_kernels::element::{Constant, Scalar};
 use ufunctor_kernels::isa::Detected;
 use ufunctor_kernels::loops::{Loop, Target};
@@ -75,11 +75,27 @@ pub fn subjects() -> Vec<Subject> {
     subjects
 }
 
-/// Puts the loops of a closure in the executable. Nothing gives their addresses, so they are found
+struct Edges;
+
+ufunctor::stencil! {
+    impl Edges {
+        const REACH: [usize; 2] = [1, 1];
+
+        fn edges(&self, m: &Math, u: Window<f32, 2>) -> f32 {
+            m.hypot(u.at([1, 0]) - u.at([-1, 0]), u.at([0, 1]) - u.at([0, -1]))
+        }
+    }
+}
+
+/// Puts the loops of closures and of a stencil in the executable. Nothing gives their addresses, so they are found
 /// as the loops that no subject claims.
 pub fn link_closure() {
     let x = black_box(ndarray::array![1.0_f32]);
     black_box(ufunctor::map!((&x, &x), |m, (x, y)| ten_calls(m, x, y))).expect("the shapes agree");
+    black_box(ufunctor::map!(&x, |m, x| if x > 0.0 { x } else { m.exp(x) - 1.0 }))
+        .expect("it runs");
+    let ramp = ufunctor::parallel_for!(black_box([1, 1]), |m, [i, j]| m.sqrt((i + j) as f32));
+    black_box((ramp.expect("it runs"), Stencil::from(Edges)));
 }
 
 /// Functors that go scalar in each way that the check knows, with a part of what it must say.

@@ -100,7 +100,14 @@ impl Checker<'_> {
                         .map(|of| of.size())),
                     "a sink gets other elements"
                 );
-                sink.elements.iter().try_for_each(|stream| self.load(stream, len))?;
+                // What the phase has just stored may be one part of a join.
+                let stores = phase.map.iter().flat_map(|map| &map.stores);
+                let is_older =
+                    |stream: &&Stream| stores.clone().all(|store| store.stream != **stream);
+                sink.elements
+                    .iter()
+                    .filter(is_older)
+                    .try_for_each(|stream| self.load(stream, len))?;
                 for (total, dtype) in sink.totals.iter().zip(sink.reducer.outputs()) {
                     let len = if sink.is_scan { shape.len() } else { shape.results() };
                     require!(

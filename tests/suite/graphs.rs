@@ -1,9 +1,12 @@
-//! Random graphs of maps, views, broadcasts, joins, reductions and scans: fused against step by step,
-//! bit for bit. `UFUNCTOR_GRAPHS=n` tries `n` seeds in place of the usual few hundred.
+//! Random graphs of maps, views, broadcasts, joins, reductions, scans and users' kernels: fused against
+//! step by step, bit for bit. `UFUNCTOR_GRAPHS=n` tries `n` seeds in place of the usual few hundred.
 
 use ndarray::{ArrayD, SliceInfoElem};
 use rand::prelude::*;
-use ufunctor::{Array, Axes, DType, Expr, Formula, eval_all};
+use ufunctor::{
+    Array, Axes, Boundary, DType, Expr, Formula, Math, Real, Reducer, Reduction, Stencil, Window,
+    eval_all, reducer, stencil,
+};
 
 use crate::evaluate::words;
 use crate::sample::{devices, narrowed, rng, shape, strided};
@@ -92,6 +95,63 @@ fn reduce(rng: &mut SmallRng, x: &Both) -> Option<Both> {
     })
 }
 
+/// Kernels of two inputs and two outputs, whose bits show any change of order.
+struct Mixer;
+
+reducer! {
+    impl<T: Real in [f32, f64]> Reducer<(T, T)> for Mixer {
+        type State = (T, T);
+        type Out = (T, T);
+
+        fn identity(&self) -> (T, T) {
+            (T::ZERO, T::ZERO)
+        }
+
+        fn step(&self, m: &Math, state: (T, T), (x, y): (T, T)) -> (T, T) {
+            self.combine(m, state, (x * y, x - y))
+        }
+
+        fn combine(&self, _: &Math, a: (T, T), b: (T, T)) -> (T, T) {
+            (a.0 + b.0, a.1 + b.1)
+        }
+
+        fn finish(&self, _: &Math, state: (T, T)) -> (T, T) {
+            state
+        }
+    }
+}
+
+stencil! {
+    impl Mixer {
+        const REACH: [usize; 1] = [2];
+
+        fn mix<T: Real in [f32, f64]>(&self, _: &Math, pairs: Window<(T, T), 1>) -> (T, T) {
+            (pairs.at([-2]).0 - pairs.at([1]).1, pairs.at([2]).1 * pairs.at([0]).0)
+        }
+    }
+}
+
+fn custom(rng: &mut SmallRng, x: &Both, y: &Both) -> Option<Both> {
+    let (reduction, stencil) = (Reduction::from(Mixer), Stencil::from(Mixer));
+    let axes =
+        Vec::from_iter((0..x.stepwise.ndim() as isize).rev().filter(|_| rng.random_ratio(2, 3)));
+    let boundary =
+        *[Boundary::Reflect, Boundary::Constant(1.0), Boundary::Valid].choose(rng).unwrap();
+    let [choice, pick] = [5, 3].map(|count| rng.random_range(0..count));
+    let [x, y] = [x, y].map(|both| step([both], |[x]| x.astype(DType::Float32)));
+    let mask = step([y.as_ref()?], |[y]| y.greater(0))?;
+    step([&x?, &y?, &mask], |[x, y, mask]| {
+        let [a, b] = match choice {
+            0 => reduction.lazy_many((x, y), Axes::keep(&*axes)),
+            1 => reduction.masked().lazy_many((x, y, mask), Axes::keep(&*axes)),
+            2 => stencil.lazy_many((x, y), boundary),
+            3 => stencil.lazy_many((&x, &x), boundary),
+            _ => return Expr::concat([x, y], *axes.first().unwrap_or(&0)),
+        };
+        [a.clone(), b.clone(), a - b][pick].clone()
+    })
+}
+
 fn view(rng: &mut SmallRng, x: &Both) -> Option<Both> {
     let shape = x.stepwise.shape();
     let axis = rng.random_range(0..shape.len().max(1));
@@ -134,7 +194,7 @@ fn view(rng: &mut SmallRng, x: &Both) -> Option<Both> {
     }
 }
 
-/// Only a formula can join lazily, so this joins in one.
+/// Joins that the next pass reads, some of which share it.
 fn check_join(rng: &mut SmallRng, x: &Array, y: &Array) {
     let axis = rng.random_range(0..x.ndim().max(1));
     let join = *["concat", "stack"].choose(rng).unwrap();
@@ -182,7 +242,8 @@ fn grow(rng: &mut SmallRng, most: usize) -> Vec<Both> {
     for _ in 0..rng.random_range(2..24) {
         let x = &values[values.len() - 1 - rng.random_range(0..3)];
         let y = values.choose(rng).unwrap();
-        let new = match rng.random_range(0..10) {
+        let new = match rng.random_range(0..12) {
+            10 | 11 => custom(rng, x, y),
             0..5 => map(rng, x, y),
             5 => reduce(rng, x),
             6 | 7 => reduce(rng, x).and_then(|reduced| map(rng, &reduced, x)),

@@ -162,7 +162,7 @@ fn it_writes_an_existing_array_of_any_layout_without_a_temporary() -> Result<()>
                 && spaced.slice(s![..;2, ..]).iter().all(|&x| x == -1)
         );
     }
-    let plan = stencil.lazy(&grid(9, 9), Boundary::Edge).explain()?;
+    let plan = stencil.lazy(grid(9, 9), Boundary::Edge).explain()?;
     assert_eq!(
         plan,
         "pass 1: 81 elements\n  reads   input 1\n  stencil shifted with Edge\n  stores  result 1 (81 int32)\n"

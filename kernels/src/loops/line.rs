@@ -111,9 +111,9 @@ where
     #[inline(always)]
     fn call(&self, m: &Math, Position(position): Position) -> Out {
         let mut index = self.start;
-        for axis in 0..N {
+        for (axis, index) in index.iter_mut().enumerate() {
             let step = if IS_LAST { i32::from(axis == N - 1) } else { self.step[axis] };
-            index[axis] = index[axis].wrapping_add(step * position as i32);
+            *index = index.wrapping_add(step * position as i32);
         }
         (self.closure)(m, index)
     }

@@ -127,6 +127,7 @@ impl std::ops::Deref for ReducerKernel {
 }
 
 /// The methods of a [`ReducerKernel`].
+#[allow(clippy::too_many_arguments)]
 pub trait Erased: Send + Sync {
     /// The types of the elements.
     fn inputs(&self) -> &[DType];
