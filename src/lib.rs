@@ -93,6 +93,7 @@ pub use ufunctor_kernels::isa::{Isa, LANES};
 pub use ufunctor_kernels::math::{Math, Precision};
 pub use ufunctor_kernels::reducer::Reducer;
 pub use ufunctor_kernels::stencil::{StencilFunctor, Window};
+pub use ufunctor_kernels::unroll::unroll;
 use ufunctor_kernels::{bail, error};
 
 /// Runs the snippets of the manual as doctests.

@@ -87,7 +87,21 @@ ufunctor::stencil! {
     }
 }
 
-/// Puts the loops of closures and of a stencil in the executable. Nothing gives their addresses, so they are found
+struct Filter([f32; 31]);
+
+ufunctor::stencil! {
+    impl Filter {
+        const REACH: [usize; 1] = [15];
+
+        fn filter(&self, _: &Math, x: Window<f32, 1>) -> f32 {
+            let mut sum = 0.0;
+            ufunctor::unroll::<31>(|k| sum += self.0[k] * x.at([k as isize - 15]));
+            sum
+        }
+    }
+}
+
+/// Puts the loops of closures and of stencils in the executable. Nothing gives their addresses, so they are found
 /// as the loops that no subject claims.
 pub fn link_closure() {
     let x = black_box(ndarray::array![1.0_f32]);
@@ -95,7 +109,7 @@ pub fn link_closure() {
     black_box(ufunctor::map!(&x, |m, x| if x > 0.0 { x } else { m.exp(x) - 1.0 }))
         .expect("it runs");
     let ramp = ufunctor::parallel_for!(black_box([1, 1]), |m, [i, j]| m.sqrt((i + j) as f32));
-    black_box((ramp.expect("it runs"), Stencil::from(Edges)));
+    black_box((ramp.expect("it runs"), Stencil::from(Edges), Stencil::from(Filter([0.5; _]))));
 }
 
 /// Functors that go scalar in each way that the check knows, with a part of what it must say.

@@ -72,8 +72,8 @@ pub(crate) fn map_lanes<I: Elements, F: Functor<I> + ?Sized>(
 ///
 /// The trait is sealed.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be the inputs or outputs of a functor",
-    note = "use an element type such as `f32`, or a tuple of 2 to 8 element types"
+    message = "`{Self}` cannot be the inputs or outputs of a kernel",
+    note = "use an element type such as `f32`, or a tuple of them, which for outputs has at most 4"
 )]
 pub trait Elements: Copy + 'static + crate::loops::Access {
     /// [`LANES`] values of each element: `[T; LANES]`, or a tuple of such arrays.

@@ -20,6 +20,8 @@ pub mod reducer;
 
 pub mod stencil;
 
+pub mod unroll;
+
 #[allow(unsafe_code)]
 pub mod loops;
 

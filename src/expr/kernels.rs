@@ -51,9 +51,9 @@ macro_rules! functor {
     (impl $($rest:tt)+) => { $crate::__kernel! { @generics functor $($rest)+ } };
     ($($other:tt)*) => {
         ::core::compile_error!(
-            "expected `impl Type { fn name(&self, m: &Math, x: f32, ...) -> Out { ... } }`, with one \
-             function and no `pub` or `mut`; a generic one lists its types, as in \
-             `fn name<T: Real in [f32, f64]>`"
+            "expected `impl Type { fn name(&self, m: &Math, x: f32, ...) -> Out { ... } }`, with no \
+             `pub`, `mut` or `where`, and any helper in another `impl`; a generic function lists its \
+             types, as in `fn name<T: Real in [f32, f64]>`"
         );
     };
 }
@@ -109,8 +109,8 @@ macro_rules! stencil {
     ($($other:tt)*) => {
         ::core::compile_error!(
             "expected `impl Type { const REACH: [usize; 2] = [1, 1]; fn name(&self, m: &Math, u: \
-             Window<f32, 2>) -> Out { ... } }`, with one function and one window; for several arrays \
-             it is `Window<(f32, f32), 2>`"
+             Window<f32, 2>) -> Out { ... } }`, with no `pub` or `where`, and any helper in another \
+             `impl`; the one window has no `&`, and for several arrays it is `Window<(f32, f32), 2>`"
         );
     };
 }
@@ -179,7 +179,7 @@ macro_rules! reducer {
     ($($other:tt)*) => {
         ::core::compile_error!(
             "expected `impl Reducer<f32> for Type { type State = ...; type Out = ...; ... }`, with \
-             those two types first; a generic one lists its types, as in \
+             those two types first and no `where`; a generic one lists its types, as in \
              `impl<T: Real in [f32, f64]> Reducer<T> for Type`"
         );
     };
@@ -190,8 +190,8 @@ macro_rules! reducer {
 #[macro_export]
 macro_rules! __kernel {
     // Hands the generics of an `impl` back to a macro, in brackets.
-    (@generics $macro:ident <$($G:ident $(: $($A:ident)::+ $(+ $($B:ident)::+)*)?),+> $($rest:tt)+) => {
-        $crate::$macro! { @with [$($G $(: $($A)::+ $(+ $($B)::+)*)?,)+] $($rest)+ }
+    (@generics $macro:ident <$($($G:ident)+ $(: $($A:ident)::+ $(+ $($B:ident)::+)*)?),+> $($rest:tt)+) => {
+        $crate::$macro! { @with [$($($G)+ $(: $($A)::+ $(+ $($B)::+)*)?,)+] $($rest)+ }
     };
     (@generics $macro:ident $($rest:tt)+) => { $crate::$macro! { @with [] $($rest)+ } };
 

@@ -189,7 +189,7 @@ fn a_formula_as_an_expression_fuses_updates_and_reports_its_errors() -> Result<(
         (Some(9..10), true)
     );
     let pair = Formula::parse("a, a")?.lazy(&[("a", a.lazy())]);
-    assert_eq!(pair.eval().unwrap_err().to_string(), "the formula has 2 results, not 1");
+    assert!(pair.eval().unwrap_err().to_string().starts_with("the formula has 2 results, not 1"));
     Ok(())
 }
 

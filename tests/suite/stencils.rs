@@ -278,3 +278,29 @@ fn a_failure_is_an_error_and_needs_a_window_that_exists() {
     assert!(stencil.call(&rows, Boundary::Edge).is_ok());
     assert_eq!(stencil.call(&rows, Boundary::Wrap).unwrap_err().to_string(), "a rise");
 }
+
+#[test]
+fn a_wide_filter_may_be_generic_over_its_length_and_unrolled() -> Result<()> {
+    struct Filter<const N: usize>([i32; N]);
+    stencil! {
+        impl<const N: usize> Filter<N> {
+            const REACH: [usize; 1] = [N / 2];
+
+            fn filter(&self, _: &Math, x: Window<i32, 1>) -> i32 {
+                let mut sum = 0;
+                unroll::<N>(|k| sum += self.0[k] * x.at([k as isize - N as isize / 2]));
+                sum
+            }
+        }
+    }
+    let (weights, x) =
+        (std::array::from_fn::<_, 37, _>(|k| k as i32 - 9), Vec::from_iter(grid(1, 300)));
+    let expected = x
+        .windows(37)
+        .map(|window| window.iter().zip(weights).map(|(x, weight)| x * weight).sum::<i32>());
+    assert_eq!(
+        Stencil::from(Filter(weights)).call(&x, Boundary::Valid)?,
+        expected.collect::<Array>()
+    );
+    Ok(())
+}
