@@ -13,20 +13,25 @@ pub trait Lengths {
     fn lengths(self) -> Vec<isize>;
 }
 
+impl<Shape: AsRef<[isize]>> Lengths for &Shape {
+    fn lengths(self) -> Vec<isize> {
+        self.as_ref().to_vec()
+    }
+}
+
 macro_rules! lengths {
-    (@one [$($generics:tt)*] $type:ty) => {
+    ($([$($generics:tt)*] $type:ty;)+) => {$(
         impl<$($generics)*> Lengths for $type {
             fn lengths(self) -> Vec<isize> {
                 self.iter().map(|&len| (len as i128).try_into().unwrap_or(isize::MAX)).collect()
             }
         }
-    };
-    ($generics:tt $($type:ty),+) => { $(lengths!(@one $generics $type);)+ };
+    )+};
 }
 
-lengths!([const N: usize] &[isize; N], &&[isize; N], &mut [isize; N], [usize; N]);
-lengths!([] & [isize], &&[isize], &mut [isize], &[usize], Vec<usize>);
-lengths!([] &Vec<isize>, &&Vec<isize>, &mut Vec<isize>, &Box<[isize]>);
-lengths!([] &std::rc::Rc<[isize]>, &std::sync::Arc<[isize]>, &std::borrow::Cow<'_, [isize]>);
-// What a slice of bare literals becomes.
-lengths!([] & [i32]);
+lengths! {
+    [] &[isize]; [] &mut [isize]; [] &mut Vec<isize>; [const N: usize] &mut [isize; N];
+    [] &[usize]; [] Vec<usize>; [const N: usize] [usize; N];
+    // What a slice of bare literals becomes.
+    [] &[i32];
+}

@@ -86,7 +86,7 @@ impl<'a> Expr<'a> {
 
     /// Like [`eval_into`](Self::eval_into), but leaves the output as it is where `mask` is false.
     /// A functor's failure, such as a negative integer power, is no error unless the mask, or an
-    /// element that it selects, depends on it.
+    /// element that it selects, depends on it. That of a reducer or a stencil always is.
     ///
     /// # Errors
     /// As for [`eval_into`](Self::eval_into), or if the mask is not bool.

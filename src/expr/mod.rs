@@ -13,6 +13,7 @@ mod map;
 mod operators;
 mod outline;
 mod pending;
+mod real;
 
 pub use axes::Axes;
 pub(crate) use cache::{Arguments, PlanCache};
@@ -21,3 +22,4 @@ pub use lazy::{Expr, Lazy, Operands};
 pub use map::map_inlined;
 pub(crate) use operators::with_operators;
 pub(crate) use pending::{Pending, pending_operands};
+pub use real::Real;

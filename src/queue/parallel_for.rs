@@ -10,7 +10,7 @@ use crate::{Element, Math, Result, bail};
 ///
 /// The range is `[usize; N]` with `N` from 1 to 3. The closure gets a [`Math`] and an index of type
 /// `[i32; N]`, which unlike a 64-bit one converts to a float on the vector unit. It may borrow, and
-/// must be pure, as a [`Functor`] must. The result is an `ndarray::Array` inside a [`Result`], which
+/// must be pure, as a [`Functor`](crate::Functor) must. The result is an `ndarray::Array` inside a [`Result`], which
 /// is an error if an index would not fit.
 ///
 /// ```

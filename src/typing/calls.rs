@@ -71,8 +71,14 @@ impl Lowering<'_> {
             .resolve(Request { operands: &types, parameters: &[], dtype: None }, self.settings)?;
         let index = operation.op().loops().position(|of| of.inputs() == kernel.inputs());
         // Small integers rise to float16, in which a sum of many would overflow.
-        let is_rounded = types.contains(&OperandType::Strong(common)) || !self.settings.fp64.0;
-        let results = outputs.iter().map(|&(own, rounded)| if is_rounded { rounded } else { own });
+        let is_rounded = types.contains(&OperandType::Strong(common));
+        let fp64 = self.settings.fp64.0;
+        let results = outputs.iter().map(|&(own, rounded)| match own {
+            _ if is_rounded => rounded,
+            DType::Float64 if !fp64 => DType::Float32,
+            DType::Complex128 if !fp64 => DType::Complex64,
+            _ => own,
+        });
         Ok((
             index.expect("the kernel is of a loop"),
             self.fed(&feeds, operands)?,

@@ -11,6 +11,14 @@ fn a_generic_scalar_is_an_operand() -> Result<()> {
     fn capped<T: Real>(x: &Array2<T>, k: T) -> Result<Array> {
         minimum(x, k + T::ONE)
     }
+    fn converted<T: Real>(x: T) -> (Option<T>, f64, Expr<'static>)
+    where
+        f64: From<T>,
+    {
+        (x.into(), x.into(), x.into())
+    }
+    let (some, wide, lazy) = converted(0.5_f32);
+    assert_eq!((some, wide, lazy.eval()?.item()?), (Some(0.5), 0.5, 0.5));
     assert_eq!(scaled(&array![[1.5_f32]], 2.0)?, Array::from(array![[3.0_f32]]));
     assert_eq!(capped(&array![[9.0]], 2.0)?, Array::from(array![[3.0]]));
     Ok(())

@@ -198,6 +198,9 @@ fn operands_pick_a_listed_type_and_only_narrow_floats_are_rounded_back() -> Resu
         let [mean, _] = welford.call_many(astype(&[1, 2, 6], given)?, ..)?;
         assert_eq!((mean.dtype(), mean.item::<f64>()?), (wanted, 3.0));
     }
+    let [mean, _] =
+        Device::builder().fp64(false).build()?.install(|| welford.call_many(&[1_u8], 0))?;
+    assert_eq!(mean.dtype(), Float32);
     let refusal = |result: Result<[Array; 2]>| result.unwrap_err().to_string();
     assert!(
         refusal(welford.call_many(&[Complex::new(1.0, 1.0)], 0))

@@ -2,7 +2,7 @@
 
 use ufunctor_kernels::element::{Float, Real as InKernels};
 
-use crate::Operand;
+use crate::{Expr, Operand};
 
 /// `f32` or `f64`. Narrower floats reach a functor as `f32`, and its result is rounded back.
 ///
@@ -26,7 +26,8 @@ use crate::Operand;
 /// assert_eq!(scaled(&[1.5_f32], 2.0)?.item::<f32>()?, 3.0);
 /// # Ok::<(), ufunctor::Error>(())
 /// ```
-pub trait Real: Float + for<'a> Into<Operand<'a>> {
+// With only one `Into` among the bounds, `x.into()` would never infer another type.
+pub trait Real: Float + for<'a> Into<Operand<'a>> + for<'a> Into<Expr<'a>> {
     /// Zero.
     const ZERO: Self = <Self as InKernels>::ZERO;
     /// One.
