@@ -142,8 +142,7 @@ impl From<f64> for Lowered {
 /// The result with this index of a call, which must have `of`.
 fn result<'a, T>(results: &'a [T], index: usize, of: usize, callee: &str) -> Result<&'a T> {
     if results.len() != of {
-        let advice = if of == 1 { "; the methods that end in `_many` give them all" } else { "" };
-        bail!(Value, "the {callee} has {}, not {of}{advice}", counted(results.len(), "result"));
+        bail!(Value, "the {callee} has {}, not {of}", counted(results.len(), "result"));
     }
     Ok(&results[index])
 }
