@@ -62,13 +62,13 @@ pub mod io;
 
 pub use approximate::allclose;
 pub use array::{
-    Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Output, set_buffer_cache_limit,
+    Array, ArrayBase, ArrayView, ArrayViewMut, Operand, Output, Real, set_buffer_cache_limit,
 };
 pub use device::{Aspect, Device, DeviceBuilder};
 pub use expr::functions::*;
 #[doc(hidden)]
 pub use expr::map_inlined as __map_inlined;
-pub use expr::{Axes, Expr, Lazy, Operands, Outputs, Real, eval_all, update};
+pub use expr::{Axes, Expr, Lazy, Operands, Outputs, eval_all, update};
 pub use formula::Formula;
 #[doc(no_inline)]
 pub use half::{bf16, f16};

@@ -1,9 +1,11 @@
 //! What functions take as inputs and as outputs.
 
+use std::any::Any;
+
 use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::element::promotion::OperandType;
 
-use super::{Array, ArrayBase, ArrayView, ArrayViewMut, Raw};
+use super::{Array, ArrayBase, ArrayView, ArrayViewMut, Raw, Real};
 use crate::{Complex, Element, F8E4M3, F8E5M2, I4, Result, U4, bf16, f16};
 
 /// An input of a function. All of these convert to one, and none is copied:
@@ -169,7 +171,17 @@ macro_rules! scalars {
     )+};
 }
 scalars!(bool, I4, U4, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
-scalars!(F8E4M3, F8E5M2, f16, bf16, f32, f64, Complex<f32>, Complex<f64>);
+scalars!(F8E4M3, F8E5M2, f16, bf16, Complex<f32>, Complex<f64>);
+
+#[diagnostic::do_not_recommend]
+impl<T: Real> From<T> for Operand<'_> {
+    #[inline]
+    fn from(value: T) -> Self {
+        // A plain conversion of an `f32` would follow the caller's flush-to-zero mode.
+        let single = (&value as &dyn Any).downcast_ref::<f32>();
+        Self(Kind::Held(Held::Scalar(single.map_or_else(|| value.to_f64().into(), |&x| x.into()))))
+    }
+}
 
 /// Existing memory that a result can be written to: a mutable reference to an [`Array`], an ndarray
 /// array, a slice, a `Vec` or a fixed-size array, or a mutable view of this crate or of ndarray, in

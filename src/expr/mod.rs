@@ -13,7 +13,6 @@ mod map;
 mod operators;
 mod outline;
 mod pending;
-mod real;
 
 pub use axes::Axes;
 pub(crate) use cache::{Arguments, PlanCache};
@@ -22,4 +21,3 @@ pub use lazy::{Expr, Lazy, Operands};
 pub use map::map_inlined;
 pub(crate) use operators::with_operators;
 pub(crate) use pending::{Pending, pending_operands};
-pub use real::Real;

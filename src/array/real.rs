@@ -1,14 +1,13 @@
-//! The trait that generic code on floats is written against.
+//! The trait that generic code on floats is written against. It is defined here, and not with the
+//! kernels, because only a trait of this crate can make every `T` that has it an operand.
 
 use ufunctor_kernels::element::{Float, Real as InKernels};
-
-use crate::{Expr, Operand};
 
 /// `f32` or `f64`. Narrower floats reach a functor as `f32`, and its result is rounded back.
 ///
 /// It has the operators and little else, because the standard library's `sin` and its kin would
 /// turn a vector loop scalar. Use those of [`Math`](crate::Math). A `T: Real` also has `to_f64`, and is
-/// an [`Operand`], as any scalar is. The trait is sealed.
+/// an [`Operand`](crate::Operand), as any scalar is. The trait is sealed.
 ///
 /// ```
 /// use ufunctor::{Array, Expr, Math, Real, Result};
@@ -26,8 +25,7 @@ use crate::{Expr, Operand};
 /// assert_eq!(scaled(&[1.5_f32], 2.0)?.item::<f32>()?, 3.0);
 /// # Ok::<(), ufunctor::Error>(())
 /// ```
-// With only one `Into` among the bounds, `x.into()` would never infer another type.
-pub trait Real: Float + for<'a> Into<Operand<'a>> + for<'a> Into<Expr<'a>> {
+pub trait Real: Float {
     /// Zero.
     const ZERO: Self = <Self as InKernels>::ZERO;
     /// One.
