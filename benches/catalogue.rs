@@ -22,14 +22,18 @@ fn operand(function: &str, position: usize, dtype: DType) -> (DType, &'static st
     let range = match (function, position) {
         ("where", 0) => return (Bool, "0 2"),
         ("ldexp", 1) => return (Int32, "-30 30"),
+        ("pown" | "rootn", 1) => return (Int64, "3 9"),
+        ("upsample", 1) => return (Uint32, "0 10000"),
         ("bitwise_left_shift" | "bitwise_right_shift", 1) => "0 31",
         _ if dtype.finfo().is_none() => "-10000 10000",
         _ if dtype.is_complex() => "-2 2",
         ("log" | "log2" | "log10" | "log1p" | "sqrt" | "rsqrt" | "entr", _) => "0.001 1000",
         ("xlogy" | "xlog1py", 1) => "0.001 1000",
-        ("pow" | "float_power", 0) | ("gamma" | "lgamma" | "digamma", _) => "0.1 20",
+        ("pow" | "float_power" | "powr" | "rootn", 0) | ("gamma" | "lgamma" | "digamma", _) => {
+            "0.1 20"
+        }
         ("floor_divide" | "remainder" | "fmod" | "divmod", 1) => "0.5 10",
-        ("asin" | "acos" | "atanh" | "erfinv", _) => "-0.999 0.999",
+        ("asin" | "acos" | "asinpi" | "acospi" | "atanh" | "erfinv", _) => "-0.999 0.999",
         ("logit" | "ndtri", _) | ("lerp", 2) => "0.001 0.999",
         ("erfcinv", _) => "0.001 1.999",
         ("acosh", _) => "1 100",

@@ -68,6 +68,7 @@ pub use device::{Aspect, Device, DeviceBuilder};
 pub use expr::functions::*;
 #[doc(hidden)]
 pub use expr::map_inlined as __map_inlined;
+pub use expr::routines::*;
 pub use expr::{Axes, Expr, Lazy, Operands, Outputs, eval_all, update};
 pub use formula::Formula;
 #[doc(no_inline)]
@@ -81,7 +82,7 @@ pub use num_complex::Complex;
 pub use queue::parallel_for_inlined as __parallel_for_inlined;
 pub use queue::{Event, Queue};
 pub use typing::{
-    Operation, OperationBuilder, Reduction, ReductionBuilder, Stencil, StencilBuilder,
+    Operation, OperationBuilder, Reduction, ReductionBuilder, Side, Stencil, StencilBuilder,
 };
 pub use ufunctor_kernels::LdexpFunctor;
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};

@@ -23,9 +23,9 @@ pub struct Format {
 }
 
 impl Format {
-    /// The format of `dtype`. Other types count as float64, which only tests of them ask for.
+    /// The format of `dtype`. Other types have the grid of float64, which only tests of them ask for.
     pub fn of(dtype: DType) -> Self {
-        let Some(info) = dtype.finfo() else { return Self::of(DType::Float64) };
+        let Some(info) = dtype.finfo() else { return Self { dtype, ..Self::of(DType::Float64) } };
         Self {
             dtype: dtype.component(),
             digits: info.mantissa_digits as i32,

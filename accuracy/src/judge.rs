@@ -159,7 +159,7 @@ impl Rules {
             by_magnitude: is_inexact_complex && !is_among(op, BY_PART),
             cancelling_operands,
             has_roots_below: match op.signature().name {
-                "lgamma" if bound > 0.5 => -2.0,
+                "lgamma" | "lgamma_r" if bound > 0.5 => -2.0,
                 "digamma" if bound > 0.5 => 0.0,
                 _ => f64::NEG_INFINITY,
             },

@@ -5,11 +5,11 @@ use ufunctor_kernels::registry::Op;
 
 use crate::oracle;
 
-/// The functions from PyTorch, which NumPy and the array API lack.
+/// Functions from PyTorch and SYCL that NumPy and the array API lack, and that promise less.
 const EXTRAS: &str = "ndtr ndtri log_ndtr gamma lgamma digamma i0e i1 i1e sigmoid logit \
     log_sigmoid xlogy xlog1py entr relu relu6 leaky_relu elu selu gelu gelu_tanh silu mish \
     softplus softsign hardsigmoid hardswish hardtanh tanhshrink lerp addcmul addcdiv frac exp10 \
-    isposinf isneginf";
+    isposinf isneginf lgamma_r smoothstep";
 
 /// Whether `op` is one of the space-separated `names`.
 pub fn is_among(op: &Op, names: &str) -> bool {
@@ -23,7 +23,7 @@ pub fn is_core(op: &Op) -> bool {
 
 /// Whether the full sweep gives `op` every float32.
 pub fn is_swept(op: &Op) -> bool {
-    is_core(op) && op.inputs() == 1 && !is_among(op, "bitwise_invert bitwise_count")
+    is_core(op) && op.inputs() == 1 && !is_among(op, "bitwise_invert bitwise_count clz ctz")
 }
 
 /// The widest bound that `op` may state on the float type `dtype`.
@@ -33,7 +33,7 @@ pub fn widest_bound(op: &Op, dtype: DType, tier: Precision) -> f64 {
         _ if dtype.is_complex() && is_among(op, "pow float_power") => f64::INFINITY,
         _ if dtype.is_complex() => 4.0,
         _ if is_core(op) && oracle::is_exact(op) => 0.5,
-        _ if dtype.bits() <= 16 && is_core(op) && op.inputs() == 1 => 0.5,
+        _ if dtype.bits() <= 16 && is_core(op) && op.inputs() + op.outputs() == 2 => 0.5,
         _ if dtype.bits() <= 16 => 1.0,
         _ if is_relaxed || !is_core(op) => 4.0,
         _ if is_among(op, "logaddexp logaddexp2") => 2.0,

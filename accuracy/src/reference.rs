@@ -87,6 +87,18 @@ const REFERENCES: &[(&str, &[Reference])] = references! { _format;
     rad2deg: |x| x.to_degrees();
     sinc: |x| if x == 0.0 { 1.0 } else { sin_pi(x) / (PI * x) + 0.0 };
 
+    sinpi: |x| sin_pi(x);
+    cospi: |x| cos_pi(x);
+    tanpi: |x| sin_pi(x) / cos_pi(x);
+    asinpi: |x| libm::asin(x) / PI;
+    acospi: |x| libm::acos(x) / PI;
+    atanpi: |x| libm::atan(x) / PI;
+    sincos: |x| shifted_sine(x, 0), |x| shifted_sine(x, 1);
+    logb: |x| if x.is_normal() { libm::ilogb(x).into() } else { libm::log(x.abs()) };
+    ilogb: |x| if x.is_nan() { i32::MAX } else { libm::ilogb(x) };
+    fract: |x| fraction(x, _format), |x| x.floor();
+    round_half_away: |x| libm::round(x);
+
     erf: |x| libm::erf(x);
     erfc: |x| libm::erfc(x);
     erfcx: |x| erfcx(x);
@@ -164,7 +176,17 @@ fn tangent(x: f64) -> f64 {
 fn sin_pi(x: f64) -> f64 {
     let whole = libm::rint(x);
     let sine = libm::sin(PI * (x - whole));
-    if libm::rint(whole / 2.0) * 2.0 == whole { sine } else { -sine }
+    let sine = if libm::rint(whole / 2.0) * 2.0 == whole { sine } else { -sine };
+    if sine == 0.0 { sine.copysign(x) } else { sine }
+}
+
+fn cos_pi(x: f64) -> f64 {
+    sin_pi(0.5 - (x - 2.0 * libm::rint(x / 2.0)).abs()) + 0.0
+}
+
+fn fraction(x: f64, format: Format) -> f64 {
+    let fraction = (x - x.floor()).clamp(0.0, 1.0 - format.eps / 2.0);
+    if x == 0.0 || x.is_infinite() { 0f64.copysign(x) } else { fraction }
 }
 
 /// Sums a series from 1, given the ratio of each term to the last.

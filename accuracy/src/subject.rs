@@ -45,6 +45,11 @@ impl Subject {
             "where" => vec![DType::Bool, dtype, dtype],
             "ldexp" if dtype == DType::Float64 => vec![dtype, DType::Int64],
             "ldexp" => vec![dtype, DType::Int32],
+            "pown" | "rootn" => vec![dtype, DType::Int64],
+            "upsample" => op
+                .loops()
+                .find(|of| of.inputs()[0] == dtype)
+                .map_or(vec![dtype; 2], |of| of.inputs().into()),
             _ => vec![dtype; op.inputs()],
         };
         let strict = resolve(op, &operand_types, parameters, Precision::Strict)?;

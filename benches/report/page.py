@@ -23,7 +23,12 @@ from peers.compare import (
 from report.chart import chart
 from report.results import SUITE_PARTS, Results
 
-SUITES = {"cases": "Formulas", "jobs": "Steps of real programs", "fresh": "Fresh steps"}
+SUITES = {
+    "cases": "Formulas",
+    "jobs": "Steps of real programs",
+    "fresh": "Fresh steps",
+    "routines": "Row functions, indexing, searching, counting and padding",
+}
 CHARTED = ("cases", "jobs")
 EXTRAS = (
     "compiled catalogue catalogue-numpy limits examples examples-numpy"

@@ -16,7 +16,11 @@ pub mod functor;
 
 pub mod leaf;
 
+pub mod positions;
+
 pub mod reducer;
+
+pub mod search;
 
 pub mod stencil;
 

@@ -4,6 +4,7 @@ mod buffer;
 mod bytes;
 mod cache;
 mod elements;
+pub(crate) mod extended;
 mod interop;
 pub(crate) mod layout;
 mod lengths;

@@ -26,6 +26,11 @@ pub(crate) enum Subscript {
     Ellipsis,
 }
 
+impl Subscript {
+    /// `:`
+    pub const ALL: Self = Subscript::Python { start: None, stop: None, step: 1 };
+}
+
 impl From<&SliceInfoElem> for Subscript {
     fn from(element: &SliceInfoElem) -> Self {
         match *element {
@@ -42,6 +47,9 @@ pub(crate) enum Reindex {
     Subscript(Vec<Subscript>),
     /// `None` reverses the axes.
     Permute(Option<Vec<isize>>),
+    SwapAxes(isize, isize),
+    /// Each pair is an axis and the position that it moves to.
+    MoveAxes(Vec<(isize, isize)>),
     /// One length may be -1.
     Reshape(Vec<isize>),
     Broadcast(Vec<usize>),
@@ -66,6 +74,12 @@ impl Reindex {
                 let axis = |&axis| axis_index(axis, ndim).map(|i| (from.shape[i], from.strides[i]));
                 axes.iter().map(axis).collect::<Result<_>>()?
             }
+            &Reindex::SwapAxes(first, second) => {
+                let mut axes: Dims<_> = from.axes().collect();
+                axes.swap(axis_index(first, ndim)?, axis_index(second, ndim)?);
+                axes.into_iter().collect()
+            }
+            Reindex::MoveAxes(moves) => moved(from, moves)?,
             Reindex::Reshape(lengths) => {
                 let shape = resolve_shape(&from.shape, lengths)?;
                 checked_len(&shape, size)?;
@@ -100,6 +114,20 @@ impl Reindex {
         let len = checked_len(&layout.shape, size)?;
         Ok(Some((layout, if len == 0 { 0 } else { offset })))
     }
+}
+
+fn moved(from: &Layout, moves: &[(isize, isize)]) -> Result<Layout> {
+    let (ndim, (sources, destinations)): (_, (Vec<_>, Vec<_>)) =
+        (from.shape.len(), moves.iter().copied().unzip());
+    let is_moved = axis_flags(Some(&sources), ndim)?;
+    axis_flags(Some(&destinations), ndim)?;
+    let mut order = vec![None; ndim];
+    for &(source, destination) in moves {
+        order[axis_index(destination, ndim)?] = Some(axis_index(source, ndim)?);
+    }
+    let mut staying = (0..ndim).filter(|&axis| !is_moved[axis]);
+    let order = order.into_iter().filter_map(|axis| axis.or_else(|| staying.next()));
+    Ok(order.map(|axis| (from.shape[axis], from.strides[axis])).collect())
 }
 
 fn subscript(from: &Layout, entries: &[Subscript], offset: &mut isize) -> Result<Layout> {

@@ -15,6 +15,10 @@ macro_rules! with_views {
                 Reindex::Subscript(info.as_ref().iter().map(Into::into).collect());
             /// The axes in this order.
             permute_dims(axes: &[isize]) = Reindex::Permute(Some(axes.to_vec()));
+            /// These two axes exchanged. `swapaxes(-1, -2)` is NumPy's `mT`.
+            swapaxes(first: isize, second: isize) = Reindex::SwapAxes(first, second);
+            /// One axis moved to another position, with the others in their order.
+            moveaxis(source: isize, destination: isize) = Reindex::MoveAxes(vec![(source, destination)]);
             /// The elements, in row-major order, in another shape. One length may be -1, which
             /// stands for whatever is left. An array's strides must allow it; an expression's need not.
             /// The shape is like `&[2, -1]`, `other.shape()` or `[rows, columns]`.
@@ -67,12 +71,12 @@ impl<S> ArrayBase<S> {
 }
 
 macro_rules! shared_views {
-    ($($(#[$doc:meta])* $name:ident($argument:ident: $type:ty) = $reindex:expr;)+) => {
+    ($($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),+) = $reindex:expr;)+) => {
         /// Views that share the elements. Negative axes count from the end, and an axis, index or
         /// shape that does not fit is an error.
         impl<S: Clone> ArrayBase<S> {$(
             $(#[$doc])*
-            pub fn $name(&self, $argument: $type) -> Result<Self> {
+            pub fn $name(&self, $($argument: $type),+) -> Result<Self> {
                 self.clone().reindexed(&$reindex)
             }
         )+}
@@ -80,7 +84,7 @@ macro_rules! shared_views {
         /// The same views of a mutable view.
         impl ArrayViewMut<'_> {$(
             $(#[$doc])*
-            pub fn $name(self, $argument: $type) -> Result<Self> {
+            pub fn $name(self, $($argument: $type),+) -> Result<Self> {
                 self.reindexed(&$reindex)
             }
         )+}

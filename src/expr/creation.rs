@@ -3,6 +3,7 @@
 use ufunctor_kernels::element::Scalar;
 
 use super::Expr;
+use crate::typing::Routine;
 use crate::typing::untyped::{Action, Number};
 use crate::{Array, DType, Operand, Result};
 
@@ -50,6 +51,13 @@ impl Array {
             crate::array::Plain::Array(_) => unreachable!("an element converts to a scalar"),
         });
         Expr::action(Action::Arange { start, stop, step, dtype: Some(T::DTYPE) }, []).eval()
+    }
+
+    /// A square matrix with ones on its diagonal and zeros elsewhere.
+    #[doc(alias = "identity")]
+    pub fn eye(len: usize, dtype: DType) -> Result<Self> {
+        let eye = Routine::Eye { shape: [len; 2], diagonal: 0, dtype: Some(dtype) };
+        Expr::action(Action::Routine(eye), []).eval()
     }
 
     /// `count` evenly spaced values from `start` to `stop`, with both.

@@ -28,7 +28,8 @@ impl<'a> Expr<'a> {
     }
 
     /// The plan that [`eval`](Self::eval) would run, as text for people to read: each pass through
-    /// memory with what it reads, its steps and what it stores. Nothing is computed.
+    /// memory with what it reads, its steps and what it stores. Nothing is computed, except what a shape
+    /// depends on, such as a mask that is an index.
     ///
     /// ```
     /// let x = ufunctor::Expr::from(&[1.0_f32, 2.0, 3.0]);
@@ -43,8 +44,8 @@ impl<'a> Expr<'a> {
         with_plan(std::slice::from_ref(self), None, &mut [], |plan, _, _, _| Ok(plan.explain(&[])))
     }
 
-    /// The shape of the result. Nothing is computed, but an [event](crate::Event) among the operands is
-    /// waited for.
+    /// The shape of the result. Nothing is computed unless the shape depends on it, as on a mask that is
+    /// an index. An [event](crate::Event) among the operands is waited for.
     ///
     /// ```
     /// let x = ufunctor::Expr::from(ndarray::Array2::<u8>::ones((2, 3)));
@@ -69,9 +70,9 @@ impl<'a> Expr<'a> {
 
     fn type_and_shape(&self) -> Result<(DType, Dims)> {
         let settings = Device::with_current(Device::settings);
-        let Flattened { graph, roots, inputs } =
+        let Flattened { graph, roots, inputs, .. } =
             Flattened::new(std::slice::from_ref(self), None, &[], settings)?;
-        Probe::new(&inputs, &[], settings).type_and_shape(&graph, roots[0])
+        Probe::new(&inputs, &[], settings).type_and_shape(&graph, &inputs, roots[0])
     }
 
     /// Writes the result to `output`, broadcast to its shape and cast to its type under NumPy's
@@ -196,21 +197,24 @@ fn with_plan<'o, R>(
 }
 
 fn compile(
-    Flattened { graph, roots, inputs }: &Flattened,
+    Flattened { graph, roots, inputs, depends_on_values }: &Flattened,
     is_update: bool,
     outputs: &[&Raw],
     settings: Settings,
 ) -> Result<Plan> {
-    if outputs.is_empty() {
-        return typing::compile(graph, roots, inputs, settings);
-    }
-    let (roots, mask) = roots.split_at(outputs.len());
-    let write = match *mask {
-        [mask] => Write::Where(mask),
-        _ if is_update => Write::AllOrNothing,
-        _ => Write::Plain,
+    let mut plan = if outputs.is_empty() {
+        typing::compile(graph, roots, inputs, settings)?
+    } else {
+        let (roots, mask) = roots.split_at(outputs.len());
+        let write = match *mask {
+            [mask] => Write::Where(mask),
+            _ if is_update => Write::AllOrNothing,
+            _ => Write::Plain,
+        };
+        typing::compile_into(graph, roots, write, inputs, outputs, settings)?
     };
-    typing::compile_into(graph, roots, write, inputs, outputs, settings)
+    plan.depends_on_values |= depends_on_values;
+    Ok(plan)
 }
 
 /// What [`update`] changes: an [`Output`], or a tuple of up to 8.

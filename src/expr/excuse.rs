@@ -26,7 +26,8 @@ pub(super) fn write_despite_failures(
     device: &Device,
 ) -> Result<()> {
     let (codes, settings) = (Arc::new(FailureCodes::default()), device.settings());
-    let Flattened { graph, roots, inputs } = Flattened::new(value_and_mask, None, &[], settings)?;
+    let Flattened { graph, roots, inputs, .. } =
+        Flattened::new(value_and_mask, None, &[], settings)?;
     let mut code = 1;
     let (graph, [value, mask]) = loop {
         let mut tracer = Tracer::new(&graph, &codes, code);
@@ -92,7 +93,9 @@ impl Tracer {
             // The first operand gives only its type or shape.
             Action::Bound { .. } | Action::FullLike { .. } => return flags[1],
             Action::View(_) => action.clone(),
-            Action::Reduce { ref axes, keepdims, .. } => any(axes.clone(), keepdims),
+            Action::Reduce { ref axes, keepdims, .. } if operands.len() == 1 => {
+                any(axes.clone(), keepdims)
+            }
             Action::Scan { axis, .. } => {
                 Action::Scan { statistic: Statistic::Sum, axis, dtype: None }
             }
@@ -107,10 +110,11 @@ impl Tracer {
                 let together = self.either(all)?;
                 return Some(self.add(any(call.axes.clone(), call.keepdims), &[together]));
             }
-            // Which neighbours it reads is not known, so each result may depend on any element.
-            Action::Stencil(_) => {
-                let together = self.either(flags)?;
-                return Some(self.add(any(None, false), &[together]));
+            // Which elements these read is not known, so each result may depend on any.
+            Action::Stencil(_) | Action::Routine(_) | Action::Reduce { .. } => {
+                let whole = |flags| Some(self.add(any(None, false), &[flags?]));
+                let all: Vec<_> = flags.into_iter().map(whole).collect();
+                return self.either(all);
             }
             _ => return self.either(flags),
         };

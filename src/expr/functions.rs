@@ -84,26 +84,26 @@ macro_rules! families {
         ufunctor_kernels::$lines!($family);
     )+};
 }
-families!($ exact exact_ops, elementary elementary_ops, trigonometric trigonometric_ops, special special_ops);
+families!($ exact exact_ops, elementary elementary_ops, trigonometric trigonometric_ops, special special_ops, sycl sycl_ops);
 
 macro_rules! reductions {
-    ($($(#[$doc:meta])* $name:ident($($ddof:ident)?) = $statistic:ident;)+) => {$(
+    ($($(#[$doc:meta])* $name:ident($($setting:ident)?) = $statistic:ident;)+) => {$(
         $(#[$doc])*
-        pub fn $name<'a>(x: impl Into<Operand<'a>>, axes: impl Into<Axes> $(, $ddof: f64)?) -> Result<Array> {
-            Expr::from(x).$name(axes $(, $ddof)?).eval()
+        pub fn $name<'a>(x: impl Into<Operand<'a>>, axes: impl Into<Axes> $(, $setting: f64)?) -> Result<Array> {
+            Expr::from(x).$name(axes $(, $setting)?).eval()
         }
 
         impl<S> ArrayBase<S> {
             $(#[$doc])*
-            pub fn $name(&self, axes: impl Into<Axes> $(, $ddof: f64)?) -> Result<Array> {
-                $name(self, axes $(, $ddof)?)
+            pub fn $name(&self, axes: impl Into<Axes> $(, $setting: f64)?) -> Result<Array> {
+                $name(self, axes $(, $setting)?)
             }
         }
 
         impl Expr<'_> {
             $(#[$doc])*
-            pub fn $name(&self, axes: impl Into<Axes> $(, $ddof: f64)?) -> Self {
-                let statistic = Statistic::$statistic $({ $ddof: Number($ddof.into()) })?;
+            pub fn $name(&self, axes: impl Into<Axes> $(, $setting: f64)?) -> Self {
+                let statistic = Statistic::$statistic $({ $setting: Number($setting.into()) })?;
                 let Axes { axes, keepdims } = axes.into();
                 self.then(Action::Reduce { statistic, axes, keepdims, dtype: None })
             }
@@ -144,6 +144,23 @@ reductions! {
     nanmin() = Nanmin;
     /// The greatest element that is not NaN.
     nanmax() = Nanmax;
+    /// The product of the elements that are not NaN.
+    nanprod() = Nanprod;
+    /// The variance of the elements that are not NaN. It is NaN if there are no more than `ddof`.
+    nanvar(ddof) = Nanvar;
+    /// The standard deviation of the elements that are not NaN.
+    nanstd(ddof) = Nanstd;
+    /// The index of the first least element that is not NaN. Only NaNs is an error.
+    nanargmin() = Nanargmin;
+    /// The index of the first greatest element that is not NaN. Only NaNs is an error.
+    nanargmax() = Nanargmax;
+    /// The greatest element less the least, in their type.
+    ptp() = Ptp;
+    /// `log(sum(exp(x)))`, which does not overflow and keeps terms that are far below the greatest.
+    logsumexp() = Logsumexp;
+    /// `sum(abs(x) ** ord) ** (1 / ord)`, with nothing leaving the range midway. An `ord` of 2 gives the
+    /// length, an infinite one the greatest or least magnitude, and 0 the count of nonzero elements.
+    vector_norm(ord) = VectorNorm;
 }
 
 macro_rules! scans {
@@ -176,6 +193,16 @@ scans! {
     /// The running product along `axis`.
     #[doc(alias = "cumprod")]
     cumulative_prod = Prod;
+    /// The greatest element so far along `axis`, or NaN from the first NaN on.
+    #[doc(alias = "cummax")]
+    cumulative_max = Max;
+    /// The least element so far along `axis`, or NaN from the first NaN on.
+    #[doc(alias = "cummin")]
+    cumulative_min = Min;
+    /// The running sum along `axis`, in which a NaN counts as zero.
+    nancumsum = Nansum;
+    /// The logarithm of the running sum of exponentials along `axis`, which does not overflow.
+    logcumsumexp = Logsumexp;
 }
 
 /// The values converted to `dtype`.

@@ -14,7 +14,7 @@ use crate::Operation;
 use crate::array::reindex::Reindex;
 use crate::array::{Held, Lengths, Plain, Raw, with_views};
 use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
-use crate::typing::{Probe, expand};
+use crate::typing::{Probe, Routine, expand};
 use crate::{ArrayBase, DType, Element, Operand, Result, bail};
 
 /// A computation that has not run yet. [`eval`](Self::eval) runs it in as few passes as pay,
@@ -123,13 +123,48 @@ impl<'a> Expr<'a> {
             return self.astype(dtype);
         };
         *chosen = Some(dtype);
-        Self {
-            link: Arc::new(Link {
-                term: Term::Action(action),
-                operands: self.link.operands.clone(),
-            }),
-            ..*self
-        }
+        Self::action(action, self.operands())
+    }
+
+    /// Makes the last reduction take only the elements where `mask` is true, as NumPy's `where=` does.
+    /// The mask is broadcast to the operand's shape. `min` and `max` then need
+    /// [`with_initial`](Self::with_initial) too.
+    ///
+    /// ```
+    /// let x = ufunctor::Expr::from(&[4, -1, 2]);
+    /// assert_eq!(x.mean(..).with_mask(x.greater(0)).eval()?.item::<f64>()?, 3.0);
+    /// assert_eq!(x.max(..).with_mask(x.less(-5)).with_initial(-9).eval()?.item::<i32>()?, -9);
+    /// # Ok::<(), ufunctor::Error>(())
+    /// ```
+    ///
+    /// After anything but a built-in reduction, evaluating it is an error.
+    pub fn with_mask(&self, mask: impl Into<Expr<'a>>) -> Self {
+        self.with_reduction_operand(1, mask.into(), "with_mask")
+    }
+
+    /// Gives the last sum, product, `min` or `max` one more element in each result, as NumPy's
+    /// `initial=` does. After anything else, evaluating it is an error.
+    pub fn with_initial(&self, initial: impl Into<Expr<'a>>) -> Self {
+        self.with_reduction_operand(2, initial.into(), "with_initial")
+    }
+
+    fn with_reduction_operand(&self, position: usize, operand: Self, method: &'static str) -> Self {
+        let Term::Action(action @ Action::Reduce { .. }) = &self.link.term else {
+            return self.then(Action::Routine(Routine::NeedsReduction(method)));
+        };
+        let mut operands: Vec<_> = self.operands().collect();
+        operands.resize(operands.len().max(position + 1), Self::literal(true));
+        operands[position] = operand;
+        Self::action(action.clone(), operands)
+    }
+
+    fn operands(&self) -> impl Iterator<Item = Self> {
+        self.link.operands.iter().map(|link| Self { link: Arc::clone(link), ..*self })
+    }
+
+    /// A weak scalar that is a part of the plan, so that typing may look at its value.
+    pub(super) fn literal(value: impl Into<Scalar>) -> Self {
+        Self::action(Action::Scalar(Number(value.into())), [])
     }
 
     /// Expressions joined along an existing axis, in their common type.
@@ -160,11 +195,11 @@ impl<'a> Expr<'a> {
 }
 
 macro_rules! lazy_views {
-    ($($(#[$doc:meta])* $name:ident($argument:ident: $type:ty) = $reindex:expr;)+) => {
+    ($($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),+) = $reindex:expr;)+) => {
         /// Views, which fuse like the rest.
         impl Expr<'_> {$(
             $(#[$doc])*
-            pub fn $name(&self, $argument: $type) -> Self {
+            pub fn $name(&self, $($argument: $type),+) -> Self {
                 self.then(Action::View($reindex))
             }
         )+}
@@ -258,6 +293,8 @@ pub(super) struct Flattened<'a> {
     pub graph: UntypedGraph,
     pub roots: Vec<NodeId>,
     pub inputs: Vec<&'a Raw>,
+    /// Whether the graph suits only the values that the inputs have now.
+    pub depends_on_values: bool,
 }
 
 impl<'a> Flattened<'a> {
@@ -314,9 +351,12 @@ impl<'a> Flattened<'a> {
             pending.pop();
         }
         let mut roots: Vec<_> = exprs.iter().map(|expr| ids[&Arc::as_ptr(&expr.link)]).collect();
+        let mut depends_on_values = false;
         if graph.nodes().iter().any(|(node, _)| matches!(node.action, Action::Template(_))) {
-            graph = expand(&graph, &mut roots, Probe::new(&inputs, outputs, settings))?;
+            let mut probe = Probe::new(&inputs, outputs, settings);
+            graph = expand(&graph, &mut roots, &mut probe, &[&inputs, outputs].concat())?;
+            depends_on_values = probe.has_read_values();
         }
-        Ok(Self { graph, roots, inputs })
+        Ok(Self { graph, roots, inputs, depends_on_values })
     }
 }

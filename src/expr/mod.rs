@@ -13,6 +13,7 @@ mod map;
 mod operators;
 mod outline;
 mod pending;
+pub(crate) mod routines;
 
 pub use axes::Axes;
 pub(crate) use cache::{Arguments, PlanCache};

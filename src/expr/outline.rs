@@ -133,8 +133,10 @@ impl<'a> Outline<'a> {
             return Ok(plan);
         }
         let plan = Arc::new(compile()?);
-        let key = self.tokens.iter().map(|token| token.map(|&action| action.clone())).collect();
-        _ = PLANS.try_with(|plans| plans.borrow_mut().insert(key, Arc::clone(&plan)));
+        if !plan.depends_on_values {
+            let key = self.tokens.iter().map(|token| token.map(|&action| action.clone())).collect();
+            _ = PLANS.try_with(|plans| plans.borrow_mut().insert(key, Arc::clone(&plan)));
+        }
         Ok(plan)
     }
 }

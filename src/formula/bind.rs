@@ -1,20 +1,19 @@
 //! Runs a formula's steps on a stack of values, which gives its names their meanings and leaves a
 //! graph. This waits until the inputs are known, since their names hide built-in ones.
 
-use std::collections::HashMap;
-
 use super::builder::Builder;
 use super::call::{Call, Form, is_among};
 use super::libraries::{self, python};
 use super::literal::Literal;
 use super::names::{self, Module};
 use super::parser::Step;
+use super::scope::Scope;
 use super::span::{Span, refuse};
-use super::term::{Origin, Term, Value};
+use super::term::{Term, Value};
 use super::{fold, functions};
-use crate::array::layout::axis_index;
-use crate::array::reindex::{Reindex, Subscript, select};
-use crate::error::{listed, suggestion};
+use crate::array::layout::Tuple;
+use crate::array::reindex::{Reindex, Subscript};
+use crate::error::{counted, listed, suggestion};
 use crate::typing::untyped::{Action, NodeId, Number};
 use crate::{DType, Operation, Result, bail};
 
@@ -29,18 +28,24 @@ pub(super) fn bind(
 ) -> Result<Vec<NodeId>> {
     let arrays = input_names.iter().enumerate().map(|(index, name)| (name, Value::Input(index)));
     let numbers = numbers.iter().map(|(name, number)| (name, Value::Number(number.0.into())));
-    let (mut inputs, mut input_names) = (HashMap::new(), Vec::new());
+    let mut scope = Scope::default();
     for (name, value) in arrays.chain(numbers) {
-        if inputs.insert(name.as_str(), value).is_some() {
+        if scope.peek(name).is_some() {
             bail!(Value, "two inputs are named `{name}`");
         }
-        input_names.push(name.as_str());
+        scope.set(name, value)?;
     }
-    let mut binder = Binder { text, operations, input_names, inputs, builder, stack: Vec::new() };
+    let inputs = scope.names.len();
+    let mut binder =
+        Binder { text, operations, scope, inputs, is_last: false, builder, stack: Vec::new() };
     binder.builder.names_64_bits = text.contains("jnp") && binder.names_64_bits(steps);
-    for &(ref step, span) in steps {
+    for (index, &(ref step, span)) in steps.iter().enumerate() {
+        binder.is_last =
+            steps[index + 1..].iter().all(|(step, _)| matches!(step, Step::Assign { .. }));
         let value = binder.step(step, span).map_err(|error| span.blame(error))?;
-        binder.stack.push(Term { value, span });
+        if binder.is_last || !matches!(step, Step::Assign { .. }) {
+            binder.stack.push(Term { value, span });
+        }
     }
     let [whole] = binder.pop();
     results(whole).into_iter().map(|term| builder.array(term)).collect()
@@ -59,8 +64,11 @@ fn results(whole: Term) -> Vec<Term> {
 struct Binder<'a, 'b> {
     text: &'a str,
     operations: &'a [Operation],
-    input_names: Vec<&'a str>,
-    inputs: HashMap<&'a str, Value>,
+    scope: Scope<'a>,
+    /// How many of the scope's first names are those of inputs.
+    inputs: usize,
+    /// Whether nothing is computed after this step.
+    is_last: bool,
     builder: &'a mut Builder<'b>,
     stack: Vec<Term>,
 }
@@ -77,7 +85,7 @@ impl Binder<'_, '_> {
     fn names_64_bits(&mut self, steps: &[(Step, Span)]) -> bool {
         let type_of = |&(_, span): &(Step, Span)| {
             let name = self.text[span.range()].trim_matches(['"', '\'']);
-            match self.inputs.get(name) {
+            match self.scope.peek(name) {
                 Some(&Value::Input(index)) => {
                     let input = self.builder.input(index, span);
                     self.builder.type_and_shape(input).ok().map(|(dtype, _)| dtype)
@@ -85,6 +93,9 @@ impl Binder<'_, '_> {
                 Some(_) => None,
                 // JAX reads Python's own types as its defaults.
                 None if is_among(name, python::TYPES) => None,
+                None if name.len() < span.range().len() => {
+                    names::quoted_dtype(name, self.builder.fp64)
+                }
                 None => names::dtype(name, self.builder.fp64),
             }
         };
@@ -128,7 +139,11 @@ impl Binder<'_, '_> {
                 let (start, stop, step) = (start?, stop?, step?.unwrap_or(1));
                 Value::Subscript(Subscript::Python { start, stop, step })
             }
-            Step::Subscript => self.subscript(span)?,
+            Step::Subscript => {
+                let [base, index] = self.pop();
+                self.builder.subscript(base, index, span)?
+            }
+            Step::Assign { names, unpacks } => self.assign(names, *unpacks)?,
             Step::Attribute => self.attribute(text, span)?,
             Step::Call { is_dotted, positional, keywords } => {
                 self.call(span, *is_dotted, *positional, keywords)?
@@ -136,21 +151,72 @@ impl Binder<'_, '_> {
         })
     }
 
-    fn name(&self, name: &str, span: Span) -> Result<Value> {
-        let input = self.inputs.get(name).cloned();
-        if let Some(value) = input.or_else(|| names::value(name, Module::NumPy, self.builder.fp64))
-        {
+    fn assign(&mut self, names: &[Span], unpacks: bool) -> Result<Value> {
+        let [whole] = self.pop();
+        let values = match whole.value.items() {
+            _ if !unpacks => vec![whole.value.clone()],
+            Some(items) => items.iter().map(|item| item.value.clone()).collect(),
+            None => self.rows(&whole, names.len())?,
+        };
+        if values.len() != names.len() {
+            bail!(
+                Formula,
+                "cannot give {} to {}",
+                counted(values.len(), "value"),
+                counted(names.len(), "name")
+            );
+        }
+        for (name, value) in names.iter().zip(values) {
+            self.scope.set(&self.text[name.range()], value)?;
+        }
+        Ok(whole.value)
+    }
+
+    /// The `count` parts of an array along its first axis.
+    fn rows(&mut self, whole: &Term, count: usize) -> Result<Vec<Value>> {
+        let array = self.builder.array(whole.clone())?;
+        let (_, shape) = self.builder.type_and_shape(array)?;
+        if shape.first() != Some(&count) {
+            bail!(
+                Shape,
+                "cannot give an array of shape {} to {}",
+                Tuple(&shape),
+                counted(count, "name")
+            );
+        }
+        let row = |index| {
+            self.builder.view(
+                whole.clone(),
+                Reindex::Subscript(vec![Subscript::At(index)]),
+                whole.span,
+            )
+        };
+        (0..count as isize).map(row).collect()
+    }
+
+    fn name(&mut self, name: &str, span: Span) -> Result<Value> {
+        let given =
+            self.scope.get(name)?.or_else(|| names::value(name, Module::NumPy, self.builder.fp64));
+        if let Some(value) = given.or_else(|| self.ufunc(name, span, self.operations)) {
             return Ok(value);
         }
-        let inputs = match &self.input_names[..] {
+        let inputs = match &self.scope.names[..self.inputs] {
             [] => "there are no inputs".into(),
             names => format!("the inputs are {}", listed(names)),
         };
         if functions::exists(name, self.operations) {
             refuse!(span, "`{name}` is a function, called as `{name}(…)`; {inputs}");
         }
-        let near = suggestion(name, self.input_names.iter().copied().chain(names::values()));
+        let near = suggestion(name, self.scope.names.iter().copied().chain(names::values()));
         refuse!(span, "unknown name `{name}`; {inputs}{near}")
+    }
+
+    /// An elementwise function, if one of its methods follows.
+    fn ufunc(&self, name: &str, span: Span, operations: &[Operation]) -> Option<Value> {
+        let method = self.text[span.end..].strip_prefix('.')?.split('(').next()?;
+        let own = operations.iter().rfind(|operation| operation.name() == name).cloned();
+        let operation = own.or_else(|| functions::elementwise::operation(name).ok())?;
+        is_among(method, functions::ufunc::METHODS).then_some(Value::Ufunc(operation))
     }
 
     /// A function that an operator or attribute stands for, which nothing hides.
@@ -166,15 +232,40 @@ impl Binder<'_, '_> {
         keywords: &[Span],
     ) -> Result<Value> {
         let (text, name) = (self.text, &self.text[span.range()]);
-        if !is_dotted && self.inputs.contains_key(name) {
-            refuse!(span, "the input `{name}` hides the function; write `np.{name}` for that");
+        if !is_dotted && self.scope.peek(name).is_some() {
+            let kind =
+                if self.scope.names[..self.inputs].contains(&name) { "input" } else { "part" };
+            refuse!(span, "the {kind} `{name}` hides the function; write `np.{name}` for that");
         }
         let values = self.pop_many(keywords.len());
         let positional = self.pop_many(usize::from(is_dotted) + positional);
         let mut call = Call::new(self.builder, name, span, positional);
         let named = |(&keyword, term): (&Span, _)| (&text[keyword.range()], keyword, term);
         call.keywords = keywords.iter().zip(values).map(named).collect();
+        let is_new = |out: &Term| {
+            let is_view = |&node: &NodeId| {
+                matches!(call.builder.graph.nodes()[node].0.action, Action::View(_))
+            };
+            text[out.span.end..].starts_with('(')
+                && matches!(&out.value, Value::Array(node) if !is_view(node))
+        };
+        if let Some(out) = call.keyword_argument("out")
+            && !self.is_last
+            && !is_new(out)
+            && !matches!(out.value, Value::None)
+        {
+            refuse!(
+                out.span,
+                "a formula changes no array, so only its last call can name one as `out`; write `out=x.copy()`, and use the result"
+            );
+        }
         match call.positional.front() {
+            Some(Term { value: Value::Ufunc(operation), .. }) => {
+                let operation = operation.clone();
+                call.positional.pop_front();
+                let value = functions::ufunc::method(&mut call, operation)?;
+                call.finish().map(|_| value)
+            }
             Some(&Term { value: Value::Module(module), .. }) if is_dotted => {
                 call.positional.pop_front();
                 (call.form, call.module) = (Form::Prefixed, module);
@@ -188,37 +279,14 @@ impl Binder<'_, '_> {
         }
     }
 
-    fn subscript(&mut self, span: Span) -> Result<Value> {
-        let [base, index] = self.pop();
-        let entries = index.subscripts()?;
-        match (base.value, &entries[..]) {
-            (
-                Value::List(mut items) | Value::Tuple(mut items) | Value::Results(mut items, _),
-                &[Subscript::At(index)],
-            ) => match axis_index(index, items.len()) {
-                Ok(position) => Ok(items.swap_remove(position).value),
-                Err(_) => bail!(Shape, "index {index} is out of bounds for {} items", items.len()),
-            },
-            (Value::List(items) | Value::Tuple(items), &[slice @ Subscript::Python { .. }]) => {
-                let (first, count, step) = select(slice, 0, items.len() as isize)?;
-                let mut items: Vec<_> = items.into_iter().map(Some).collect();
-                let take = |taken: isize| items[(first + taken * step) as usize].take();
-                Ok(Value::List((0..count as isize).filter_map(take).collect()))
-            }
-            (value, _) => self.view(Term { value, ..base }, Reindex::Subscript(entries), span),
-        }
-    }
-
-    fn view(&mut self, term: Term, reindex: Reindex, span: Span) -> Result<Value> {
-        let origin = term.value.origin().filter(|&origin| origin != Origin::Python);
-        let array = self.builder.array(term)?;
-        let view = self.builder.add(Action::View(reindex), &[array], span);
-        Ok(Value::Array(view).with_origin(origin))
-    }
-
     fn attribute(&mut self, name: &str, span: Span) -> Result<Value> {
         let [base] = self.pop();
         let count = |count: usize| Value::Number(Literal::Int(count.into()));
+        if let (Value::Module(Module::NumPy), Some(ufunc)) =
+            (&base.value, self.ufunc(name, span, &[]))
+        {
+            return Ok(ufunc);
+        }
         Ok(match (&base.value, name) {
             (&Value::Module(module), _) => match names::value(name, module, self.builder.fp64) {
                 Some(value) => value,
@@ -244,13 +312,19 @@ impl Binder<'_, '_> {
             (Value::Number(Literal::Float(_)), "imag") => Value::Number(Literal::Float(0.0)),
             (Value::Number(_), "imag") => count(0),
             (_, "real" | "imag") => self.builtin(name, span, vec![base])?,
-            (_, "T") => self.view(base, Reindex::Permute(None), span)?,
-            (_, "dtype" | "ndim" | "size" | "shape") => {
+            (_, "T") => self.builder.view(base, Reindex::Permute(None), span)?,
+            (_, "mT") => self.builder.view(base, Reindex::SwapAxes(-1, -2), span)?,
+            (&Value::Type(dtype), "itemsize") => count(dtype.size()),
+            (_, "dtype" | "ndim" | "size" | "shape" | "itemsize" | "nbytes") => {
                 let array = self.builder.array(base)?;
                 match (name, self.builder.type_and_shape(array)?) {
                     ("dtype", (dtype, _)) => Value::Type(dtype),
                     ("ndim", (_, shape)) => count(shape.len()),
                     ("size", (_, shape)) => count(shape.iter().product()),
+                    ("itemsize", (dtype, _)) => count(dtype.size()),
+                    ("nbytes", (dtype, shape)) => Value::Number(Literal::Int(
+                        (shape.iter().product::<usize>() as u128 * dtype.size() as u128).into(),
+                    )),
                     (_, (_, shape)) => Value::shape(&shape, span),
                 }
             }

@@ -1,9 +1,11 @@
 //! Adds the nodes that a formula's values stand for to a graph.
 
+use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::element::promotion::Fp64;
 
 use super::span::{Span, refuse};
 use super::term::{Term, Value};
+use crate::array::Raw;
 use crate::array::layout::{Dims, Tuple};
 use crate::typing::Probe;
 use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
@@ -17,15 +19,18 @@ pub(super) struct Builder<'a> {
     /// Whether the formula names an input or a type of 64 bits, which tells JAX's mode.
     pub names_64_bits: bool,
     probe: &'a mut Probe,
+    /// Those that the probe was made for.
+    arrays: &'a [&'a Raw],
 }
 
 impl<'a> Builder<'a> {
     pub fn new(
         graph: &'a mut UntypedGraph,
         probe: &'a mut Probe,
+        arrays: &'a [&'a Raw],
         operands: Option<&'a [NodeId]>,
     ) -> Self {
-        Self { graph, operands, fp64: probe.settings.fp64, names_64_bits: false, probe }
+        Self { graph, operands, fp64: probe.settings.fp64, names_64_bits: false, probe, arrays }
     }
 
     pub fn input(&mut self, index: usize, span: Span) -> NodeId {
@@ -36,7 +41,25 @@ impl<'a> Builder<'a> {
     }
 
     pub fn type_and_shape(&mut self, node: NodeId) -> Result<(DType, Dims)> {
-        self.probe.type_and_shape(self.graph, node)
+        self.probe.type_and_shape(self.graph, self.arrays, node)
+    }
+
+    /// Computes a node of one element.
+    pub fn item(&mut self, node: NodeId) -> Result<Scalar> {
+        self.probe.item(self.graph, self.arrays, node)
+    }
+
+    /// All `count` results of the call that `first` is.
+    pub fn results(&mut self, first: NodeId, count: usize, span: Span) -> Value {
+        let result = |index| {
+            let node = if index == 0 {
+                first
+            } else {
+                self.add(Action::Result { index, of: count }, &[first], span)
+            };
+            Term { value: Value::Array(node), span }
+        };
+        Value::Results((0..count).map(result).collect(), &[])
     }
 
     pub fn add(&mut self, action: Action, operands: &[NodeId], span: Span) -> NodeId {

@@ -12,7 +12,9 @@ use super::libraries::conversion::{self, Conversion};
 use super::names::Module;
 use super::span::{Span, refuse};
 use super::term::{Origin, Term, Value};
+use crate::array::layout::Dims;
 use crate::error::{counted, listed, suggestion};
+use crate::typing::Routine;
 use crate::typing::untyped::{Action, NodeId, Number};
 use crate::{DType, Result};
 
@@ -83,6 +85,26 @@ impl<'a, 'b> Call<'a, 'b> {
         Ok(Value::Array(self.add(action, operands)))
     }
 
+    /// Adds the routine that is the call's value.
+    pub fn routine(&mut self, routine: Routine, operands: &[NodeId]) -> Result<Value> {
+        self.give(Action::Routine(routine), operands)
+    }
+
+    /// The same, for a routine with `count` results.
+    pub fn results(
+        &mut self,
+        routine: Routine,
+        operands: &[NodeId],
+        count: usize,
+    ) -> Result<Value> {
+        let first = self.add(Action::Routine(routine), operands);
+        Ok(self.builder.results(first, count, self.span))
+    }
+
+    pub fn shape(&mut self, node: NodeId) -> Result<Dims> {
+        Ok(self.builder.type_and_shape(node)?.1)
+    }
+
     pub fn scalar(&mut self, value: impl Into<Scalar>) -> NodeId {
         self.add(Action::Scalar(Number(value.into())), &[])
     }
@@ -104,6 +126,12 @@ impl<'a, 'b> Call<'a, 'b> {
 
     pub fn convert(&mut self, operands: Vec<Term>) -> Result<Vec<NodeId>> {
         (self.conversion)(self, operands)
+    }
+
+    /// Lets the built-in function `name` do the work.
+    pub fn standing_for(&mut self, name: &'static str) -> &mut Self {
+        self.function = name;
+        self
     }
 
     pub fn is_method(&self) -> bool {
@@ -155,6 +183,24 @@ impl<'a, 'b> Call<'a, 'b> {
     pub fn array(&mut self, names: &'static str) -> Result<NodeId> {
         let term = self.required(names)?;
         self.builder.array(term)
+    }
+
+    pub fn optional_array(&mut self, names: &'static str) -> Result<Option<NodeId>> {
+        self.optional(names, Ok)?.map(|term| self.builder.array(term)).transpose()
+    }
+
+    pub fn keyword_array(&mut self, names: &'static str) -> Result<Option<NodeId>> {
+        self.keyword(names, Ok)?.map(|term| self.builder.array(term)).transpose()
+    }
+
+    /// The next argument, which is `default` if it is left out, and may be `None`.
+    pub fn defaulting<T>(
+        &mut self,
+        names: &'static str,
+        default: T,
+        read: impl FnOnce(Term) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.argument(names)?.map_or(Ok(Some(default)), |term| term.given().map(read).transpose())
     }
 
     /// The next argument, unless it is left out or `None`.

@@ -36,7 +36,8 @@ impl Builder<'_> {
             graph.add(node.action.clone(), &operands, span.clone());
         }
         let strict = Device::builder().fp64(self.fp64.0).build()?;
-        let plan = typing::compile(&graph, &[nodes.len() - 1], &[], strict.settings())?;
+        let plan = strict
+            .install(|| typing::compile(&graph, &[nodes.len() - 1], &[], strict.settings()))?;
         let value = Constant::from_bytes(dtype, &plan.run_one(&[], &strict)?.to_bytes()?);
         Ok(Some(value.to_scalar().into()))
     }

@@ -19,22 +19,29 @@ pub(super) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub span: Span,
+    /// Whether a line ends before it, without a backslash.
+    pub starts_line: bool,
 }
 
 /// Some of these are no part of the language, and are here to get advice from the parser.
 const LONG_SYMBOLS: [&str; 11] =
     ["...", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||"];
-const SHORT_SYMBOLS: &str = "+-*/%&|^~<>()[],:.=@!?";
+const SHORT_SYMBOLS: &str = "+-*/%&|^~<>()[],:;.=@!?";
 
 /// The tokens of `formula`, of which the last is `End`.
 pub(super) fn tokenize(formula: &str) -> Result<Vec<Token<'_>>> {
     let mut tokens = Vec::new();
     let mut end = 0;
     loop {
-        let rest = skip_blanks(&formula[end..]);
+        let (rest, starts_line) = skip_blanks(&formula[end..]);
         let start = formula.len() - rest.len();
         let Some(first) = rest.chars().next() else {
-            tokens.push(Token { kind: Kind::End, text: "", span: Span { start: end, end } });
+            tokens.push(Token {
+                kind: Kind::End,
+                text: "",
+                span: Span { start: end, end },
+                starts_line,
+            });
             return Ok(tokens);
         };
         let here = Span { start, end: start + first.len_utf8() };
@@ -55,7 +62,7 @@ pub(super) fn tokenize(formula: &str) -> Result<Vec<Token<'_>>> {
             refuse!(here, "unexpected character `{shown}` (U+{code:04X})")
         };
         end = start + len;
-        tokens.push(Token { kind, text: &rest[..len], span: Span { start, end } });
+        tokens.push(Token { kind, text: &rest[..len], span: Span { start, end }, starts_line });
     }
 }
 
@@ -64,14 +71,16 @@ fn continues_name(c: char) -> bool {
     c.is_alphabetic() || c.is_ascii_digit() || c == '_'
 }
 
-/// Skips white space, comments and backslashes that continue a line.
-fn skip_blanks(mut text: &str) -> &str {
+/// Skips white space, comments and backslashes that continue a line. Says whether a line ended.
+fn skip_blanks(mut text: &str) -> (&str, bool) {
+    let mut has_line_ended = false;
     loop {
-        text = text.trim_start();
-        if text.starts_with('#') || text.starts_with("\\\n") || text.starts_with("\\\r\n") {
-            text = text.split_once('\n').map_or("", |(_, rest)| rest);
+        let rest = text.trim_start();
+        has_line_ended |= text[..text.len() - rest.len()].contains('\n') || rest.starts_with('#');
+        if rest.starts_with('#') || rest.starts_with("\\\n") || rest.starts_with("\\\r\n") {
+            text = rest.split_once('\n').map_or("", |(_, rest)| rest);
         } else {
-            return text;
+            return (rest, has_line_ended);
         }
     }
 }

@@ -14,7 +14,9 @@ mod literal;
 mod names;
 mod numbers;
 mod parser;
+mod scope;
 mod span;
+mod subscript;
 mod term;
 
 use std::fmt;
@@ -41,7 +43,8 @@ use crate::{
 /// An expression in Python's syntax and NumPy's names, fused as a lazy expression is.
 ///
 /// A formula is compiled for its inputs on first use, and again only when their names, types or
-/// layouts, or the device's settings, change. Threads can share one. The language is described in
+/// layouts, or the device's settings, change. One with a shape that depends on values, as that of
+/// `a[a > 0]` does, is compiled for each use, and that computes the mask. Threads can share one. The language is described in
 /// `docs/formulas.md`.
 ///
 /// ```
@@ -85,8 +88,9 @@ impl Template for Parsed {
         operands: &[NodeId],
         graph: &mut UntypedGraph,
         probe: &mut Probe,
+        arrays: &[&Raw],
     ) -> Result<Vec<NodeId>> {
-        self.bind(&call.names, &call.numbers, Builder::new(graph, probe, Some(operands)))
+        self.bind(&call.names, &call.numbers, Builder::new(graph, probe, arrays, Some(operands)))
     }
 
     fn owns_resources(&self) -> bool {
@@ -118,7 +122,8 @@ impl Formula {
         for (step, span) in &steps {
             let name = &text[span.range()];
             if let Step::Call { is_dotted, .. } = step
-                && !(*is_dotted && libraries::exists(name))
+                && !libraries::exists(name, *is_dotted)
+                && !(*is_dotted && call::is_among(name, functions::ufunc::METHODS))
             {
                 functions::check(name, *span, operations)?;
             }
@@ -258,9 +263,12 @@ impl Formula {
     fn compile(&self, inputs: &Inputs, arrays: &[&Raw], settings: Settings) -> Result<Arc<Plan>> {
         let names: Vec<String> = inputs.iter().map(|&(name, _)| name.into()).collect();
         let (mut graph, mut probe) = (UntypedGraph::default(), Probe::new(arrays, &[], settings));
-        let roots = self.parsed.bind(&names, &[], Builder::new(&mut graph, &mut probe, None))?;
+        let roots =
+            self.parsed.bind(&names, &[], Builder::new(&mut graph, &mut probe, arrays, None))?;
         let plan = Arc::new(typing::compile(&graph, &roots, arrays, settings)?);
-        let _dropped_after_unlocking = self.plans().insert(names, Arc::clone(&plan));
+        if !plan.depends_on_values && !probe.has_read_values() {
+            let _dropped_after_unlocking = self.plans().insert(names, Arc::clone(&plan));
+        }
         Ok(plan)
     }
 

@@ -14,6 +14,7 @@ use crate::{DType, Error, error};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Module {
     NumPy,
+    Linalg,
     Math,
     MlDtypes,
     Jax,
@@ -23,13 +24,15 @@ pub(super) enum Module {
     TorchNn,
     TorchFunctional,
     TorchSpecial,
+    TorchLinalg,
 }
 
 impl Module {
-    pub const ALL: [Module; 10] = {
+    pub const ALL: [Module; 12] = {
         use Module::*;
         [
             NumPy,
+            Linalg,
             Math,
             MlDtypes,
             Jax,
@@ -39,6 +42,7 @@ impl Module {
             TorchNn,
             TorchFunctional,
             TorchSpecial,
+            TorchLinalg,
         ]
     };
 
@@ -46,6 +50,8 @@ impl Module {
         use Module::*;
         Some(match (self, name) {
             (NumPy, "np" | "numpy" | "dpnp" | "xp") => NumPy,
+            (NumPy, "linalg") => Linalg,
+            (Torch, "linalg") => TorchLinalg,
             (NumPy, "math") => Math,
             (NumPy, "ml_dtypes") => MlDtypes,
             (NumPy, "jnp") => Jax,
@@ -76,6 +82,8 @@ impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Module::NumPy => "np",
+            Module::Linalg => "np.linalg",
+            Module::TorchLinalg => "torch.linalg",
             Module::Math => "math",
             Module::MlDtypes => "ml_dtypes",
             Module::Jax => "jnp",
@@ -104,6 +112,9 @@ const NUMBERS: [(&str, Literal); 8] = [
 pub(super) fn value(name: &str, module: Module, fp64: Fp64) -> Option<Value> {
     let constant = match NUMBERS.into_iter().find(|(known, _)| *known == name) {
         Some((_, number)) => Some(Value::Number(number)),
+        None if matches!(name, "mgrid" | "ogrid") => {
+            Some(Value::Grid { is_sparse: name == "ogrid" })
+        }
         None => matches!(name, "None" | "newaxis").then_some(Value::None),
     };
     let constant = constant.filter(|_| module.has_constant(name));
@@ -145,6 +156,28 @@ pub(super) fn dtype(name: &str, fp64: Fp64) -> Option<DType> {
         "csingle" => DType::Complex64,
         "cdouble" => DType::Complex128,
         _ => *DType::ALL.iter().find(|t| t.name() == name || t.cuda_name() == Some(name))?,
+    })
+}
+
+/// A type in a string, which may be one of NumPy's codes too. Their numbers count bytes.
+pub(super) fn quoted_dtype(name: &str, fp64: Fp64) -> Option<DType> {
+    use DType::*;
+    Some(match name.strip_prefix(['<', '=', '|']).unwrap_or(name) {
+        "b1" | "?" => Bool,
+        "i1" | "b" => Int8,
+        "u1" | "B" => Uint8,
+        "i2" | "h" => Int16,
+        "u2" | "H" => Uint16,
+        "i4" | "i" => Int32,
+        "u4" | "I" => Uint32,
+        "i8" | "q" => Int64,
+        "u8" | "Q" => Uint64,
+        "f2" | "e" => Float16,
+        "f4" | "f" => Float32,
+        "f8" | "d" => Float64,
+        "c8" | "F" => Complex64,
+        "c16" | "D" => Complex128,
+        _ => dtype(name, fp64)?,
     })
 }
 

@@ -7,7 +7,7 @@ use super::span::{Span, refuse};
 use crate::{Result, bail};
 
 const MAX_BYTES: usize = 64 << 10;
-const MAX_NESTING: usize = 200;
+pub(super) const MAX_NESTING: usize = 200;
 
 /// Takes the values of earlier steps from a stack, and leaves its own. A step's span is its name or
 /// symbol, or for brackets all that they enclose.
@@ -33,6 +33,11 @@ pub(super) enum Step {
         is_dotted: bool,
         positional: usize,
         keywords: Vec<Span>,
+    },
+    /// Names the value before it, or its items if `unpacks`. That value stays only if this is the last step.
+    Assign {
+        names: Vec<Span>,
+        unpacks: bool,
     },
 }
 
@@ -60,6 +65,7 @@ fn binary_operator(symbol: &str) -> Option<(u8, &'static str)> {
         "/" => (7, "divide"),
         "//" => (7, "floor_divide"),
         "%" => (7, "remainder"),
+        "@" => (7, "matmul"),
         "**" => (POWER, "pow"),
         _ => return None,
     })
@@ -81,9 +87,12 @@ fn advice(token: &str) -> Option<&'static str> {
         "or" | "||" => "write `|` with parentheses, as in `(a > 0) | (b > 0)`, or `logical_or`",
         "not" | "!" => "write `~` with parentheses, as in `~(a > 0)`, or `logical_not`",
         "if" | "?" => "write `where(condition, a, b)`",
-        "@" => "there are no matrix products; write `*`, or `sum(a * b)` for a dot product",
-        "is" | "=" => "write `==` to compare",
-        "in" => "write `(a == 1) | (a == 2)`",
+        "is" => "write `==` to compare",
+        "=" => {
+            "write `==` to compare. Only a name can be given a value, so write `x = x + 1` for \
+                `x += 1`, and `x = where(mask, 0, x)` for `x[mask] = 0`"
+        }
+        "in" => "write `isin(a, [1, 2])`",
         "for" => "operators and functions already work on every element",
         _ => return None,
     })
@@ -94,16 +103,14 @@ pub(super) fn parse(formula: &str) -> Result<Vec<(Step, Span)>> {
         bail!(Size, "a formula has at most {MAX_BYTES} bytes, not {}", formula.len());
     }
     let tokens = tokenize(formula)?;
-    let mut parser = Parser { tokens: &tokens, steps: Vec::new(), nesting: 0 };
+    let mut parser =
+        Parser { tokens: &tokens, steps: Vec::new(), nesting: 0, ends_with_line: false };
     let first = parser.peek();
     if first.kind == Kind::End {
         refuse!(first.span, "the formula is empty");
     }
-    let (count, has_comma) = parser.items("", Parser::expression)?;
-    if parser.peek().kind != Kind::End {
-        return parser.unexpected("an operator");
-    } else if has_comma {
-        parser.steps.push((Step::Tuple(count), first.span.through(parser.peek().span)));
+    while parser.peek().kind != Kind::End {
+        parser.statement()?;
     }
     Ok(parser.steps)
 }
@@ -113,6 +120,8 @@ struct Parser<'a> {
     tokens: &'a [Token<'a>],
     steps: Vec<(Step, Span)>,
     nesting: usize,
+    /// Whether the statement ends with its line, outside brackets.
+    ends_with_line: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -131,12 +140,62 @@ impl<'a> Parser<'a> {
     }
 
     fn unexpected<T>(&self, expected: &str) -> Result<T> {
-        let Token { kind, text, span } = self.peek();
+        let Token { kind, text, span, .. } = self.peek();
         match advice(text) {
             Some(advice) => refuse!(span, "formulas have no `{text}` here; {advice}"),
             None if kind == Kind::End => refuse!(span, "expected {expected}, but the formula ends"),
             None => refuse!(span, "expected {expected}, not `{text}`"),
         }
+    }
+
+    /// The next token's text, unless it belongs to the next statement.
+    fn continuation(&self) -> &'a str {
+        let next = self.peek();
+        if next.starts_line && self.ends_with_line && self.nesting == 0 { "" } else { next.text }
+    }
+
+    /// An assignment, or the last expression, which may span lines.
+    fn statement(&mut self) -> Result<()> {
+        let (start, assignment) = (self.peek().span, self.targets());
+        self.ends_with_line = assignment.is_some();
+        let first = self.peek();
+        let (count, has_comma) = self.items(";", Parser::expression)?;
+        if count == 0 {
+            return self.unexpected("a value");
+        } else if has_comma {
+            self.steps.push((Step::Tuple(count), first.span.through(self.peek().span)));
+        }
+        let is_closed = self.continuation().is_empty() || self.accept(";");
+        match assignment {
+            _ if !is_closed => self.unexpected("an operator")?,
+            Some(step) => self.steps.push((step, start)),
+            None if self.peek().kind != Kind::End => {
+                refuse!(
+                    start,
+                    "only the last part of a formula is its result; name this one, as in `x = …`"
+                )
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Takes `x =` or `x, y =`, if that comes next.
+    fn targets(&mut self) -> Option<Step> {
+        let is_target = |&(index, token): &(usize, &Token)| {
+            if index % 2 == 0 {
+                token.kind == Kind::Name && !token.starts_line || index == 0
+            } else {
+                token.text == ","
+            }
+        };
+        let len = self.tokens.iter().enumerate().take_while(is_target).count();
+        if self.peek().kind != Kind::Name || self.tokens[len].text != "=" {
+            return None;
+        }
+        let names = self.tokens[..len].iter().step_by(2).map(|token| token.span).collect();
+        self.tokens = &self.tokens[len + 1..];
+        Some(Step::Assign { names, unpacks: len > 1 })
     }
 
     /// Operators wait in a list until one that binds less tightly follows.
@@ -148,7 +207,7 @@ impl<'a> Parser<'a> {
             }
             self.atom()?;
             self.suffixes()?;
-            let Some((precedence, function)) = binary_operator(self.peek().text) else { break };
+            let Some((precedence, function)) = binary_operator(self.continuation()) else { break };
             let span = self.take().span;
             while let Some((earlier, step)) =
                 waiting.pop_if(|(earlier, _)| *earlier >= precedence && precedence != POWER)
@@ -169,7 +228,7 @@ impl<'a> Parser<'a> {
     }
 
     fn atom(&mut self) -> Result<()> {
-        let Token { kind, text, span } = self.peek();
+        let Token { kind, text, span, .. } = self.peek();
         let step = match (kind, text) {
             (_, "(" | "[") => return self.sequence(),
             (Kind::Name, name) if name != "not" => return self.named(false),
@@ -197,12 +256,13 @@ impl<'a> Parser<'a> {
 
     fn suffixes(&mut self) -> Result<()> {
         loop {
-            if self.accept(".") {
+            if self.continuation() == "." {
+                self.take();
                 if self.peek().kind != Kind::Name {
                     return self.unexpected("a name after the dot");
                 }
                 self.named(true)?;
-            } else if self.peek().text == "[" {
+            } else if self.continuation() == "[" {
                 let (count, has_comma, span) = self.bracketed(Self::index)?;
                 if count == 0 {
                     refuse!(span, "a subscript cannot be empty");
@@ -219,7 +279,7 @@ impl<'a> Parser<'a> {
     /// A name, and its arguments if it is called.
     fn named(&mut self, is_dotted: bool) -> Result<()> {
         let span = self.take().span;
-        let step = if self.peek().text == "(" {
+        let step = if self.continuation() == "(" {
             let mut keywords = Vec::new();
             let (count, ..) = self.bracketed(|parser| parser.argument(&mut keywords))?;
             Step::Call { is_dotted, positional: count - keywords.len(), keywords }
@@ -296,10 +356,10 @@ impl<'a> Parser<'a> {
         mut item: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<(usize, bool)> {
         let mut count = 0;
-        while self.peek().text != closer && self.peek().kind != Kind::End {
+        while self.peek().text != closer && !self.continuation().is_empty() {
             item(self)?;
             count += 1;
-            if !self.accept(",") {
+            if self.continuation().is_empty() || !self.accept(",") {
                 return Ok((count, count > 1));
             }
         }

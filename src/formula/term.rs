@@ -9,8 +9,9 @@ use super::literal::Literal;
 use super::names::{self, Module};
 use super::span::{Span, refuse};
 use crate::array::reindex::Subscript;
+use crate::error::listed;
 use crate::typing::untyped::{NodeId, Number};
-use crate::{DType, Result};
+use crate::{DType, Operation, Result};
 
 /// The library that made an array, where that is not NumPy. Its methods and operators are that
 /// library's, as they are in Python.
@@ -34,6 +35,12 @@ pub(super) enum Value {
     Limits(DType),
     /// A prefix such as `np`.
     Module(Module),
+    /// An elementwise function, before `.reduce`, `.accumulate` or `.outer`.
+    Ufunc(Operation),
+    /// `mgrid`, or `ogrid`, which is sparse.
+    Grid {
+        is_sparse: bool,
+    },
     /// The input with this index.
     Input(usize),
     Array(NodeId),
@@ -51,6 +58,14 @@ impl Value {
     pub fn shape(lengths: &[usize], span: Span) -> Value {
         let term = |&len: &usize| Term { value: Value::Number(Literal::Int(len.into())), span };
         Value::List(lengths.iter().map(term).collect())
+    }
+
+    /// The items of a list, a tuple or several results.
+    pub fn items(&self) -> Option<&[Term]> {
+        match self {
+            Value::List(items) | Value::Tuple(items) | Value::Results(items, _) => Some(items),
+            _ => None,
+        }
     }
 
     pub fn is_array(&self) -> bool {
@@ -102,6 +117,8 @@ impl fmt::Display for Value {
             Value::Type(dtype) => write!(f, "the type {dtype}"),
             Value::Limits(dtype) => write!(f, "the limits of {dtype}"),
             Value::Module(_) => f.write_str("a module; no input has this name"),
+            Value::Ufunc(operation) => write!(f, "the function {}", operation.name()),
+            Value::Grid { .. } => f.write_str("a grid, which takes a subscript such as `[:2, :3]`"),
             Value::Input(_) | Value::Array(_) | Value::Foreign(..) => f.write_str("an array"),
             Value::List(_) => f.write_str("a list"),
             Value::Tuple(_) => f.write_str("a tuple"),
@@ -185,10 +202,24 @@ impl Term {
         self.one_or_many().into_iter().map(Term::length).collect()
     }
 
-    fn one_or_many(self) -> Vec<Term> {
+    pub fn one_or_many(self) -> Vec<Term> {
         match self.value {
             Value::List(items) | Value::Tuple(items) => items,
             _ => vec![self],
+        }
+    }
+
+    /// What goes with the string among `choices`.
+    pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
+        match choices
+            .iter()
+            .find(|(name, _)| matches!(&self.value, Value::Text(text) if text == name))
+        {
+            Some(&(_, chosen)) => Ok(chosen),
+            None => self.expected(&format!(
+                "one of {}",
+                listed(choices.iter().map(|(name, _)| format!("{name:?}")))
+            )),
         }
     }
 
@@ -202,34 +233,9 @@ impl Term {
     pub fn dtype(self, fp64: Fp64) -> Result<DType> {
         match &self.value {
             Value::Type(dtype) => Ok(*dtype),
-            Value::Text(name) => {
-                names::dtype(name, fp64).ok_or_else(|| self.span.blame(names::unknown_dtype(name)))
-            }
+            Value::Text(name) => names::quoted_dtype(name, fp64)
+                .ok_or_else(|| self.span.blame(names::unknown_dtype(name))),
             _ => self.expected("a type such as float32"),
-        }
-    }
-
-    pub fn subscripts(self) -> Result<Vec<Subscript>> {
-        match self.value {
-            Value::Tuple(entries) => entries.into_iter().map(Term::subscript).collect(),
-            _ => Ok(vec![self.subscript()?]),
-        }
-    }
-
-    fn subscript(self) -> Result<Subscript> {
-        match self.value {
-            Value::None => Ok(Subscript::NewAxis),
-            Value::Subscript(entry) => Ok(entry),
-            Value::Input(_)
-            | Value::Array(_)
-            | Value::Foreign(..)
-            | Value::List(_)
-            | Value::Tuple(_) => refuse!(
-                self.span,
-                "a subscript takes integers, slices, None and `...`; for a mask, write \
-                 `where(mask, a, b)`"
-            ),
-            _ => self.integer().map(Subscript::At),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Adding nodes to a graph, and taking views of them.
 
 use smallvec::{SmallVec, smallvec};
-use ufunctor_kernels::registry::{Settings, cast};
+use ufunctor_kernels::element::Constant;
+use ufunctor_kernels::registry::{Settings, cast, require};
 
 use super::order::memory_order;
 use super::step::bits_of_size;
@@ -14,7 +15,7 @@ use crate::array::layout::{Dims, Layout, Tuple, broadcast_shapes, checked_len};
 use crate::array::reindex::Reindex;
 use crate::{Array, DType, Result, bail};
 
-type Values = SmallVec<[Value; 2]>;
+pub(super) type Values = SmallVec<[Value; 2]>;
 
 impl Graph {
     /// Starts a graph over operands of these types and layouts.
@@ -29,6 +30,11 @@ impl Graph {
             steps: Vec::new(),
             constants: Vec::new(),
             parameters: Vec::new(),
+            checks_values: false,
+            depends_on_values: false,
+            evaluations: 0,
+            positions: Default::default(),
+            extended: Default::default(),
             node_ids: Default::default(),
             step_ids: Default::default(),
             constant_ids: Default::default(),
@@ -68,7 +74,7 @@ impl Graph {
         self.whole(id, 0)
     }
 
-    fn intern(&mut self, node: Node) -> NodeId {
+    pub(super) fn intern(&mut self, node: Node) -> NodeId {
         *self.node_ids.entry((node.kind.clone(), node.operands.clone())).or_insert_with(|| {
             self.nodes.push(node);
             self.nodes.len() - 1
@@ -173,6 +179,97 @@ impl Graph {
         self.whole(self.nodes.len() - 1, 0)
     }
 
+    /// The value, copied unless it is laid out as a new array whose axes lie in `order`.
+    pub fn in_order(&mut self, value: &Value, order: &[usize]) -> Value {
+        let dense = Layout::dense(value.shape(), order.iter().copied(), 1);
+        let is_dense = self.nodes[value.node].is_elementwise() && value.layout.is_same(&dense);
+        if is_dense { value.clone() } else { self.copy_in_order(value, order) }
+    }
+
+    /// An array without elements.
+    pub fn nothing(&mut self, dtype: DType, shape: &[usize]) -> Result<Value> {
+        assert!(shape.contains(&0));
+        let zero = self.constant(Constant::new(false.into(), dtype)?);
+        let zeros = self.broadcast(&zero, shape)?;
+        Ok(self.copy(&zeros))
+    }
+
+    /// The bytes that one unit of a value's strides stands for, once it is in memory.
+    pub fn unit(&self, value: &Value) -> isize {
+        let is_array = matches!(self.nodes[value.node].kind, Kind::Array(_));
+        if is_array { 1 } else { value.dtype.size() as isize }
+    }
+
+    /// The value as a view of an array, or of a node that can be stored without waste.
+    pub(super) fn in_memory(&mut self, value: &Value) -> Value {
+        match &self.nodes[value.node] {
+            Node { kind: Kind::Constant(_) | Kind::Counter | Kind::Extension(_), .. } => {
+                self.copy(value)
+            }
+            node if node.is_elementwise() && value.len() < node.layout.len() => self.copy(value),
+            _ => value.clone(),
+        }
+    }
+
+    /// The value, from a step that fails with `message` where `holds` is false.
+    pub fn require(
+        &mut self,
+        value: &Value,
+        holds: &Value,
+        message: &'static str,
+    ) -> Result<Value> {
+        let kernel = require(value.dtype.size(), message, self.settings.target);
+        let step = Step { can_fail: true, ..Step::cheap("check", kernel) };
+        let identity = smallvec![message.as_ptr().addr() as u64];
+        self.checks_values = true;
+        Ok(self.call((step, identity), &[value.clone(), holds.clone()], &[value.dtype])?.remove(0))
+    }
+
+    /// The int64 counts of `indices`, which are not empty and are all under `bins`, or the float64 sums
+    /// of weights of their shape.
+    pub fn count(
+        &mut self,
+        indices: &Value,
+        weights: Option<&Value>,
+        bins: usize,
+    ) -> Result<Value> {
+        assert!(indices.dtype == DType::Int64 && indices.len() > 0 && bins > 0);
+        assert!(
+            weights.is_none_or(|of| of.dtype == DType::Float64 && of.shape() == indices.shape())
+        );
+        let types = [weights.map_or(DType::Int64, Value::dtype)];
+        checked_len(&[bins], types[0].size())?;
+        let operands = [indices].into_iter().chain(weights).cloned().collect();
+        let node = self.intern(dense(Kind::Count(bins), operands, &types, &[bins], smallvec![0]));
+        Ok(self.whole(node, 0))
+    }
+
+    /// A bit for each element of a bool vector that is not empty. The rest of the last word is zero.
+    pub fn bits(&mut self, flags: &Value) -> Value {
+        assert!(flags.dtype == DType::Bool && flags.shape().len() == 1 && flags.len() > 0);
+        let (operands, words) = (smallvec![flags.clone()], [flags.len().div_ceil(64)]);
+        let node = self.intern(dense(Kind::Bits, operands, &[DType::Uint64], &words, smallvec![0]));
+        self.whole(node, 0)
+    }
+
+    /// Whether another run of the same plan could give these other values.
+    pub fn may_vary(&self, values: &[Value]) -> bool {
+        let mut is_read = vec![false; self.nodes.len()];
+        values.iter().for_each(|value| is_read[value.node] = true);
+        let is_parameter = |constant: usize| {
+            self.parameters.iter().any(|of| of.makes.is_some_and(|made| made.0 == constant))
+        };
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            match node.kind {
+                _ if !is_read[id] => {}
+                Kind::Array(index) if index < self.inputs + self.outputs => return true,
+                Kind::Constant(index) if is_parameter(index) => return true,
+                _ => node.operands.iter().for_each(|operand| is_read[operand.node] = true),
+            }
+        }
+        false
+    }
+
     /// The value with the layout of a new array.
     pub fn as_new(&mut self, value: &Value) -> Value {
         let is_array = matches!(self.nodes[value.node].kind, Kind::Array(_));
@@ -251,15 +348,7 @@ impl Graph {
         operands: &[Value],
         types: &[DType],
     ) -> Result<Values> {
-        let in_memory = |operand: &Value| match &self.nodes[operand.node] {
-            Node { kind: Kind::Constant(_) | Kind::Counter, .. } => self.copy(operand),
-            // The whole node would be stored.
-            node if node.is_elementwise() && operand.len() < node.layout.len() => {
-                self.copy(operand)
-            }
-            _ => operand.clone(),
-        };
-        let operands: Values = operands.iter().map(in_memory).collect();
+        let operands: Values = operands.iter().map(|operand| self.in_memory(operand)).collect();
         let operands = self.broadcast_together(&operands)?;
         let (mut shape, axes) = (Dims::from(operands[0].shape()), step.kernel.reach().len());
         if shape.len() < axes {
@@ -290,7 +379,13 @@ impl Graph {
     }
 }
 
-fn dense(kind: Kind, operands: Values, types: &[DType], shape: &[usize], order: Dims) -> Node {
+pub(super) fn dense(
+    kind: Kind,
+    operands: Values,
+    types: &[DType],
+    shape: &[usize],
+    order: Dims,
+) -> Node {
     let layout = Layout::dense(shape, order.iter().copied(), 1);
     Node { kind, operands, types: types.into(), layout, order, ends_reduction: false }
 }
@@ -308,6 +403,12 @@ impl Node {
     /// Whether it exists without being computed.
     pub fn is_leaf(&self) -> bool {
         matches!(self.kind, Kind::Array(_) | Kind::Constant(_) | Kind::Counter)
+            || self.source().is_some()
+    }
+
+    /// What a table or an extension reads. That must be in memory before a pass uses this node.
+    pub fn source(&self) -> Option<&Value> {
+        matches!(self.kind, Kind::Table | Kind::Extension(_)).then(|| &self.operands[0])
     }
 
     /// The bytes that storing all its outputs would take.

@@ -51,7 +51,7 @@ pub(crate) struct Parameter {
     pub makes: Option<(usize, Conversion)>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Fixed(Constant),
     Parameter(usize, [DType; 2]),

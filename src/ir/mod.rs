@@ -6,20 +6,30 @@
 
 mod build;
 mod constants;
+mod extension;
+mod lookup;
 mod order;
+mod recipe;
 mod stencil;
 mod step;
+mod views;
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use ufunctor_kernels::element::Constant;
 use ufunctor_kernels::loops::ReducerKernel;
 use ufunctor_kernels::registry::Settings;
 
 pub(crate) use self::constants::{Number, Parameter};
+use self::extension::Extension;
+pub(crate) use self::lookup::{Lookup, Origin, Pick, PickedAxis};
+pub(crate) use self::order::memory_order;
 pub use self::stencil::Boundary;
 pub(crate) use self::stencil::StencilStep;
 pub(crate) use self::step::{Cost, Identity, Step, StepId, copy_step};
+pub(crate) use self::views::through;
 use crate::array::layout::{Dims, Layout};
 use crate::{Array, DType};
 
@@ -27,7 +37,7 @@ use crate::{Array, DType};
 pub(crate) type NodeId = usize;
 
 /// A view of one output of a node. Its offset and strides count that node's elements, except that
-/// they count bytes for an [array](Kind::Array).
+/// they count bytes for an [array](Kind::Array) or a [table](Kind::Table).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Value {
     pub node: NodeId,
@@ -70,6 +80,15 @@ pub(crate) enum Kind {
     Stencil(StencilStep),
     /// The operands, one after another along this axis.
     Join(usize),
+    /// The operand's memory, which only a step that [looks up](Lookup) may use.
+    Table,
+    /// The operand, which is in memory, continued past its ends.
+    Extension(Arc<Extension>),
+    /// For each of this many bins, how often the first operand names it, or the sum of the second
+    /// where it does. They are int64 within the bins, and float64.
+    Count(usize),
+    /// A bit for each element of a bool vector, in uint64 words.
+    Bits,
 }
 
 /// A reducer, and the axes that it runs along.
@@ -91,6 +110,7 @@ pub(crate) enum Yield {
     Running,
 }
 
+#[derive(Clone)]
 pub(crate) struct Node {
     pub kind: Kind,
     pub operands: SmallVec<[Value; 2]>,
@@ -105,6 +125,7 @@ pub(crate) struct Node {
 }
 
 /// An array that exists before the plan runs.
+#[derive(Clone)]
 pub(crate) enum Given {
     /// An input, or after those an output, that each run is given.
     Operand(DType, Layout),
@@ -113,6 +134,7 @@ pub(crate) enum Given {
 }
 
 /// Nodes, of which equal ones are stored once, and the tables that they refer to.
+#[derive(Clone)]
 pub(crate) struct Graph {
     pub settings: Settings,
     pub inputs: usize,
@@ -122,6 +144,16 @@ pub(crate) struct Graph {
     pub steps: Vec<Step>,
     pub constants: Vec<Constant>,
     pub parameters: Vec<Parameter>,
+    /// Whether some step refuses bad values, such as an index out of bounds. No output is touched then.
+    pub checks_values: bool,
+    /// Whether some shape or step follows from the inputs' values, so that it suits no others.
+    pub depends_on_values: bool,
+    /// How often values have been computed to find a shape or a step.
+    pub evaluations: usize,
+    /// For each mask that has been computed, the positions of its true elements.
+    pub positions: FxHashMap<Value, Value>,
+    /// The nodes that have been extended.
+    extended: FxHashSet<NodeId>,
     node_ids: FxHashMap<(Kind, SmallVec<[Value; 2]>), NodeId>,
     step_ids: FxHashMap<step::Key, StepId>,
     constant_ids: FxHashMap<constants::Key, usize>,

@@ -4,7 +4,7 @@ use crate::array::layout::{Dims, Layout};
 
 /// The axes, outermost first, in the order that `operands` lie in memory. Where they disagree or say
 /// nothing, the order is row-major. All have the same shape.
-pub(super) fn memory_order<'a>(operands: impl Iterator<Item = &'a Layout> + Clone) -> Dims {
+pub(crate) fn memory_order<'a>(operands: impl Iterator<Item = &'a Layout> + Clone) -> Dims {
     let ndim = operands.clone().next().map_or(0, |first| first.shape.len());
     let lies_outside = |axis: usize, other: usize| {
         let moves = |of: &Layout, axis: usize| of.shape[axis] != 1 && of.strides[axis] != 0;

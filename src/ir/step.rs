@@ -5,6 +5,7 @@ use ufunctor_kernels::loops::accumulator::Opcode;
 use ufunctor_kernels::loops::{Kernel, Target};
 use ufunctor_kernels::registry::{Op, exact};
 
+use super::Lookup;
 use crate::DType;
 
 /// The index of a step among its graph's. Steps with the same one compute the same function.
@@ -23,6 +24,8 @@ pub(crate) struct Step {
     pub opcode: Option<Opcode>,
     /// Whether the kernel runs on both parts of complex elements, so on twice as many values.
     pub on_parts: bool,
+    /// What runs in place of the kernel, which then only has the types.
+    pub lookup: Option<Lookup>,
     pub cost: Cost,
     pub can_fail: bool,
 }
@@ -30,7 +33,8 @@ pub(crate) struct Step {
 impl Step {
     /// A cheap step that cannot fail.
     pub fn cheap(name: &'static str, kernel: Kernel) -> Self {
-        Self { name, kernel, opcode: None, on_parts: false, cost: Cost::Cheap, can_fail: false }
+        let (opcode, lookup) = (None, None);
+        Self { name, kernel, opcode, on_parts: false, lookup, cost: Cost::Cheap, can_fail: false }
     }
 
     pub fn output_size(&self, output: usize) -> usize {
@@ -39,7 +43,7 @@ impl Step {
 }
 
 /// The unsigned type of `size` bytes.
-pub(super) fn bits_of_size(size: usize) -> DType {
+pub(super) const fn bits_of_size(size: usize) -> DType {
     use DType::*;
     [Uint8, Uint16, Uint32, Uint64, ComplexUint64][size.ilog2() as usize]
 }

@@ -20,6 +20,17 @@ impl Plan {
                 }
                 Work::Fold(fold) => page.fold(fold, &mut text),
                 Work::Stencil(pass) => page.stencil(pass, &mut text),
+                Work::Count(CountPass { map, bins, packs, .. }) => {
+                    _ = writeln!(text, "{}", counted(map.len, "element"));
+                    text += &page.lines(Some(map), &[], "  ");
+                    let verb = if *packs { "packs  " } else { "counts " };
+                    _ = writeln!(
+                        text,
+                        "  {verb} in {}{}",
+                        page.name(bins.source),
+                        page.size(bins.source)
+                    );
+                }
             }
         }
         if text.is_empty() { "nothing to compute\n".into() } else { text }

@@ -72,6 +72,12 @@ impl Map {
         Self { program, stores, len, walk, row, scratch_bytes }
     }
 
+    /// A map whose results stay in the program's scratch, a block at a time.
+    pub fn in_scratch(program: Program, len: usize) -> Self {
+        let scratch_bytes = program.scratch_bytes;
+        Self { program, stores: Vec::new(), len, walk: Walk::General, row: None, scratch_bytes }
+    }
+
     /// A lower bound on the cost of all positions.
     #[inline]
     pub fn effort(&self) -> usize {

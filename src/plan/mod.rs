@@ -64,6 +64,8 @@ pub(crate) struct Plan {
     pub constants: Constants,
     pub passes: Vec<Pass>,
     pub results: Vec<ResultBuffer>,
+    /// Whether it suits only the values that the inputs had when it was made.
+    pub depends_on_values: bool,
 }
 
 /// Memory that outlasts a pass.
@@ -103,6 +105,28 @@ pub(crate) enum Work {
     Map(Map),
     Fold(Fold),
     Stencil(StencilPass),
+    Count(CountPass),
+}
+
+/// A pass that adds elements to bins, or packs bools into words.
+pub(crate) struct CountPass {
+    /// Its results are the indices, and the weights if there are any.
+    pub map: Map,
+    pub bins: Stream,
+    /// The elements that share one set of bins.
+    pub segment: usize,
+    /// Whether the one result is bools, and the bins are the words for their bits.
+    pub packs: bool,
+}
+
+impl CountPass {
+    /// A lower bound on the cost of adding one element.
+    pub const EFFORT: usize = 6;
+
+    /// The elements from one segment's bins to the next's, which keeps two threads off any cache line.
+    pub fn pitch(&self) -> usize {
+        self.bins.elements.len() + 2 * ufunctor_kernels::isa::memory::LINE / self.bins.size()
+    }
 }
 
 /// A pass that reduces, scans, or reads a join as it makes it. See Note [Slabs] in `fuse/passes`.

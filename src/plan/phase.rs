@@ -7,7 +7,7 @@ use ufunctor_kernels::loops::accumulator::Opcode;
 use super::chains::{is_in_pair, size_in_accumulator};
 use super::fuse::{Body, Item, Wire};
 use super::tuning::LONGEST_CHAIN;
-use super::{Pattern, Program, Step, Stream};
+use super::{Program, Step, Stream};
 use crate::ir::{self, Graph, Kind, NodeId, StepId, Value, copy_step};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -89,7 +89,7 @@ impl<'a> PhaseBuilder<'a> {
     /// Where a sink can read `wire`: where it is loaded from or stored already, or else where `scratch` says.
     pub fn in_memory(&mut self, wire: Wire, scratch: impl FnOnce() -> Stream) -> Stream {
         if let Term::Load(load) = &self.terms[wire.item]
-            && load.pattern != Pattern::Counted
+            && load.is_in_memory()
         {
             return load.clone();
         }

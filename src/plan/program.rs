@@ -104,7 +104,10 @@ impl Program {
             &Call::Kernel(step) => least_cost(steps[step].of.cost),
             Call::Chain(chain) => chain.steps.len().div_ceil(2),
         };
-        let gathers = loads.iter().filter(|load| load.pattern == Pattern::Rows).count();
+        let gathers = loads
+            .iter()
+            .filter(|load| load.pattern == Pattern::Rows || !load.is_in_memory())
+            .count();
         let effort =
             ((calls.iter().map(cost).sum::<usize>() + gathers) * widest).div_ceil(4).max(1);
         Self { loads, steps, calls, homes, results, block, scratch_bytes, effort }

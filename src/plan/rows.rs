@@ -27,7 +27,7 @@ impl Rows {
         let streams = || program.loads.iter().chain(stores.iter().map(|store| &store.stream));
         let is_direct = |stream: &Stream| {
             let stride = stream.elements.axes[0].1;
-            stream.pattern != Pattern::Counted && (stride == 0 || stride == stream.size() as isize)
+            stream.is_in_memory() && (stride == 0 || stride == stream.size() as isize)
         };
         let len = streams().map(|stream| stream.elements.axes[0].0).min()?;
         // A row that is not whole lanes ends in a block that steps back, and so computes some elements

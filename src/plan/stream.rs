@@ -1,8 +1,11 @@
 //! Elements as a pass sees them: one sequence, in the order of its walk.
 
+use std::sync::Arc;
+
 use smallvec::smallvec;
 
 use super::tuning::{FEWEST_PERIODS, LONGEST_PERIOD};
+use crate::array::extended::Extended;
 use crate::array::strided::Strided;
 
 /// Where a stream's elements lie.
@@ -27,6 +30,10 @@ pub enum Pattern {
     Rows,
     /// Offsets, which are counted out.
     Counted,
+    /// None is fetched: a step looks elements up, near those of the stream.
+    Table,
+    /// Elements of an array that goes on past its ends. The strides count those elements.
+    Extended,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +42,8 @@ pub struct Stream {
     pub offset: isize,
     pub elements: Strided,
     pub pattern: Pattern,
+    /// The array of an extended stream, whose source is at the offset.
+    pub extended: Option<Arc<Extended>>,
 }
 
 impl Stream {
@@ -50,7 +59,20 @@ impl Stream {
             }
             _ => Pattern::Rows,
         };
-        Self { source, offset, elements, pattern }
+        Self { source, offset, elements, pattern, extended: None }
+    }
+
+    pub fn table(source: Source, offset: isize, elements: Strided) -> Self {
+        Self { source, offset, elements, pattern: Pattern::Table, extended: None }
+    }
+
+    pub fn extended(source: Source, offset: isize, elements: Strided, of: Extended) -> Self {
+        Self { source, offset, elements, pattern: Pattern::Extended, extended: Some(Arc::new(of)) }
+    }
+
+    /// Whether its elements lie where its strides say.
+    pub fn is_in_memory(&self) -> bool {
+        !matches!(self.pattern, Pattern::Counted | Pattern::Table | Pattern::Extended)
     }
 
     /// `len` consecutive elements of the pass's operand with this index.

@@ -111,3 +111,11 @@ pub fn row_leaf(reduced: usize, size: usize) -> usize {
     // A float64 sum cannot afford a long leaf's many roundings in a row.
     (if reduced >= LONG_ROW && size <= 4 { BYTES_WORTH_QUARTERING } else { LEAF_BYTES }) / size
 }
+
+/// The elements that are added to one set of `bins`, out of `len`. The sets are added up in order, and
+/// take 16 MiB at most unless there are only two.
+pub fn count_segment(len: usize, bins: usize) -> usize {
+    let most = ((2 << 20) / bins).clamp(2, 256);
+    let segments = (len / bins.saturating_mul(4).max(8192)).clamp(1, most);
+    len.div_ceil(1 << segments.ilog2()).next_multiple_of(1024)
+}

@@ -15,7 +15,7 @@ fn with_plan<R>(text: &str, shapes: &[&[usize]], look: impl FnOnce(&Plan) -> R) 
 
 fn maps(pass: &Pass) -> Vec<&Map> {
     match &pass.work {
-        Work::Map(map) => vec![map],
+        Work::Map(map) | Work::Count(CountPass { map, .. }) => vec![map],
         Work::Stencil(_) => Vec::new(),
         Work::Fold(fold) => fold.phases.iter().filter_map(|phase| phase.map.as_ref()).collect(),
     }

@@ -67,6 +67,10 @@ impl Checker<'_> {
         let fold = match &self.pass.work {
             Work::Map(map) => return self.map(map, map.len),
             Work::Stencil(pass) => return self.stencil(pass),
+            Work::Count(CountPass { map, bins, .. }) => {
+                self.map(map, map.len)?;
+                return self.store(bins, bins.elements.len());
+            }
             Work::Fold(fold) => fold,
         };
         let (shape, [_, tiles, segments]) = (fold.shape, fold.cut.counts(fold.shape));
@@ -160,6 +164,7 @@ impl Checker<'_> {
             }
         }
         for step in steps {
+            self.tables(step, loads)?;
             for (&slot, dtype) in step.inputs().iter().zip(step.of.kernel.inputs()) {
                 let wanted = dtype.size() << usize::from(step.of.on_parts);
                 let fits =
@@ -190,7 +195,29 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// A table is the first input of a step that looks up, and has all that the step may read.
+    fn tables(&mut self, step: &Step, loads: &[Stream]) -> Verdict {
+        for (input, &slot) in step.inputs().iter().enumerate() {
+            let table = loads.get(slot as usize).filter(|load| load.pattern == Pattern::Table);
+            let size = step.of.kernel.inputs()[input].size();
+            let axes = step.of.lookup.iter().filter(|_| input == 0).flat_map(|of| of.axes(size));
+            let axes: Vec<_> = axes.collect();
+            require!(table.is_some() != axes.is_empty(), "{} misuses a table", step.of.name);
+            if let Some(mut all) = table.cloned() {
+                all.elements.axes.retain(|axis| axis.1 != 0);
+                all.elements.axes.extend(axes);
+                self.load(&all, all.elements.len())?;
+            }
+        }
+        Ok(())
+    }
+
     fn load(&mut self, stream: &Stream, len: usize) -> Verdict {
+        if let Some(extended) = &stream.extended {
+            require!(stream.elements.len() == len, "an extended stream has other positions");
+            let source = Stream::new(stream.source, stream.offset, extended.source(stream.size()));
+            return self.load(&source, source.elements.len());
+        }
         let Some((state, elements)) = self.within(stream, len)? else { return Ok(()) };
         require!(state.written >= elements, "{:?} is read before it is filled", stream.source);
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::region::{Memory, Region};
-use super::{fold, stencil, walk};
+use super::{count, fold, stencil, walk};
 use crate::array::{self, Raw};
 use crate::ir::Given;
 use crate::plan::{Buffer, Operand, Pass, Plan, ResultBuffer, Work};
@@ -116,6 +116,7 @@ impl Plan {
                 Work::Stencil(work) => {
                     stencil::run(work, memory, self.settings.target, device.threads())
                 }
+                Work::Count(work) => count::run(work, memory, device.threads()),
                 Work::Fold(work) => fold::run(work, &pass.operands, memory, device.threads()),
             }
         }

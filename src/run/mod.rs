@@ -1,13 +1,15 @@
 //! Executes a [`Plan`](crate::plan::Plan) on a device's threads.
 //!
 //! `execute` goes through the passes. A pass that only stores is a `walk`; one that reduces is a `fold`,
-//! which feeds a `sink`. In both, a `worker` runs a program on a few hundred elements at a time.
+//! which feeds a `sink`; one that fills bins is a `count`. In each, a `worker` runs a program on a few
+//! hundred elements at a time, and leaves to `lookup` the steps that read tables.
 //! A `stencil`, or a closure of `indices`, finds its own inputs, and goes along `lines`.
 //!
 //! The unsafe code here trusts what `plan/verify` checks, and that each [`Memory`](region::Memory)
 //! keeps its promise.
 
 mod borrowed;
+mod count;
 mod direct;
 mod execute;
 #[cfg(feature = "random")]
@@ -15,6 +17,7 @@ mod fill;
 mod fold;
 mod indices;
 mod lines;
+mod lookup;
 mod region;
 mod scratch;
 mod sink;

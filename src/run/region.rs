@@ -71,7 +71,7 @@ impl Memory<'_> {
     #[cfg_attr(not(debug_assertions), expect(unused_variables))]
     pub fn check(&self, stream: &Stream, positions: &Range<usize>) {
         #[cfg(debug_assertions)]
-        if let Source::Operand(index) = stream.source {
+        if let (Source::Operand(index), None) = (stream.source, &stream.extended) {
             let (first, end) = self.regions[index].extent;
             assert!(positions.end <= stream.elements.len());
             stream.elements.for_each_grid(

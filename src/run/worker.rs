@@ -8,10 +8,11 @@ use ufunctor_kernels::isa::memory::{LINE, prefetch};
 use ufunctor_kernels::isa::{Detected, LANES};
 use ufunctor_kernels::loops::{Cursor, copy};
 
+use super::lookup::{self, TableBlock};
 use super::region::Memory;
-use crate::Result;
 use crate::plan::tuning::{MOST_INSTRUCTIONS, PREFETCHED_BYTES};
 use crate::plan::{Call, Chain, Home, Map, Pattern, Program, Step, Stream};
+use crate::{Result, ir};
 
 /// What a worker remembers of a load.
 #[derive(Clone, Copy)]
@@ -182,6 +183,9 @@ pub(super) unsafe fn run_calls(
                     accumulator.run(cpu, instructions, cursors.as_ptr(), len)
                 }
                 &Call::Kernel(step) => match &program.steps[step] {
+                    step @ Step { of: ir::Step { lookup: Some(lookup), .. }, .. } => {
+                        lookup::run(program, (step, lookup), cpu, cursors, len)?
+                    }
                     step if step.of.on_parts => run_on_parts(step, cursors, len)?,
                     step => step.of.kernel.run(cursors.as_ptr(), step.slots.as_ptr(), len)?,
                 },
@@ -268,6 +272,18 @@ impl Loaded {
                     self.home.add(start % period * size)
                 }
                 (Pattern::Counted, _) => self.count(load, start, len),
+                (Pattern::Table, _) => {
+                    self.home.cast::<TableBlock>().write(TableBlock {
+                        base: self.base,
+                        start,
+                        len,
+                    });
+                    return Cursor::repeated(self.home);
+                }
+                (Pattern::Extended, _) => {
+                    let extended = load.extended.as_ref().expect("it has this pattern");
+                    extended.fetch(cpu, self.base, elements, (start, len), self.home)
+                }
                 (Pattern::Rows, _) => match (elements.locate(start), elements.axes[0].1) {
                     ((offset, in_row), 0) if in_row >= len => {
                         return self.splat(cpu, self.base.wrapping_offset(offset), size);

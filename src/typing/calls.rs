@@ -40,7 +40,7 @@ impl Lowering<'_> {
         identity.extend(parameters.iter().map(|value| value.to_bits()));
         identity.extend(built_in_operand.iter().flat_map(Constant::bytes).map(|&byte| byte.into()));
         let (name, cost) = (op.signature().name, Cost::of(op, common, opcode));
-        let step = Step { name, kernel, opcode, on_parts: false, cost, can_fail };
+        let step = Step { opcode, cost, can_fail, ..Step::cheap(name, kernel) };
         let results = self.graph.call((step, identity), &inputs, &computed)?;
         results
             .iter()

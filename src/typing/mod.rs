@@ -21,12 +21,23 @@ macro_rules! equal_by_key {
     };
 }
 
+/// Adds a built-in function of anything that converts to a `Lowered`, and returns its error.
+macro_rules! call {
+    ($lowering:expr, $op:expr, $($operand:expr),+) => {{
+        let operands = [$($crate::typing::Lowered::from($operand)),+];
+        let op: &'static ufunctor_kernels::registry::Op = &$op;
+        $lowering.apply(op, operands)?
+    }};
+}
+
 mod calls;
 mod creation;
+mod evaluation;
 mod operation;
 mod probe;
 mod ranges;
 mod reduction;
+mod routines;
 mod statistics;
 mod stencil;
 mod templates;
@@ -43,6 +54,8 @@ pub use self::operation::{Operation, OperationBuilder};
 pub(crate) use self::probe::Probe;
 pub(crate) use self::reduction::ReductionCall;
 pub use self::reduction::{Reduction, ReductionBuilder};
+pub use self::routines::Side;
+pub(crate) use self::routines::{Bins, OutOfBounds, Routine, Stacking};
 pub(crate) use self::stencil::StencilCall;
 pub use self::stencil::{Stencil, StencilBuilder};
 pub(crate) use self::templates::{Template, TemplateCall, expand};
@@ -61,7 +74,7 @@ pub(crate) fn compile(
     settings: Settings,
 ) -> Result<Plan> {
     let mut typed = Graph::new(inputs, &[], settings);
-    let mut lowering = Lowering { graph: &mut typed, settings };
+    let mut lowering = Lowering { graph: &mut typed, settings, arrays: inputs };
     let lowered = lowering.roots(graph, roots)?;
     let located = |(root, lowered): (&NodeId, _)| {
         lowering.strong(lowered).map_err(|error| at(error, graph.nodes()[*root].1.clone()))
@@ -92,12 +105,17 @@ pub(crate) fn compile_into(
 ) -> Result<Plan> {
     let mut typed = Graph::new(inputs, outputs, settings);
     let mask = if let Write::Where(mask) = write { Some(mask) } else { None };
-    let mut lowering = Lowering { graph: &mut typed, settings };
+    let arrays = &[inputs, outputs].concat();
+    let mut lowering = Lowering { graph: &mut typed, settings, arrays };
     let mut lowered = lowering.roots(graph, &[roots, mask.as_slice()].concat())?;
     let mask = lowered.pop_if(|_| mask.is_some()).map(|mask| lowering.mask(&mask)).transpose()?;
-    let output = |(index, lowered)| lowering.output(index, lowered, mask.as_ref());
+    let output = |(index, lowered)| {
+        let old = lowering.graph.old_output(index)?;
+        lowering.written(&old, lowered, mask.as_ref())
+    };
     let values = lowered.iter().enumerate().map(output).collect::<Result<_>>()?;
-    Plan::new(typed, Goals::Outputs { values, is_atomic: write == Write::AllOrNothing })
+    let is_atomic = write == Write::AllOrNothing || typed.checks_values;
+    Plan::new(typed, Goals::Outputs { values, is_atomic })
 }
 
 /// A node's result.
@@ -133,11 +151,28 @@ impl From<&Value> for Lowered {
     }
 }
 
-impl From<f64> for Lowered {
-    fn from(value: f64) -> Self {
-        Lowered::Weak(value.into())
+impl From<Value> for Lowered {
+    fn from(value: Value) -> Self {
+        Lowered::Strong(value)
     }
 }
+
+impl From<&Lowered> for Lowered {
+    fn from(lowered: &Lowered) -> Self {
+        lowered.clone()
+    }
+}
+
+macro_rules! weak_from {
+    ($($T:ty),+) => {$(
+        impl From<$T> for Lowered {
+            fn from(value: $T) -> Self {
+                Lowered::Weak(value.into())
+            }
+        }
+    )+};
+}
+weak_from!(bool, i32, isize, usize, f64, Scalar);
 
 /// The result with this index of a call, which must have `of`.
 fn result<'a, T>(results: &'a [T], index: usize, of: usize, callee: &str) -> Result<&'a T> {
@@ -152,6 +187,8 @@ type Results = SmallVec<[Lowered; 1]>;
 struct Lowering<'a> {
     graph: &'a mut Graph,
     settings: Settings,
+    /// The inputs and then the outputs, for a shape that depends on their values.
+    arrays: &'a [&'a Raw],
 }
 
 impl Lowering<'_> {
@@ -208,6 +245,10 @@ impl Lowering<'_> {
                 let results = self.stencil(call, operands)?;
                 return self.all_strong(results);
             }
+            Action::Routine(routine) => {
+                let results = self.routine(routine, operands)?;
+                return self.all_strong(results);
+            }
             Action::Template(_) => unreachable!("templates have been written out"),
             &Action::Result { index, of } => {
                 return Ok(smallvec![
@@ -232,7 +273,7 @@ impl Lowering<'_> {
                 self.graph.view(&value, reindex)?
             }
             Action::Reduce { statistic, axes, keepdims, dtype } => {
-                self.reduce(&operands[0], *statistic, axes.as_deref(), *keepdims, *dtype)?
+                self.reduce(operands, *statistic, axes.as_deref(), *keepdims, *dtype)?
             }
             &Action::Scan { statistic, axis, dtype } => {
                 self.scan(&operands[0], statistic, axis, dtype)?
@@ -316,9 +357,8 @@ impl Lowering<'_> {
         Ok(self.graph.copy(&repeated))
     }
 
-    /// What the output with this index becomes.
-    fn output(&mut self, index: usize, new: &Lowered, mask: Option<&Value>) -> Result<Value> {
-        let old = self.graph.old_output(index)?;
+    /// What an array becomes when `new` is written to it.
+    fn written(&mut self, old: &Value, new: &Lowered, mask: Option<&Value>) -> Result<Value> {
         let (dtype, fp64) = (self.settings.fp64.check(old.dtype())?, self.settings.fp64);
         let given = match new.operand_type() {
             OperandType::Strong(given) => given,
@@ -329,6 +369,6 @@ impl Lowering<'_> {
         let new = self.graph.broadcast(&new, old.shape())?;
         let Some(mask) = mask else { return Ok(new) };
         let mask = self.graph.broadcast(mask, old.shape())?;
-        self.apply(&exact::r#where, [(&mask).into(), (&new).into(), (&old).into()])
+        Ok(call!(self, exact::r#where, mask, new, old))
     }
 }

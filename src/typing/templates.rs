@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::Probe;
 use super::untyped::{Action, NodeId, Number, UntypedGraph};
 use crate::Result;
+use crate::array::Raw;
 
 /// A formula, as the graph sees it.
 pub(crate) trait Template: Send + Sync + fmt::Debug {
@@ -18,6 +19,7 @@ pub(crate) trait Template: Send + Sync + fmt::Debug {
         operands: &[NodeId],
         graph: &mut UntypedGraph,
         probe: &mut Probe,
+        arrays: &[&Raw],
     ) -> Result<Vec<NodeId>>;
 
     /// Whether keeping it alive could keep a user's memory, files or locks.
@@ -44,7 +46,8 @@ equal_by_key!(TemplateCall);
 pub(crate) fn expand(
     graph: &UntypedGraph,
     roots: &mut [NodeId],
-    mut probe: Probe,
+    probe: &mut Probe,
+    arrays: &[&Raw],
 ) -> Result<UntypedGraph> {
     let (nodes, mut plain) = (graph.nodes(), UntypedGraph::default());
     let mut results: Vec<Vec<NodeId>> = Vec::with_capacity(nodes.len());
@@ -53,7 +56,7 @@ pub(crate) fn expand(
             node.operands.iter().map(|&id| results[id][0]).collect();
         results.push(match &node.action {
             Action::Template(call) => {
-                call.template.expand(call, &operands, &mut plain, &mut probe)?
+                call.template.expand(call, &operands, &mut plain, probe, arrays)?
             }
             &Action::Result { index, of }
                 if matches!(nodes[node.operands[0]].0.action, Action::Template(_)) =>

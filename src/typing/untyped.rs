@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Operation, ReductionCall, StencilCall, TemplateCall};
+use super::{Operation, ReductionCall, Routine, StencilCall, TemplateCall};
 use crate::DType;
 use crate::array::reindex::Reindex;
 pub(crate) use crate::ir::Number;
@@ -33,6 +33,17 @@ pub(crate) enum Statistic {
     Nanmean,
     Nanmin,
     Nanmax,
+    Nanprod,
+    Nanvar { ddof: Number },
+    Nanstd { ddof: Number },
+    Nanargmin,
+    Nanargmax,
+    Ptp,
+    Logsumexp,
+    VectorNorm { ord: Number },
+    BitwiseAnd,
+    BitwiseOr,
+    BitwiseXor,
 }
 
 impl Statistic {
@@ -55,7 +66,40 @@ impl Statistic {
             Nanmean => "nanmean",
             Nanmin => "nanmin",
             Nanmax => "nanmax",
+            Nanprod => "nanprod",
+            Nanvar { .. } => "nanvar",
+            Nanstd { .. } => "nanstd",
+            Nanargmin => "nanargmin",
+            Nanargmax => "nanargmax",
+            Ptp => "ptp",
+            Logsumexp => "logsumexp",
+            VectorNorm { .. } => "vector_norm",
+            BitwiseAnd => "bitwise_and.reduce",
+            BitwiseOr => "bitwise_or.reduce",
+            BitwiseXor => "bitwise_xor.reduce",
         }
+    }
+
+    /// The name of its scan, if it has one.
+    pub fn running_name(self) -> Option<&'static str> {
+        use Statistic::*;
+        Some(match self {
+            Sum => "cumulative_sum",
+            Prod => "cumulative_prod",
+            Min => "cumulative_min",
+            Max => "cumulative_max",
+            Nansum => "nancumsum",
+            Nanprod => "nancumprod",
+            Logsumexp => "logcumsumexp",
+            Nanmin => "fmin.accumulate",
+            Nanmax => "fmax.accumulate",
+            Any => "logical_or.accumulate",
+            All => "logical_and.accumulate",
+            BitwiseAnd => "bitwise_and.accumulate",
+            BitwiseOr => "bitwise_or.accumulate",
+            BitwiseXor => "bitwise_xor.accumulate",
+            _ => return None,
+        })
     }
 }
 
@@ -86,6 +130,8 @@ pub(crate) enum Action {
     Reduction(ReductionCall),
     /// The first result of a user's stencil.
     Stencil(StencilCall),
+    /// The first result of a function that is made of other steps.
+    Routine(Routine),
     /// A formula, which only `Result` may use. It is written out before the graph gets its types.
     Template(TemplateCall),
     /// The result with this index of its operand, which is a call that must have `of` results.
@@ -102,13 +148,14 @@ pub(crate) enum Action {
     /// The same bits as another type.
     Reinterpret(DType),
     View(Reindex),
+    /// A second operand is NumPy's `where`, with `true` for none, and a third is its `initial`.
     Reduce {
         statistic: Statistic,
         axes: Option<Vec<isize>>,
         keepdims: bool,
         dtype: Option<DType>,
     },
-    /// A running `Sum` or `Prod`. Without an axis, it runs over the flattened operand.
+    /// A running statistic. Only a vector needs no axis.
     Scan {
         statistic: Statistic,
         axis: Option<isize>,
@@ -170,8 +217,8 @@ impl Action {
             Action::Reduction(call) => Some(call.reduction.operation.name()),
             Action::Stencil(call) => Some(call.stencil.operation.name()),
             Action::Reduce { statistic, .. } => Some(statistic.name()),
-            Action::Scan { statistic: Statistic::Sum, .. } => Some("cumulative_sum"),
-            Action::Scan { .. } => Some("cumulative_prod"),
+            Action::Scan { statistic, .. } => statistic.running_name(),
+            Action::Routine(routine) => Some(routine.name()),
             _ => None,
         }
     }

@@ -176,3 +176,17 @@ fn moments_in_one_pass_are_those_of_two_and_skip_what_is_not_finite() -> Result<
     assert_abs_diff_eq!(moments::of_finite(&spoilt)?[..], expected[..], epsilon = 1e-9);
     Ok(())
 }
+
+#[path = "../../examples/transformer.rs"]
+#[allow(dead_code)]
+mod transformer;
+
+#[test]
+fn a_transformer_block_has_the_loss_of_plain_loops_in_float64() -> Result<()> {
+    for (tokens, width, len) in [(50, 16, 2), (301, 40, 38), (64, 64, 130)] {
+        let (block, text) = transformer::sample(tokens, width, len);
+        let reference = transformer::reference_loss(&block, &text);
+        assert_abs_diff_eq!(f64::from(block.loss(&text)?), reference, epsilon = 1e-6 * reference);
+    }
+    Ok(())
+}

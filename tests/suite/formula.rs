@@ -141,7 +141,7 @@ fn arguments_bind_by_position_and_keyword() {
          isclose(a, a, rtol=n) => n => expected a literal number
          astype(a) => astype => needs its argument `dtype`
          astype(a, 'flaot32') => 'flaot32' => did you mean `float32`?
-         astype(a, 'i8') => 'i8' => write it in full
+         astype(a, 'f16') => 'f16' => write it in full
          a + float32 => float32 => not the type float32",
     );
 }
@@ -197,7 +197,7 @@ fn views_and_subscripts_are_numpys() {
     );
     assert_errors(
         "a[2] => [2] => out of bounds
-         a[a > 0] => > => where(mask
+         a[n[:2] > 0, :, n] => [n[:2] > 0, :, n] => too many indices
          a[0.5] => 0.5 => expected an integer
          a[] => [] => empty
          n[::0] => [::0] => zero
@@ -247,8 +247,8 @@ fn pytorchs_names_keep_their_meaning() {
          astype(n, torch.float), torch.clamp(n, max=2) => float32 [3. 0. 200.], uint8 [2 0 2]",
     );
     assert_errors(
-        "a.float() => float => astype
-         torch.abs(a).half() => half => astype",
+        "a.float32() => float32 => astype
+         torch.abs(a).float16() => float16 => astype",
     );
 }
 
@@ -372,10 +372,10 @@ fn foreign_habits_get_advice() {
          (a > 0 or n) => or => write `|`
          not n => not => write `~`
          a if n else 0 => if => where(
-         a @ a.T => @ => matrix
+         a @ a.T => @ => matrices
          0 < a < 1 => < => (a < b) & (b < c)
          a > 0 & a < 1 => < => parentheses
-         a = 1 => = => `==`
+         a + 1 = 1 => = => `==`
          max(a, n) => max => maximum(a, b)
          min(0, a) => min => minimum(a, b)
          tahn(a) => tahn => did you mean `tanh`?

@@ -1,11 +1,11 @@
-//! Random graphs of maps, views, broadcasts, joins, reductions, scans and users' kernels: fused against
-//! step by step, bit for bit. `UFUNCTOR_GRAPHS=n` tries `n` seeds in place of the usual few hundred.
+//! Random graphs of maps, views, broadcasts, joins, reductions, scans, routines and users' kernels: fused
+//! against step by step, bit for bit. `UFUNCTOR_GRAPHS=n` tries `n` seeds in place of the usual few hundred.
 
 use ndarray::{ArrayD, SliceInfoElem};
 use rand::prelude::*;
 use ufunctor::{
-    Array, Axes, Boundary, DType, Expr, Formula, Math, Real, Reducer, Reduction, Stencil, Window,
-    eval_all, reducer, stencil,
+    Array, Axes, Boundary, DType, Expr, Formula, Math, Real, Reducer, Reduction, Side, Stencil,
+    Window, eval_all, reducer, stencil,
 };
 
 use crate::evaluate::words;
@@ -92,6 +92,56 @@ fn reduce(rng: &mut SmallRng, x: &Both) -> Option<Both> {
         7 => x.nanmean(axes.clone()),
         8 => x.prod(axes.clone()),
         _ => x.cumulative_sum(axis),
+    })
+}
+
+fn routine(rng: &mut SmallRng, x: &Both, y: &Both) -> Option<Both> {
+    let shape = x.stepwise.shape();
+    let axis = rng.random_range(0..shape.len().max(1));
+    let (len, axis) = (*shape.get(axis).unwrap_or(&1) as i64, axis as isize);
+    let count = rng.random_range(0..len.min(50) + 3);
+    let indices =
+        Array::from(Vec::from_iter((0..count).map(|_| rng.random_range(-len..len.max(1)))));
+    let widths =
+        Vec::from_iter(shape.iter().map(|_| (rng.random_range(0..3), rng.random_range(0..3))));
+    let boundaries = [
+        Boundary::Constant(0.0),
+        Boundary::Constant(2.0),
+        Boundary::Edge,
+        Boundary::Reflect,
+        Boundary::Wrap,
+    ];
+    let (boundary, shift) =
+        (*boundaries.choose(rng).unwrap(), rng.random_range(-3..4_i32) as isize);
+    let choice = rng.random_range(0..32);
+    step([x, y], |[x, y]| match choice {
+        0..3 => x.roll(shift, axis),
+        3..6 => x.pad(&widths, boundary),
+        6..8 => x.take(indices.clone(), axis),
+        8 => x.take_along_axis(x.argmax(Axes::keep(axis)), axis),
+        9 => x.index(x.greater(0)),
+        10 => x.greater(0).reshape(&[-1]).nonzero::<1>()[0].clone(),
+        11 => x.softmax(axis),
+        12 => x.log_softmax(axis),
+        13 => x.logsumexp(Axes::keep(axis)),
+        14 => x.layer_norm(1.5, 0, None),
+        15 => x.rms_norm(y, None),
+        16 => x.vector_norm(Axes::keep(axis), 2.0),
+        17 => x.sqrt().nanstd(Axes::keep(axis), 0.0),
+        18 => x.mean(Axes::keep(axis)).with_mask(y.greater(0)),
+        19 => x.cumulative_max(axis),
+        20 => x.diff(1, axis),
+        21 => x.gradient(0.5, axis),
+        22 => x.tril(shift),
+        23 => x.repeat(2, axis),
+        24 => x.tile(&[2]),
+        25 => x.digitize(vec![-1.0, 0.0, 0.5], false),
+        26 => x.interp(vec![-1.0, 0.0, 3.0], vec![2.0, 1.0, 5.0]),
+        27 => x.astype(DType::Int32).isin(indices.clone()),
+        28 => x.histogram(7, -1.0..=2.0)[0].clone(),
+        29 => x.abs().astype(DType::Uint8).reshape(&[-1]).bincount(x.reshape(&[-1]), 0),
+        30 => y.reshape(&[-1]).searchsorted(x, Side::Right),
+        _ => x.vecdot(y, -1),
     })
 }
 
@@ -242,7 +292,8 @@ fn grow(rng: &mut SmallRng, most: usize) -> Vec<Both> {
     for _ in 0..rng.random_range(2..24) {
         let x = &values[values.len() - 1 - rng.random_range(0..3)];
         let y = values.choose(rng).unwrap();
-        let new = match rng.random_range(0..12) {
+        let new = match rng.random_range(0..15) {
+            12.. => routine(rng, x, y),
             10 | 11 => custom(rng, x, y),
             0..5 => map(rng, x, y),
             5 => reduce(rng, x),

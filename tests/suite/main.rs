@@ -33,6 +33,7 @@ mod random;
 mod reducers;
 mod reductions;
 mod result_types;
+mod routines;
 mod same_bits;
 mod sample;
 mod stages;

@@ -32,10 +32,11 @@ const CODES: [(char, DType); 16] = {
 
 /// Functions that another library has for complex numbers, and we do not.
 const ONLY_REAL: &str = "arctan2 atan2 deg2rad degrees digamma erf erfc erfcx gamma ldexp \
-    log_ndtr logaddexp logaddexp2 ndtr psi rad2deg radians silu softsign tanhshrink xlog1py xlogy";
+    log_ndtr logaddexp logaddexp2 ndtr psi rad2deg radians silu softsign tanhshrink xlog1py xlogy \
+    bfloat16 double float half histogram logcumsumexp logsumexp rms_norm searchsorted";
 
 /// Functions whose small results the other libraries get right only beside 1.
-const CANCELLING: [&str; 3] = ["gelu(", "log_ndtr(", "sinc("];
+const CANCELLING: [&str; 4] = ["gelu(", "log_ndtr(", "log_softmax(", "sinc("];
 
 /// Whether a formula is unusual enough that it may be refused. All others must run.
 fn may_be_refused(formula: &str) -> bool {

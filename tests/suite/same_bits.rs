@@ -65,6 +65,8 @@ impl Case {
         let name = op.signature().name;
         let operand = |index: u64| match (name, index) {
             ("where", 0) => operand(DType::Bool, index),
+            ("pown" | "rootn", 1) => eval("a % 40 - 20", &[operand(DType::Int32, index)]),
+            ("upsample", 1) => operand(DType::Uint8, index),
             ("ldexp", 1) => eval("a % 600 - 300", &[operand(DType::Int32, index)]),
             ("pow", 1) if dtype.is_integer() => eval("a & 7", &[operand(dtype, index)]),
             _ => operand(dtype, index),
@@ -173,7 +175,19 @@ fn reductions_give_the_committed_digests_on_every_instruction_set_and_thread_cou
     let samples = [&samples[..], &[doubles, pairs.cast(DType::Complex64)]].concat();
     let digests = || {
         let mut lines = String::new();
-        for name in ["sum", "mean", "nanmean", "var", "prod", "argmax", "cumsum", "cumprod"] {
+        for name in [
+            "sum",
+            "mean",
+            "nanmean",
+            "var",
+            "prod",
+            "argmax",
+            "cumsum",
+            "cumprod",
+            "nanvar",
+            "vector_norm",
+            "logsumexp",
+        ] {
             for (walk, view, axes) in WALKS {
                 let is_scan = name.starts_with("cum");
                 let takes_one_axis = is_scan || name == "argmax";
@@ -182,7 +196,8 @@ fn reductions_give_the_committed_digests_on_every_instruction_set_and_thread_cou
                 }
                 let formula = format!("{name}({view}, axis={axes})");
                 let formula = if is_scan { format!("{formula}.ravel()[::-97]") } else { formula };
-                let samples = if walk == "long" { &samples[..1] } else { &samples };
+                let reals = if name == "logsumexp" { &samples[..3] } else { &samples };
+                let samples = if walk == "long" { &samples[..1] } else { reals };
                 let results = samples.chunks(1).flat_map(|sample| words(&eval(&formula, sample)));
                 let digest = results.fold(0, |hash, word| random(hash ^ word));
                 lines += &format!("{name} {walk} {digest:016x}\n");
@@ -229,7 +244,9 @@ fn a_broadcast_operand_gives_the_same_bits() {
 
 #[test]
 fn a_literal_operand_gives_the_same_bits() {
-    let is_binary = |case: &Case| case.operands.len() == 2 && case.name != "ldexp";
+    let is_binary = |case: &Case| {
+        case.operands.len() == 2 && !["ldexp", "pown", "rootn", "upsample"].contains(&case.name)
+    };
     for case in Case::all(|dtype| is_common(dtype) && dtype != DType::Bool).filter(is_binary) {
         let fractions: &[f64] =
             if case.dtype.is_integer() { &[] } else { &[0.5, -0.5, -1.0, -2.0, 0.1] };

@@ -17,6 +17,7 @@ mod elementary;
 mod exact;
 mod integer;
 mod special;
+mod sycl;
 
 use anyhow::{Context, Result};
 use rug::{Complex, Float};
@@ -44,7 +45,7 @@ fn look_up<T>(table: Table<T>, op: &Op) -> Option<Forms<T>> {
 /// Whether `op` is arithmetic or the like, whose true value has finitely many digits or is a
 /// quotient or square root.
 pub fn is_exact(op: &Op) -> bool {
-    look_up(exact::REAL, op).is_some()
+    [exact::REAL, sycl::EXACT].into_iter().any(|table| look_up(table, op).is_some())
 }
 
 /// The oracle of one function on one kind of type.
@@ -64,13 +65,15 @@ enum Domain {
 impl Oracle {
     /// Fails if `op` has no oracle for `dtype`, so no function goes unmeasured.
     pub fn new(op: &Op, dtype: DType, parameters: &[f64]) -> Result<Self> {
-        let real = [exact::REAL, elementary::REAL, special::REAL];
+        let real = [exact::REAL, elementary::REAL, special::REAL, sycl::EXACT, sycl::REAL];
         let op =
             if dtype == DType::Bool && is_among(op, "bitwise_invert") { &logical_not } else { op };
         let domain = if dtype.is_complex() {
             look_up(complex::COMPLEX, op).map(Domain::Complex)
         } else {
-            let integer = look_up(integer::INTEGER, op).filter(|_| !dtype.is_float());
+            let integer = look_up(integer::INTEGER, op)
+                .or(look_up(sycl::INTEGER, op))
+                .filter(|_| !dtype.is_float());
             let real = || real.into_iter().find_map(|table| look_up(table, op)).map(Domain::Real);
             integer.map(Domain::Integer).or_else(real)
         };

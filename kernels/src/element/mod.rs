@@ -13,6 +13,7 @@ pub use half::{bf16, f16};
 pub use narrow::{F8E4M3, F8E5M2, NarrowFloat, round_to_odd};
 pub use nibble::{I4, U4};
 pub use num_complex::Complex;
+pub(crate) use number::low_bits;
 pub use number::{Float, Integer, Real};
 pub use scalar::{Constant, Scalar};
 

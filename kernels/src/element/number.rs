@@ -62,6 +62,9 @@ impl<T: Float> Real for T {}
 pub trait Integer:
     Element + PrimInt + WrappingAdd + WrappingSub + WrappingMul + WrappingNeg + sealed::Integer
 {
+    /// The unsigned type of the same width.
+    type Unsigned: Integer;
+
     /// `x as Self` in a form that vectorises: it truncates and saturates, and NaN gives 0.
     fn from_real<T: Real>(x: T) -> Self;
 }
@@ -84,7 +87,9 @@ mod sealed {
         fn nearest_to_f64(value: f64) -> Self;
     }
 
-    pub trait Integer {}
+    pub trait Integer {
+        fn low_bits_of_i128(value: i128) -> Self;
+    }
 }
 
 macro_rules! reals {
@@ -118,9 +123,17 @@ macro_rules! reals {
 reals!(f32 f64);
 
 macro_rules! integers {
-    ($($type:ident)+) => {$(
-        impl sealed::Integer for $type {}
+    ($($type:ident $Unsigned:ident),+) => {$(
+        impl sealed::Integer for $type {
+            #[inline(always)]
+            fn low_bits_of_i128(value: i128) -> Self {
+                value as $type
+            }
+        }
+
         impl Integer for $type {
+            type Unsigned = $Unsigned;
+
             #[inline(always)]
             fn from_real<T: Real>(x: T) -> Self {
                 if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } {
@@ -132,4 +145,10 @@ macro_rules! integers {
         }
     )+};
 }
-integers!(i8 i16 i32 i64 u8 u16 u32 u64);
+integers!(i8 u8, i16 u16, i32 u32, i64 u64, u8 u8, u16 u16, u32 u32, u64 u64);
+
+/// `value as T`.
+#[inline(always)]
+pub(crate) fn low_bits<T: Integer>(value: i128) -> T {
+    T::low_bits_of_i128(value)
+}

@@ -47,6 +47,7 @@ macro_rules! by_size {
         $body
     }};
 }
+pub(super) use by_size;
 
 /// Fills a block of [`LANES`] elements with the one at `element`. Its stores are as wide as the
 /// loads of the loop that follows, which would otherwise wait for them to reach the cache.

@@ -82,9 +82,13 @@ impl Loop {
 
     /// A loop with types and no code, by which a reducer or a stencil is picked as a functor is.
     pub fn of_types<I: Elements, Out: Elements>() -> Self {
+        Self::of_dtypes(I::DTYPES, Out::DTYPES)
+    }
+
+    /// The same for run-time types, which stands for a step that the executor runs by itself.
+    pub fn of_dtypes(inputs: &'static [DType], outputs: &'static [DType]) -> Self {
         const NONE: &[LoopFn; 4] = &[|_, _, _, _| Err("only a functor is called elementwise"); 4];
-        let (inputs, outputs, source) = (I::DTYPES, Out::DTYPES, Storage::ZeroSized(|_| ()));
-        Self { inputs, outputs, strict: NONE, relaxed: NONE, source }
+        Self { inputs, outputs, strict: NONE, relaxed: NONE, source: Storage::ZeroSized(|_| ()) }
     }
 
     const fn with_source<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool>(

@@ -7,6 +7,7 @@ pub mod copy;
 mod failures;
 mod kernel;
 mod line;
+pub mod lookup;
 mod reducer;
 pub mod window;
 

@@ -28,25 +28,34 @@ fn small_angle<T: Real>(m: &Math, x: T, is_outer: bool) -> Wide<T> {
     Wide { hi, lo: fma(hi * square, pick_polynomial(square, &ASIN_SINGLE, &ASIN_DOUBLE), lo) }
 }
 
+/// `asin x` or its negative.
+#[inline(always)]
+pub(super) fn asin_wide<T: Real>(m: &Math, x: T) -> Wide<T> {
+    let is_outer = m.abs(x) > T::lit(0.5);
+    let eighths = if is_outer { T::lit(-2.0) } else { T::ZERO };
+    add_eighth_turns(small_angle(m, m.abs(x), is_outer), eighths)
+}
+
+/// `acos x` or its negative.
+#[inline(always)]
+pub(super) fn acos_wide<T: Real>(m: &Math, x: T) -> Wide<T> {
+    let (is_outer, two) = (m.abs(x) > T::lit(0.5), T::lit(2.0));
+    let eighths = if is_outer { m.copysign(two, x) } else { T::ZERO } - two;
+    add_eighth_turns(small_angle(m, x, is_outer), eighths)
+}
+
 impl Math {
     /// The angle in [-π/2, π/2] whose sine is `x`.
     #[inline(always)]
     pub fn asin<T: Real>(&self, x: T) -> T {
         self.end_stages();
-        let is_outer = self.abs(x) > T::lit(0.5);
-        let eighths = if is_outer { T::lit(-2.0) } else { T::ZERO };
-        self.copysign(
-            add_eighth_turns(small_angle(self, self.abs(x), is_outer), eighths).round(),
-            x,
-        )
+        self.copysign(asin_wide(self, x).round(), x)
     }
 
     /// The angle in [0, π] whose cosine is `x`.
     #[inline(always)]
     pub fn acos<T: Real>(&self, x: T) -> T {
         self.end_stages();
-        let (is_outer, two) = (self.abs(x) > T::lit(0.5), T::lit(2.0));
-        let eighths = if is_outer { self.copysign(two, x) } else { T::ZERO } - two;
-        self.abs(add_eighth_turns(small_angle(self, x, is_outer), eighths).round())
+        self.abs(acos_wide(self, x).round())
     }
 }

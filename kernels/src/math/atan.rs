@@ -46,9 +46,7 @@ impl Math {
     #[inline(always)]
     pub fn atan<T: Real>(&self, x: T) -> T {
         self.end_stages();
-        let (small, large) = sorted(at_most(self.abs(x), T::lit(1e18)), T::ONE);
-        let eighths = if self.abs(x) > T::ONE { T::lit(-2.0) } else { T::ZERO };
-        self.copysign(from_sides(small, large, eighths).round(), x)
+        self.copysign(atan_wide(self, x).round(), x)
     }
 
     /// The angle in [-π, π] from the positive x axis to the point `(x, y)`.
@@ -57,6 +55,13 @@ impl Math {
         self.end_stages();
         self.copysign(unsigned_angle(self, y, x).round(), y)
     }
+}
+
+/// `atan x` or its negative.
+#[inline(always)]
+pub(super) fn atan_wide<T: Real>(m: &Math, x: T) -> Wide<T> {
+    let (small, large) = sorted(at_most(m.abs(x), T::lit(1e18)), T::ONE);
+    from_sides(small, large, if m.abs(x) > T::ONE { T::lit(-2.0) } else { T::ZERO })
 }
 
 /// `atan2(y, x)` as a normalised double word, good to 0.3 ULP.
@@ -68,7 +73,7 @@ pub(super) fn atan2_wide<T: Real>(m: &Math, y: T, x: T) -> Wide<T> {
 
 /// `atan2(y, x)` or its negative.
 #[inline(always)]
-fn unsigned_angle<T: Real>(m: &Math, y: T, x: T) -> Wide<T> {
+pub(super) fn unsigned_angle<T: Real>(m: &Math, y: T, x: T) -> Wide<T> {
     let (small, large) = sorted(m.abs(x), m.abs(y));
     let small = if large - small == T::INFINITY { T::ZERO } else { small };
     let (down, up) = (T::lit(1.0 / 256.0), T::ONE / (T::EPSILON * T::EPSILON * T::EPSILON));

@@ -1,6 +1,7 @@
 //! Functions that are exact or correctly rounded, most of them one instruction.
 
 use super::Math;
+use super::generic::at_most;
 use crate::element::Real;
 
 macro_rules! from_std {
@@ -126,6 +127,44 @@ impl Math {
     pub fn modf<T: Real>(&self, x: T) -> (T, T) {
         let whole = self.trunc(x);
         (self.copysign(if x == whole { T::ZERO } else { x - whole }, x), whole)
+    }
+
+    /// `x - floor(x)`, kept below 1, and `floor(x)`. At a zero or an infinity the first is a zero of its sign.
+    #[inline(always)]
+    pub fn fract<T: Real>(&self, x: T) -> (T, T) {
+        let floor = self.floor(x);
+        let fraction = at_most(x - floor, T::ONE - T::EPSILON * T::lit(0.5));
+        (if (x == T::ZERO) | self.isinf(x) { self.copysign(T::ZERO, x) } else { fraction }, floor)
+    }
+
+    /// The nearest integer, ties away from zero: C's and SYCL's `round`.
+    #[inline(always)]
+    pub fn round_half_away<T: Real>(&self, x: T) -> T {
+        let whole = self.trunc(x);
+        self.copysign(
+            self.abs(whole) + if self.abs(x - whole) >= T::lit(0.5) { T::ONE } else { T::ZERO },
+            x,
+        )
+    }
+
+    /// `a - b` if that is positive, and otherwise +0. NaN propagates.
+    #[inline(always)]
+    pub fn fdim<T: Real>(&self, a: T, b: T) -> T {
+        if a <= b { T::ZERO } else { a - b }
+    }
+
+    /// The value of the larger magnitude, or else `fmax`.
+    #[inline(always)]
+    pub fn maxmag<T: Real>(&self, a: T, b: T) -> T {
+        let unless_a = if self.abs(b) > self.abs(a) { b } else { self.fmax(a, b) };
+        if self.abs(a) > self.abs(b) { a } else { unless_a }
+    }
+
+    /// The value of the smaller magnitude, or else `fmin`.
+    #[inline(always)]
+    pub fn minmag<T: Real>(&self, a: T, b: T) -> T {
+        let unless_a = if self.abs(b) < self.abs(a) { b } else { self.fmin(a, b) };
+        if self.abs(a) < self.abs(b) { a } else { unless_a }
     }
 
     /// 0 below zero, `at_zero` at zero, 1 above zero, and NaN for NaN.

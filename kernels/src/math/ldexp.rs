@@ -68,4 +68,19 @@ impl Math {
             (T::lit(fraction), exponent)
         }
     }
+
+    /// `floor(log2 |x|)`, which is -∞ at zero and +∞ at an infinity.
+    #[inline(always)]
+    pub fn logb<T: Real>(&self, x: T) -> T {
+        let exponent =
+            if x == T::ZERO { -T::INFINITY } else { T::lit((self.frexp(x).1 - 1).into()) };
+        if self.isfinite(x) { exponent } else { self.abs(x) }
+    }
+
+    /// [`logb`](Self::logb) as an integer: `i32::MIN` at zero, and `i32::MAX` at an infinity or NaN.
+    #[inline(always)]
+    pub fn ilogb<T: Real>(&self, x: T) -> i32 {
+        let exponent = if x == T::ZERO { i32::MIN } else { self.frexp(x).1 - 1 };
+        if self.isfinite(x) { exponent } else { i32::MAX }
+    }
 }

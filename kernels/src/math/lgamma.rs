@@ -25,6 +25,17 @@ by_precision! {
     pub fn lgamma(x) = general, general; ordinary if super::gamma::is_ordinary
 }
 
+impl Math {
+    /// [`lgamma`](Self::lgamma), and the sign of `Γ(x)`: 1 or -1, or 0 at a pole, at -∞ and for NaN.
+    #[inline(always)]
+    pub fn lgamma_r<T: Real>(&self, x: T) -> (T, i32) {
+        let (floor, half) = (self.floor(x), self.floor(x) * T::lit(0.5));
+        let between_poles = if self.floor(half) == half { 1 } else { -1 };
+        let negative = if floor < x { between_poles } else { 0 };
+        (self.lgamma(x), if x > T::ZERO { 1 } else { negative })
+    }
+}
+
 /// An argument a little past the last whose float64 result is finite.
 const OVERFLOWS_BEFORE: f64 = 2.56e305;
 

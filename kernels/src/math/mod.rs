@@ -56,10 +56,12 @@ pub(crate) mod stages;
 pub(crate) mod wide;
 
 mod exact;
+mod integer;
 mod ldexp;
 mod lerp;
 pub(crate) mod nextafter;
 mod remainder;
+mod smoothstep;
 
 pub(crate) mod asinh;
 pub(crate) mod exp;
@@ -75,11 +77,13 @@ pub(crate) mod octave;
 pub(crate) mod pow;
 mod sinh;
 pub(crate) mod tanh;
+mod whole_power;
 
 mod asin;
 mod atan;
 mod cbrt;
 pub(crate) mod complex;
+mod half_turns;
 mod hypot;
 mod quadrant;
 mod rsqrt;

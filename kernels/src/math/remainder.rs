@@ -5,7 +5,7 @@
 //! its sign tells which. Larger quotients are rare, and take long division.
 
 use super::Math;
-use crate::element::Real;
+use crate::element::{Integer, Real};
 
 /// `floor(x / y)` and `x` less that many `y`, for a `y` that is not negative.
 #[inline(always)]
@@ -60,5 +60,32 @@ impl Math {
     #[inline(always)]
     pub fn fmod<T: Real>(&self, a: T, b: T) -> T {
         self.copysign(divide(self, self.abs(a), self.abs(b)).1, a)
+    }
+
+    /// `a` less the nearest multiple of `b`, ties to an even one: IEEE's, C's and SYCL's `remainder`.
+    #[inline(always)]
+    pub fn ieee_remainder<T: Real>(&self, a: T, b: T) -> T {
+        self.remquo(a, b).0
+    }
+
+    /// [`ieee_remainder`](Self::ieee_remainder), and the low 7 bits of that multiple's count with the sign of
+    /// `a / b`. Beside a NaN the count is 0.
+    #[inline(always)]
+    pub fn remquo<T: Real>(&self, a: T, b: T) -> (T, i32) {
+        let (mut x, y, period) = (self.abs(a), self.abs(b), T::lit(128.0));
+        if self.rare((x / y > T::lit(0.25) / T::EPSILON) & self.isfinite(x) & (y > T::ZERO)) {
+            x = divide_long(x, y * period).1;
+        }
+        let estimate = self.rint(x / y);
+        let rest = if estimate == T::ZERO { x } else { self.fma(-estimate, y, x) };
+        // A quotient that is nearly a tie may have been rounded to one.
+        let step = if self.abs(rest + rest) > y { self.copysign(T::ONE, rest) } else { T::ZERO };
+        let (count, rest) = (estimate + step, if step == T::ZERO { rest } else { rest - step * y });
+        let low = self.fma(-period, self.floor(count / period), count);
+        let is_negative = self.signbit(a) != self.signbit(b);
+        (
+            if self.signbit(a) { -rest } else { rest },
+            i32::from_real(if is_negative { -low } else { low }),
+        )
     }
 }

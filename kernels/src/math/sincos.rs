@@ -36,7 +36,7 @@ impl<T: Real> Reduced<T> {
 
     /// Turns the remainder's sine and cosine into those of the angle.
     #[inline(always)]
-    fn rotate(self, sine: T, cosine: T) -> (T, T) {
+    pub fn rotate(self, sine: T, cosine: T) -> (T, T) {
         let is_odd = has_bit(self.quadrant, 0);
         (
             negate_by_bit(if is_odd { cosine } else { sine }, self.quadrant, 1),

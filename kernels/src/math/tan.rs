@@ -23,18 +23,29 @@ fn single(m: &Math, x: f32) -> f32 {
     let [first, second, _] = half_pi();
     let quadrant = fma(x, FRAC_2_PI, rounding_shift());
     let n = quadrant - rounding_shift::<f64>();
-    let r = fma(-n, second, fma(-n, first, x));
+    for_single(quadrant, fma(-n, second, fma(-n, first, x))) as f32
+}
+
+/// The tangent of an angle with this quadrant and remainder, to a little more than float32's precision.
+#[inline(always)]
+pub(super) fn for_single(quadrant: f64, r: f64) -> f64 {
     let sine = r * fma(r * r - 105.0, r * r, 945.0);
     let cosine = horner(r * r, &[945.0, -420.0, 15.0]);
     let (above, below) = if has_bit(quadrant, 0) { (cosine, sine) } else { (sine, cosine) };
-    negate_by_bit(above / below, quadrant, 0) as f32
+    negate_by_bit(above / below, quadrant, 0)
 }
 
 #[inline(always)]
 fn double(m: &Math, x: f64) -> f64 {
+    let tangent = of_reduced(Reduced::radians(m, x));
+    // Low words underflow for the tiniest angles, and do not keep the sign of zero.
+    if x.abs() < f64::EPSILON { x } else { tangent }
+}
+
+#[inline(always)]
+pub(super) fn of_reduced(Reduced { quadrant, remainder: r }: Reduced<f64>) -> f64 {
     const LEADING: f64 = 34459425.0;
     const COSINE_SECOND: f64 = -16216200.0;
-    let Reduced { quadrant, remainder: r } = Reduced::radians(m, x);
     let Wide { hi: z, lo } = two_product(r.hi, r.hi);
     let z_lo = fma(r.hi + r.hi, r.lo, lo);
 
@@ -46,9 +57,7 @@ fn double(m: &Math, x: f64) -> f64 {
     cosine.lo = fma(z, cosine_tail, fma(z_lo, COSINE_SECOND, cosine.lo));
 
     let (above, below) = if has_bit(quadrant, 0) { (cosine, sine) } else { (sine, cosine) };
-    let tangent = negate_by_bit((above.normalize() / below.normalize()).round(), quadrant, 0);
-    // Low words underflow for the tiniest angles, and do not keep the sign of zero.
-    if x.abs() < f64::EPSILON { x } else { tangent }
+    negate_by_bit((above.normalize() / below.normalize()).round(), quadrant, 0)
 }
 
 by_precision! {

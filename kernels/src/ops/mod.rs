@@ -74,6 +74,7 @@ pub mod power;
 pub mod rounding;
 pub mod selection;
 pub mod special;
+pub mod sycl;
 pub mod table;
 pub mod ternary;
 pub mod trigonometric;

@@ -28,9 +28,9 @@ const fn power_of_two(exponent: i64) -> f64 {
 }
 
 /// Values up to this far from 1, either way, keep every sum of squared differences in range.
-const PLAIN_REACH: f64 = power_of_two(400);
+pub(super) const PLAIN_REACH: f64 = power_of_two(400);
 /// The unit of larger values, and the reciprocal of that of smaller ones.
-const LARGE_UNIT: f64 = power_of_two(600);
+pub(super) const LARGE_UNIT: f64 = power_of_two(600);
 
 /// The sums that a run is spread over, and the elements that they take before being emptied
 /// into others. That keeps each chain of additions short.
@@ -41,12 +41,12 @@ const PIECE: usize = 16 * WAYS;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Moments {
-    count: f64,
+    pub(super) count: f64,
     /// The mean is `centre + offset`.
-    centre: f64,
-    offset: f64,
-    squares: f64,
-    unit: f64,
+    pub(super) centre: f64,
+    pub(super) offset: f64,
+    pub(super) squares: f64,
+    pub(super) unit: f64,
 }
 
 impl Moments {
@@ -79,7 +79,7 @@ impl Moments {
     }
 
     #[inline(always)]
-    fn merge(mut self, mut later: Self) -> Self {
+    pub(super) fn merge(mut self, mut later: Self) -> Self {
         if self.unit != later.unit {
             let unit = self.unit.max(later.unit);
             (self, later) = (self.in_unit(unit), later.in_unit(unit));

@@ -53,6 +53,7 @@ macro_rules! define {
 pub mod elementary;
 pub mod exact;
 pub mod special;
+pub mod sycl;
 pub mod trigonometric;
 
 pub mod accumulators;
@@ -61,16 +62,21 @@ pub mod reducers;
 
 mod literal;
 mod op;
+mod require;
 mod resolve;
 mod search;
 
 pub use literal::Conversion;
 pub use op::{CanFail, Op, Parameter, Rule, Signature};
+pub use require::require;
 pub use resolve::{Feed, Request, Resolution, Settings, check_same_kind};
 
 /// Every built-in operation.
 pub fn all() -> impl Iterator<Item = &'static Op> + Clone {
-    [exact::OPS, elementary::OPS, trigonometric::OPS, special::OPS].into_iter().flatten().copied()
+    [exact::OPS, elementary::OPS, trigonometric::OPS, special::OPS, sycl::OPS]
+        .into_iter()
+        .flatten()
+        .copied()
 }
 
 /// The built-in operation with this name or alias.

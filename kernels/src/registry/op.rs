@@ -78,6 +78,7 @@ pub struct Op {
     bounds: Bounds,
     pub(super) rule: Rule,
     pub(super) refuses_bool: bool,
+    pub(super) depends_on_width: bool,
     pub(super) short_cut: Option<ScalarShortCut>,
     pub(super) rewrite: Option<Rewrite>,
     pub(super) opcode: Option<Opcode>,
@@ -123,6 +124,7 @@ impl Op {
             },
             rule: Rule::Promote,
             refuses_bool: false,
+            depends_on_width: false,
             short_cut: None,
             rewrite: None,
             opcode: None,
@@ -153,6 +155,17 @@ impl Op {
     pub const fn refuses_bool(mut self) -> Self {
         self.refuses_bool = true;
         self
+    }
+
+    /// Makes 4-bit integers rise to 8 bits, where their results would otherwise be wrapped back to 4.
+    pub const fn depends_on_width(mut self) -> Self {
+        self.depends_on_width = true;
+        self
+    }
+
+    /// The type whose loops compute on `dtype`, if it has none of its own.
+    pub(super) fn compute_type(&self, dtype: DType) -> DType {
+        if self.depends_on_width { dtype } else { compute_type(dtype) }
     }
 
     /// Says which calls may fail, for a functor that calls `fail_if`.
@@ -201,8 +214,8 @@ impl Op {
         self
     }
 
-    /// States the strict error bounds for float32 and float64. A unary operation with such bounds
-    /// and no parameters runs on narrow floats as a table of its float64 loop.
+    /// States the strict error bounds for float32 and float64. A unary operation with such bounds,
+    /// one result and no parameters runs on narrow floats as a table of its float64 loop.
     pub const fn ulp(mut self, single: f64, double: f64) -> Self {
         (self.bounds.single, self.bounds.double) = (single, double);
         self
@@ -252,7 +265,7 @@ impl Op {
     pub fn types(&self) -> impl Iterator<Item = DType> {
         let key = self.key();
         let has_loop = move |dtype| self.loops().any(|of| self.serves(of, key, dtype));
-        let is_served = move |&dtype: &DType| has_loop(dtype) || has_loop(compute_type(dtype));
+        let is_served = move |&dtype: &DType| has_loop(dtype) || has_loop(self.compute_type(dtype));
         DType::ALL.iter().copied().filter(is_served)
     }
 
@@ -297,6 +310,7 @@ impl Op {
         self.bounds.single > CORRECTLY_ROUNDED
             && self.signature.parameters.is_empty()
             && self.signature.operands.len() == 1
+            && self.outputs() == 1
     }
 
     /// The largest error, in ULP, when the operation computes in `dtype`: 0 for integers, and 0.5

@@ -2,10 +2,7 @@
 
 use crate::element::{Complex, with_types};
 use crate::loops::ReducerKernel;
-use crate::reducers::{
-    Deviations, Extreme, IgnoringNan, IntegerProduct, Position, Product, RangedSum, ScaledProduct,
-    Sum,
-};
+use crate::reducers::*;
 
 type Complex128 = Complex<f64>;
 type ComplexInt64 = Complex<i64>;
@@ -25,6 +22,18 @@ reducers! {
     RANGED_SUM "sum for mean" = RangedSum: [f64, Complex128];
     /// Sums of squared deviations from the mean. That of float64 comes with its unit.
     DEVIATIONS "squared deviations for var or std" = Deviations: [reals];
+    /// Those with their unit, the count and the mean.
+    SPREAD "mean and squared deviations" = Spread<false>: [reals];
+    /// The same of the elements that are not NaN.
+    NAN_SPREAD "squared deviations of the numbers" = Spread<true>: [reals];
+    /// Sums of squares. That of float64 comes with its unit.
+    SQUARES "sum of squares" = Squares: [reals];
+    /// Bitwise ands.
+    BIT_AND "bitwise_and" = BitAnd: [i64];
+    /// Bitwise ors.
+    BIT_OR "bitwise_or" = BitOr: [i64];
+    /// Bitwise exclusive ors.
+    BIT_XOR "bitwise_xor" = BitXor: [i64];
     /// Running products of floats.
     RUNNING_PRODUCT "prod" = Product: [reals, Complex128];
     /// Products of floats.
@@ -48,3 +57,6 @@ pub static INTEGER_PRODUCT: &[ReducerKernel] = &[
     ReducerKernel::builtin::<i64, IntegerProduct>("prod"),
     ReducerKernel::builtin::<ComplexInt64, IntegerProduct>("prod"),
 ];
+
+/// Logarithms of running sums of exponentials.
+pub static LOG_SUM_EXP: &[ReducerKernel] = &[ReducerKernel::builtin::<f64, LogSumExp>("logsumexp")];

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Op, Rule};
 use crate::element::promotion::{
-    Casting, Fp64, OperandType, compute_type, default_type, first_holding, promote, strong_types,
+    Casting, Fp64, OperandType, default_type, first_holding, promote, strong_types,
 };
 use crate::element::{DType, Kind, complex_of, kind_of};
 use crate::error;
@@ -63,7 +63,7 @@ impl<'a> Search<'a> {
         };
         let (op, key) = (self.op, self.key);
         let loops_of = move |dtype| op.loops().filter(move |of| op.serves(of, key, dtype));
-        [dtype, compute_type(dtype)].into_iter().chain(inner_double).flat_map(loops_of)
+        [dtype, op.compute_type(dtype)].into_iter().chain(inner_double).flat_map(loops_of)
     }
 
     fn has(&self, dtype: DType) -> bool {
@@ -111,7 +111,10 @@ impl<'a> Search<'a> {
             } else {
                 real.bits() >= least_bits
             };
-            is_usual && self.has(full(real))
+            let loses_range = self.op.depends_on_width
+                && kind_of(common) == Kind::Unsigned
+                && kind_of(real) == Kind::Signed;
+            is_usual && !loses_range && self.has(full(real))
         };
         let strong = strong_types(&self.promoted);
         let arrays = strong.clone().count();

@@ -26,7 +26,8 @@ pub struct Eval {
     #[arg(allow_hyphen_values = true)]
     formula: String,
 
-    /// An input, from FILE.npy, FILE.npz:KEY, FILE.safetensors:KEY, or FILE:TYPE for raw bytes
+    /// An input, from FILE.npy, FILE.npz:KEY, FILE.safetensors:KEY, or FILE:TYPE for raw bytes; or a
+    /// number, which acts as if it were written in the formula
     #[arg(value_name = "NAME=SOURCE")]
     #[arg(value_parser = OsStringValueParser::new().try_map(Input::parse))]
     inputs: Vec<Input>,
@@ -45,13 +46,14 @@ pub struct Eval {
 }
 
 impl Eval {
-    pub fn run(self) -> Result<(), Failure> {
+    pub fn run(mut self) -> Result<(), Failure> {
         let mut names = HashSet::new();
         if let Some(Input { name, .. }) =
             self.inputs.iter().find(|input| !names.insert(&input.name))
         {
             return Err(Failure::Usage(format!("two inputs are named `{name}`")));
         }
+        self.name_numbers()?;
         let device = self.device.build()?;
         if self.explain {
             let plan = device.install(|| {
@@ -71,6 +73,22 @@ impl Eval {
         // The inputs are unmapped by now, which some systems need before a file is replaced.
         let results = device.install(|| self.with_inputs(compute))?;
         outputs.print_or_save(&results)
+    }
+
+    /// Makes each input that is a number a named part of the formula, on a line of its own.
+    fn name_numbers(&mut self) -> Result<(), Failure> {
+        let mut lines = String::new();
+        self.inputs.retain(|input| {
+            input
+                .number()
+                .inspect(|number| lines += &format!("{} = {number}\n", input.name))
+                .is_none()
+        });
+        if !lines.is_empty() {
+            Formula::parse(&self.formula).map_err(|error| self.in_formula(error))?;
+            self.formula.insert_str(0, &lines);
+        }
+        Ok(())
     }
 
     fn with_inputs<R>(

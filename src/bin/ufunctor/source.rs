@@ -35,6 +35,19 @@ impl Input {
         Ok(Self { name: name.into(), path, detail })
     }
 
+    /// The number that the source is, in a formula's spelling, unless a file has that name.
+    pub fn number(&self) -> Option<String> {
+        let text = self.path.to_str().filter(|_| self.detail.is_none() && !self.path.is_file())?;
+        Some(match (text.parse::<i128>(), text.parse::<f64>()) {
+            (Ok(integer), _) => integer.to_string(),
+            // An input could hide the names `nan` and `inf`.
+            (_, Ok(real)) => {
+                format!("{real:?}").replace("inf", "1e999").replace("NaN", "0 * 1e999")
+            }
+            _ => matches!(text, "True" | "False").then(|| text.into())?,
+        })
+    }
+
     fn load(&self, reader: &mut Reader) -> Result<Array, Failure> {
         Ok(match (&self.detail, has_format(&self.path)) {
             (Some(key), true) => reader.get(key)?,

@@ -4,8 +4,10 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::registry::{self, Parameter};
 
 use super::super::call::Call;
+use super::super::names::Module;
 use super::super::term::{Term, Value};
 use super::Table;
+use super::ufunc::Destination;
 use crate::error::counted;
 use crate::typing::untyped::{Action, NodeId, Number, Statistic};
 use crate::{Operation, Result, error};
@@ -30,15 +32,7 @@ pub fn apply(call: &mut Call, operation: Operation) -> Result<Value> {
     if outputs == 1 {
         return Ok(Value::Array(first));
     }
-    let result = |index| {
-        let node = if index == 0 {
-            first
-        } else {
-            call.add(Action::Result { index, of: outputs }, &[first])
-        };
-        Term { value: Value::Array(node), span: call.span }
-    };
-    Ok(Value::Results((0..outputs).map(result).collect(), &[]))
+    Ok(call.builder.results(first, outputs, call.span))
 }
 
 fn operands(call: &mut Call, operation: &Operation) -> Result<Vec<NodeId>> {
@@ -69,7 +63,22 @@ fn add_call(call: &mut Call, operation: Operation, operands: &[NodeId]) -> Resul
     let parameters = operation.op().signature().parameters.iter().map(read);
     let parameters = parameters.collect::<Result<_>>()?;
     let dtype = call.keyword_dtype()?;
-    Ok(call.add(Action::Call { operation, parameters, dtype }, operands))
+    let has_destination = call.module == Module::NumPy && operation.op().outputs() == 1;
+    let destination = if has_destination { Destination::read(call)? } else { None };
+    let Some(destination) = destination else {
+        return Ok(call.add(Action::Call { operation, parameters, dtype }, operands));
+    };
+    // A negative integer power is no error where it is masked out.
+    let mut operands = operands.to_vec();
+    if let (Some(mask), "pow", [_, exponent]) =
+        (destination.mask, operation.name(), &mut operands[..])
+        && !call.shape(*exponent)?.is_empty()
+    {
+        let one = call.scalar(true);
+        *exponent = call.compute("where", &[mask, *exponent, one])?;
+    }
+    let result = call.add(Action::Call { operation, parameters, dtype }, &operands);
+    Ok(destination.write(call, result))
 }
 
 fn clip(call: &mut Call) -> Result<Value> {

@@ -2,9 +2,14 @@
 
 mod creation;
 pub(super) mod elementwise;
+mod left_out;
+mod lookup;
+mod neighbours;
 mod reduction;
+pub(super) mod rows;
 mod shape;
 mod types;
+pub(super) mod ufunc;
 
 use std::collections::BTreeMap;
 
@@ -48,8 +53,16 @@ fn collect_builtins() -> BTreeMap<&'static str, Builtin> {
         let names = op.signature().aliases.iter().chain([&op.signature().name]);
         all.extend(names.map(|&name| (name, Builtin::Registered(op))));
     }
-    let tables =
-        [elementwise::TABLE, types::TABLE, creation::TABLE, shape::TABLE, reduction::TABLE];
+    let tables = [
+        elementwise::TABLE,
+        types::TABLE,
+        creation::TABLE,
+        shape::TABLE,
+        reduction::TABLE,
+        rows::TABLE,
+        lookup::TABLE,
+        neighbours::TABLE,
+    ];
     for &(names, handler) in tables.into_iter().flatten() {
         all.extend(names.split('|').map(|name| (name, Builtin::Handled(handler))));
     }
@@ -69,6 +82,9 @@ pub(super) fn exists(name: &str, operations: &[Operation]) -> bool {
 pub(super) fn check(name: &str, span: Span, operations: &[Operation]) -> Result<()> {
     if exists(name, operations) || names::dtype(name, Fp64(true)).is_some() {
         return Ok(());
+    }
+    if let Some(kind) = left_out::kind_of(name) {
+        refuse!(span, "`{name}` is left out of this library, which has no {kind}");
     }
     let own = operations.iter().map(Operation::name);
     let all: Vec<&str> = own.chain(names()).chain(names::dtypes()).collect();

@@ -7,21 +7,53 @@ use super::super::span::refuse;
 use super::super::term::{Term, Value};
 use super::{ARRAY, Table};
 use crate::Result;
+use crate::array::reindex::Reindex;
+use crate::typing::Routine;
 use crate::typing::untyped::Action;
 
-pub(super) const TABLE: Table =
-    &[("astype", astype), ("asarray|array|copy", asarray), ("view", view), ("finfo|iinfo", limits)];
+pub(super) const TABLE: Table = &[
+    ("astype", astype),
+    ("asarray|array|copy", asarray),
+    ("ascontiguousarray", ascontiguousarray),
+    ("view", view),
+    ("item", item),
+    ("finfo|iinfo", limits),
+];
 
 fn astype(call: &mut Call) -> Result<Value> {
     let (array, dtype) = (call.array(ARRAY)?, call.required_dtype()?);
     call.keyword("copy", Term::flag)?;
-    call.give(Action::Cast(Some(dtype)), &[array])
+    match call.keyword("saturate", Term::flag)? {
+        Some(true) => call.routine(Routine::Saturate(dtype), &[array]),
+        _ => call.give(Action::Cast(Some(dtype)), &[array]),
+    }
+}
+
+/// A reshape of the flattened array is row-major.
+fn ascontiguousarray(call: &mut Call) -> Result<Value> {
+    let array = asarray(call)?.into_node();
+    let mut lengths: Vec<_> = call.shape(array)?.iter().map(|&len| len as isize).collect();
+    lengths.resize(lengths.len().max(1), 1);
+    let flat = call.add(Action::View(Reindex::Reshape(vec![-1])), &[array]);
+    call.give(Action::View(Reindex::Reshape(lengths)), &[flat])
+}
+
+/// It is computed at once, so that it is a number like any that is written.
+fn item(call: &mut Call) -> Result<Value> {
+    let array = call.array(ARRAY)?;
+    Ok(Value::Number(call.builder.item(array)?.into()))
 }
 
 fn asarray(call: &mut Call) -> Result<Value> {
     let (term, dtype) = (call.required("a|obj|object")?, call.dtype()?);
     call.keyword("copy", Term::flag)?;
-    call.builder.as_array(term, dtype).map(Value::Array)
+    let array = call.builder.as_array(term, dtype)?;
+    // A copy is no view, so it can be an `out`.
+    if call.name == "copy" {
+        call.give(Action::Cast(None), &[array])
+    } else {
+        Ok(Value::Array(array))
+    }
 }
 
 fn view(call: &mut Call) -> Result<Value> {

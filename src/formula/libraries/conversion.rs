@@ -67,6 +67,13 @@ pub(super) fn to_common(call: &mut Call, terms: Vec<Term>) -> Result<Vec<NodeId>
     convert(call, terms, |_, common| common)
 }
 
+/// The common type, in which a literal becomes an array too.
+pub(super) fn to_common_arrays(call: &mut Call, terms: Vec<Term>) -> Result<Vec<NodeId>> {
+    let operands = describe_all(call, terms)?;
+    let dtype = common_type(call, &operands);
+    operands.iter().map(|operand| call.cast(operand.node, dtype)).collect()
+}
+
 /// The common type, where a bool counts as an integer.
 pub(super) fn to_numeric(call: &mut Call, terms: Vec<Term>) -> Result<Vec<NodeId>> {
     convert(call, terms, |call, common| match common {

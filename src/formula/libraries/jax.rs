@@ -45,7 +45,12 @@ pub(super) const FUNCTIONS: Table = &[
          zeros_like",
         of_array,
     ),
-    ("finfo|iinfo", builtin),
+    (
+        "diff|fliplr|flipud|moveaxis|pad|ptp|repeat|roll|rot90|swapaxes|take|take_along_axis|tile|tril|triu",
+        of_array,
+    ),
+    ("dot|matmul|outer", |call| conversion::converted(call, conversion::to_common_arrays)),
+    ("finfo|iinfo|isin", builtin),
     ("spacing", spacing),
     ("argmax|argmin|count_nonzero", index),
     ("nansum|prod|sum", |call| reduction(call, total_type)),
@@ -60,7 +65,7 @@ pub(super) const FUNCTIONS: Table = &[
     ("linspace", |call| range(call, KEYWORD_ONLY, Category::Float)),
 ];
 
-pub(super) const METHODS: Table = &[("flatten|view", builtin)];
+pub(super) const METHODS: Table = &[("flatten|item|view", builtin)];
 
 /// In 32-bit mode, Python's `float`, `int` and `complex` are the default types.
 pub(super) fn narrow_types(call: &mut Call) {

@@ -35,17 +35,22 @@ const UNCLAIMED: &str = "\
     hardsigmoid|hardswish|hardtanh|i0e|i1|i1e|invert|leaky_relu|left_shift|len|lerp|lgamma|\
     log_expit|log_ndtr|log_sigmoid|logit|logsigmoid|mish|mod|modf|nanmax|nanmin|ndtr|ndtri|\
     permute_dims|power|proj|psi|radians|relu|relu6|right_shift|rint|rsqrt|selu|sigmoid|silu|\
-    softplus|softsign|spacing|swish|tanhshrink|xlog1py|xlogy";
+    softplus|softsign|spacing|swish|tanhshrink|xlog1py|xlogy|\
+    cumulative_max|cumulative_min|layer_norm|rms_norm|vecdot|vector_norm";
 
 /// The tables that a call looks in, in order.
 fn tables(module: Module, form: Form) -> &'static [Table] {
     match (module, form) {
         (Module::Torch, Form::Operator) => &[torch::OPERATORS, torch::ELEMENTWISE],
         (Module::Torch, Form::Method) => {
-            &[torch::METHODS, torch::ELEMENTWISE, torch::REDUCTIONS, torch::ARRAYS]
+            &[torch::METHODS, torch::ELEMENTWISE, torch::REDUCTIONS, torch::ARRAYS, torch::ROWS]
         }
-        (Module::Torch, _) => &[torch::ELEMENTWISE, torch::REDUCTIONS, torch::ARRAYS],
-        (Module::TorchFunctional, _) => &[torch::FUNCTIONAL],
+        (Module::Torch, _) => &[torch::ELEMENTWISE, torch::REDUCTIONS, torch::ARRAYS, torch::ROWS],
+        (Module::TorchFunctional, _) => &[torch::FUNCTIONAL, torch::LAYERS],
+        (Module::TorchLinalg, _) => &[&[("norm|vecdot|vector_norm", functions::builtin)]],
+        (Module::Linalg, _) => {
+            &[&[("matmul|matrix_transpose|norm|outer|vecdot|vector_norm", functions::builtin)]]
+        }
         (Module::TorchSpecial, _) => &[torch::SPECIAL],
         (Module::Jax, Form::Method) => &[jax::METHODS, jax::FUNCTIONS],
         (Module::Jax, _) => &[jax::FUNCTIONS],
@@ -67,9 +72,10 @@ pub(super) fn has(module: Module, name: &str) -> bool {
     find(module, Form::Prefixed, name).is_some()
 }
 
-/// Whether some library has this function or method.
-pub(super) fn exists(name: &str) -> bool {
-    Module::ALL.iter().any(|&module| find(module, Form::Method, name).is_some())
+/// Whether some library has this name after a dot. Without one, only PyTorch's functions count.
+pub(super) fn exists(name: &str, is_dotted: bool) -> bool {
+    let has_method = |&module: &Module| find(module, Form::Method, name).is_some();
+    if is_dotted { Module::ALL.iter().any(has_method) } else { has(Module::Torch, name) }
 }
 
 /// The library that the call's prefix, keywords or arrays belong to.
@@ -81,10 +87,17 @@ fn owner(call: &Call) -> Module {
     };
     let origins = || call.positional.iter().take(deciding).filter_map(|term| term.value.origin());
     let has_keyword = call.keywords.iter().any(|(keyword, ..)| TORCH_KEYWORDS.contains(keyword));
+    let is_only_torchs = || {
+        matches!(call.form, Form::Bare | Form::Method)
+            && !functions::exists(call.name, &[])
+            && find(Module::Torch, call.form, call.name).is_some()
+    };
     match call.module {
         Module::NumPy | Module::Jax if has_keyword => Module::Torch,
+        Module::Linalg if has_keyword => Module::TorchLinalg,
         Module::NumPy if origins().any(|of| of == Origin::Torch) => Module::Torch,
         Module::NumPy if origins().any(|of| matches!(of, Origin::Jax { .. })) => Module::Jax,
+        Module::NumPy if is_only_torchs() => Module::Torch,
         named => named,
     }
 }
@@ -104,7 +117,9 @@ fn apply_in(call: &mut Call, module: Module) -> Result<Value> {
         call.form == Form::Operator && call.positional.iter().all(python::is_number);
     call.module = module;
     call.origin = match module {
-        Module::Torch | Module::TorchFunctional | Module::TorchSpecial => Some(Origin::Torch),
+        Module::Torch | Module::TorchFunctional | Module::TorchSpecial | Module::TorchLinalg => {
+            Some(Origin::Torch)
+        }
         Module::Jax => Some(Origin::Jax { is_weak: false }),
         Module::Math => Some(Origin::Python),
         _ => is_of_numbers.then_some(Origin::Python),
@@ -133,8 +148,7 @@ fn apply_in(call: &mut Call, module: Module) -> Result<Value> {
 
 /// Calls the built-in function `name` in place of the one that was written.
 fn renamed(call: &mut Call, name: &'static str) -> Result<Value> {
-    call.function = name;
-    functions::builtin(call)
+    functions::builtin(call.standing_for(name))
 }
 
 /// The position of a parameter that has none.

@@ -3,7 +3,7 @@
 use ufunctor_kernels::element::complex_of;
 
 use super::super::call::Call;
-use super::super::functions::{Table, builtin};
+use super::super::functions::{ARRAY, Table, builtin, rows};
 use super::super::span::refuse;
 use super::super::term::{Term, Value};
 use super::conversion::converted;
@@ -20,7 +20,24 @@ pub(super) const SPECIAL: Table = &[
     ("entr|erfcinv|erfinv|ndtri|round", |call| ufunc(call, true)),
     ("sinc", builtin),
     ("softplus", softplus),
+    ("softmax|log_softmax", |call| of_floats(call).and_then(|_| rows::softmax(call, None))),
+    ("logsumexp", |call| of_floats(call).and_then(|_| builtin(call))),
 ];
+
+/// Which float SciPy takes an integer for depends on the function and the version.
+fn of_floats(call: &mut Call) -> Result<()> {
+    let Some(term) = call.peek(0, ARRAY).cloned() else { return Ok(()) };
+    let (span, array) = (term.span, call.builder.array(term)?);
+    let (dtype, _) = call.builder.type_and_shape(array)?;
+    if !matches!(dtype, DType::Float16 | DType::Float32 | DType::Float64) {
+        refuse!(
+            span,
+            "SciPy's type for this of {dtype} is not the same here; cast it first, or write `{}`",
+            call.name
+        );
+    }
+    Ok(())
+}
 
 /// A ufunc takes its first loop that holds the operands, unless one has their very type.
 fn ufunc(call: &mut Call, lists_float32_first: bool) -> Result<Value> {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Assembler, Name, name};
 use crate::Result;
 use crate::array::layout::checked_len;
-use crate::ir::{Kind, Value};
+use crate::ir::{Graph, Kind, Value};
 use crate::plan::Buffer;
 use crate::plan::fuse::{Goal, Group, Grouping, Task};
 use crate::plan::tuning::BYTES_WORTH_FREEING;
@@ -22,6 +22,7 @@ pub(super) enum Reach {
 }
 
 pub(super) fn reaches(
+    graph: &Graph,
     tasks: &[Task],
     grouping: &Grouping,
     results: &[Value],
@@ -29,7 +30,7 @@ pub(super) fn reaches(
     let mut reaches: FxHashMap<_, _> = results.iter().map(|of| (name(of), Reach::Result)).collect();
     for (pass, group) in grouping.groups.iter().enumerate() {
         for (phase, (_, members)) in group.phases.iter().enumerate() {
-            for read in members.iter().flat_map(|&task| tasks[task].body.reads()) {
+            for read in members.iter().flat_map(|&task| tasks[task].body.needs(graph)) {
                 let reach = match grouping.makers.get(&read.node) {
                     None => continue,
                     Some(maker) if maker.pass < pass => Reach::Until(pass),
@@ -91,6 +92,7 @@ impl Assembler<'_> {
                 let mut reads = other.body.reads().filter(|read| name(read) == name(old));
                 let is_beside = phase.contains(&reader) && matches!(other.goal, Goal::Store(_));
                 reads.all(|read| is_beside && self.walked(read, &other.order) == written)
+                    && other.body.sources(self.graph).all(|source| name(source) != name(old))
             };
             self.reach(old) == Reach::Until(pass)
                 && (own.types[old.output], own.layout.len()) == (place.dtype, node.layout.len())

@@ -1,6 +1,7 @@
 //! From tasks and their passes to a plan: giving each value a buffer, and each phase a program.
 
 mod buffers;
+mod count;
 mod stencil;
 mod streams;
 
@@ -39,7 +40,7 @@ pub(super) fn assemble(
     grouping: &Grouping,
 ) -> Result<Plan> {
     let results = if let Goals::Results(results) = goals { &results[..] } else { &[] };
-    let reaches = reaches(&tasks, grouping, results);
+    let reaches = reaches(&graph, &tasks, grouping, results);
     let (temporaries, buffers) = Default::default();
     let mut assembler = Assembler { graph: &graph, tasks, reaches, temporaries, buffers };
     let pass = |(index, group)| assembler.pass(index, group);
@@ -53,7 +54,9 @@ pub(super) fn assemble(
     let results: Vec<ResultBuffer> = results.iter().map(result).collect::<Result<_>>()?;
 
     let Assembler { temporaries, .. } = assembler;
-    let Graph { settings, inputs, outputs, arrays, constants, parameters, .. } = graph;
+    let Graph {
+        settings, inputs, outputs, arrays, constants, parameters, depends_on_values, ..
+    } = graph;
     let mut is_needed: Vec<bool> =
         (0..arrays.len() + temporaries.len()).map(|of| of < arrays.len()).collect();
     results.iter().for_each(|result| is_needed[result.buffer] = true);
@@ -68,7 +71,7 @@ pub(super) fn assemble(
     }
     let buffers = arrays.into_iter().map(Buffer::Given).chain(temporaries).collect();
     let constants = Constants::new(&constants, parameters);
-    Ok(Plan { settings, inputs, outputs, buffers, constants, passes, results })
+    Ok(Plan { settings, inputs, outputs, buffers, constants, passes, results, depends_on_values })
 }
 
 impl Assembler<'_> {
@@ -84,6 +87,8 @@ impl Assembler<'_> {
     fn pass(&mut self, index: usize, group: &Group) -> Result<Pass> {
         if let Goal::Stencil(id, places) = &self.tasks[group.phases[0].1[0]].goal {
             return self.stencil_pass(*id, places.clone(), group.phases[0].1[0]);
+        } else if let Goal::Count(id) = self.tasks[group.phases[0].1[0]].goal {
+            return self.count_pass(id, group.phases[0].1[0]);
         } else if group.reduction.is_none() {
             self.order_for_tiles(&group.phases[0].1);
         }
@@ -146,7 +151,10 @@ impl Assembler<'_> {
             read.layout.strides.iter().map(|stride| stride.saturating_mul(unit)).collect()
         };
         let reads = all.flat_map(|task| task.body.reads());
-        let in_memory = reads.filter(|read| self.graph.nodes[read.node].kind != Kind::Counter);
+        let in_memory = reads.filter(|read| {
+            let node = &self.graph.nodes[read.node];
+            node.kind != Kind::Counter && node.source().is_none()
+        });
         let order = pair_for_tiling(&first.order, &first.shape, in_memory.map(in_bytes));
         members.iter().for_each(|&task| self.tasks[task].order = order.clone());
     }

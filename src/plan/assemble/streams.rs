@@ -111,8 +111,17 @@ impl Assembler<'_> {
         Stream::consecutive(operand, len, size)
     }
 
-    fn stream(&self, view: &Value, task: &Task, operands: &mut Operands) -> Stream {
+    pub(super) fn stream(&self, view: &Value, task: &Task, operands: &mut Operands) -> Stream {
         let (offset, elements) = self.walked(view, &task.order);
+        if let Some(of) = self.graph.nodes[view.node].source() {
+            let buffer = self.known_buffer(of).expect("an earlier pass has stored it");
+            let (source, first) =
+                (Source::Operand(operands.buffer(buffer)), of.offset * self.graph.unit(of));
+            return match self.graph.extended(view) {
+                Some(extended) => Stream::extended(source, first, elements, extended),
+                None => Stream::table(source, first + offset, elements),
+            };
+        }
         let source = match (operands.in_scratch.get(&name(view)), self.known_buffer(view)) {
             (Some(&operand), _) => match operands.all[operand] {
                 Operand::Scratch { extent: Extent::Results, .. } => Source::Operand(operand),

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::storing::Stored;
-use super::views::through;
-use crate::ir::{Graph, Kind, NodeId, StepId, Value};
+use crate::ir::{Graph, Kind, NodeId, StepId, Value, through};
 
 /// One output of one item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +76,16 @@ impl Body {
         self.items
             .iter()
             .filter_map(|item| if let Item::Read(view) = item { Some(view) } else { None })
+    }
+
+    /// What it reads through tables and extensions, so at any position.
+    pub fn sources<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = &'a Value> + Clone {
+        self.reads().filter_map(|read| graph.nodes[read.node].source())
+    }
+
+    /// All that must be computed before it.
+    pub fn needs<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = &'a Value> + Clone {
+        self.reads().chain(self.sources(graph))
     }
 
     pub fn can_fail(&self, graph: &Graph) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! 1. `storing` picks the nodes that are computed once, by a cost model. The others are computed
 //!    wherever they are needed.
-//! 2. `tasks` gives each such node a [`Body`], in which `views` has pushed every view down to what it
+//! 2. `tasks` gives each such node a [`Body`], in which every view has been pushed down to what it
 //!    reads, and orders the tasks to keep few arrays alive. `packing` adds some that save gathers.
 //! 3. `passes` puts each task into a phase of a pass. It joins an earlier one if it can.
 //!
@@ -14,7 +14,6 @@ mod packing;
 mod passes;
 mod storing;
 mod tasks;
-mod views;
 
 pub(super) use self::body::{Body, Item, Wire};
 pub(super) use self::passes::{Group, Grouping};
@@ -68,7 +67,9 @@ fn must_wait(graph: &Graph, stored: &storing::Stored, value: &Value, is_atomic: 
     }
     let body = Body::new(graph, stored, std::slice::from_ref(value), None);
     let is_stale = |read: &Value| is_old(graph, read) && !is_in_place(graph, read);
-    body.reads().any(is_stale) || is_atomic && body.can_fail(graph)
+    body.reads().any(is_stale)
+        || body.sources(graph).any(|source| is_old(graph, source))
+        || is_atomic && body.can_fail(graph)
 }
 
 /// Whether a view reads the values that an output had before the plan.

@@ -68,7 +68,8 @@ struct Grouper<'a> {
 
 pub(super) fn group(graph: &Graph, tasks: Vec<Task>, goals: &Goals) -> (Vec<Task>, Grouping) {
     let is_atomic = matches!(goals, Goals::Outputs { is_atomic: true, .. });
-    let reads_outputs = tasks.iter().flat_map(|task| task.body.reads()).any(|of| is_old(graph, of));
+    let reads_outputs =
+        tasks.iter().flat_map(|task| task.body.needs(graph)).any(|of| is_old(graph, of));
     let output_tasks = tasks.iter().filter(|task| graph.nodes[task.node()].is_leaf()).count();
     let grouping = Grouping { groups: Vec::new(), makers: FxHashMap::default() };
     let reducers = FxHashMap::default();
@@ -91,7 +92,7 @@ impl Group {
 
 impl Grouper<'_> {
     fn place(&mut self, index: usize) {
-        let seat = if self.is_stencil(index) {
+        let seat = if self.is_alone(index) {
             None
         } else {
             self.beside_reducer(index)
@@ -126,9 +127,9 @@ impl Grouper<'_> {
         matches!(&node.kind, Kind::Reduce(reduction) if reduction.yields == Yield::Running)
     }
 
-    /// A stencil has a pass to itself.
-    fn is_stencil(&self, task: usize) -> bool {
-        matches!(self.tasks[task].goal, Goal::Stencil(..))
+    /// Whether a task has a pass to itself.
+    fn is_alone(&self, task: usize) -> bool {
+        matches!(self.tasks[task].goal, Goal::Stencil(..) | Goal::Count(_))
     }
 
     /// The bytes per element that a task keeps in the cache: what it stores, or what it reduces.
@@ -137,7 +138,7 @@ impl Grouper<'_> {
             Goal::Store(places) | Goal::Stencil(_, places) => {
                 places.iter().map(|place| place.dtype.size()).sum()
             }
-            &Goal::Reduce(node, _) => {
+            &(Goal::Reduce(node, _) | Goal::Count(node)) => {
                 let reads = self.tasks[task].body.reads();
                 let is_kept = reads.clone().any(|read| self.maker(read).is_some());
                 let operands = self.graph.nodes[node].operands.iter();
@@ -206,7 +207,8 @@ impl Grouper<'_> {
 
     fn find_seat(&mut self, index: usize) -> Option<Seat> {
         let task = &self.tasks[index];
-        let needed = task.body.reads().filter_map(|read| Some(self.maker(read)?.pass)).max();
+        let needed =
+            task.body.needs(self.graph).filter_map(|read| Some(self.maker(read)?.pass)).max();
         let sibling = match task.goal {
             Goal::Reduce(_, reduction) => sibling_keys(task, reduction)
                 .filter_map(|key| self.reducers.get(&key))
@@ -253,8 +255,10 @@ impl Grouper<'_> {
         let own = if let Goal::Reduce(_, own) = task.goal { Some(own) } else { None };
         let reduction = group.reduction.or(own);
         let is_full = group.tasks().count() >= MOST_TASKS || group.phases.len() >= MOST_PHASES;
+        let is_unfinished = |source: &Value| self.maker(source).is_some_and(|of| of.pass >= pass);
         if is_full
-            || self.is_stencil(group.phases[0].1[0])
+            || task.body.sources(self.graph).any(is_unfinished)
+            || self.is_alone(group.phases[0].1[0])
             || own.is_some_and(|own| Some(own) != reduction)
         {
             return None;
@@ -326,6 +330,7 @@ impl Grouper<'_> {
             };
             !(self.is_atomic && task.can_fail(self.graph))
                 && task.body.reads().all(|read| !is_old(self.graph, read) || is_own(read))
+                && !task.body.sources(self.graph).any(|source| is_old(self.graph, source))
         };
         self.output_tasks == 1 && group.tasks().all(|task| is_safe(&self.tasks[task]))
     }

@@ -5,8 +5,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::views::through;
-use crate::ir::{Graph, Kind, Node, NodeId, Value, Yield};
+use crate::ir::{Graph, Kind, Node, NodeId, Value, Yield, through};
 use crate::plan::tuning::{
     BYTES_WORTH_FREEING, GATHER_COST, LOAD_COST, MOST_HELD, MOST_USES, PASS_COST, store_cost,
     usual_cost,
@@ -63,6 +62,10 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
     let (mut tasks, on_totals) = (1.., on_totals(graph));
     for (id, node) in graph.nodes.iter().enumerate().rev() {
         let own = std::mem::take(&mut uses[id]);
+        if let Some(source) = node.source().filter(|_| stored.needed[id] != 0) {
+            stored.is_stored[source.node] = !graph.nodes[source.node].is_leaf();
+            stored.needed[source.node] |= 1 << source.output;
+        }
         if stored.needed[id] == 0 || node.is_leaf() {
             continue;
         }
@@ -178,7 +181,8 @@ fn free_temporaries(graph: &Graph, forced: &[Value], stored: &mut Stored) {
             let bytes = own
                 .iter()
                 .fold(0, |sum: usize, &of: &NodeId| sum.saturating_add(graph.nodes[of].bytes()));
-            stored.is_stored[id] = own.len() == MOST_HELD && bytes / 2 >= node.bytes();
+            stored.is_stored[id] =
+                !node.is_leaf() && own.len() == MOST_HELD && bytes / 2 >= node.bytes();
         }
         if stored.is_stored[id] {
             own = if node.bytes() >= BYTES_WORTH_FREEING && !is_kept[id] {

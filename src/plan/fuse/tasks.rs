@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::storing::Stored;
 use super::{Body, has_no_repeats, is_in_place};
 use crate::array::layout::Dims;
-use crate::ir::{Graph, Kind, NodeId, ReduceStep, Value};
+use crate::ir::{Graph, Kind, NodeId, ReduceStep, Value, memory_order};
 use crate::plan::Goals;
 use crate::plan::sum_order::ReductionShape;
 
@@ -17,6 +17,8 @@ pub enum Goal {
     Reduce(NodeId, ReductionShape),
     /// They are in memory, and this node's stencil writes these views from them.
     Stencil(NodeId, SmallVec<[Value; 1]>),
+    /// They go to this node's bins.
+    Count(NodeId),
 }
 
 pub struct Task {
@@ -32,7 +34,7 @@ impl Task {
     pub fn node(&self) -> NodeId {
         match &self.goal {
             Goal::Store(places) | Goal::Stencil(_, places) => places[0].node,
-            Goal::Reduce(node, _) => *node,
+            Goal::Reduce(node, _) | Goal::Count(node) => *node,
         }
     }
 
@@ -141,6 +143,10 @@ impl Entries<'_> {
                     node.bytes(),
                 )
             }
+            Kind::Count(_) | Kind::Bits => {
+                let order = memory_order(node.operands.iter().map(|operand| &operand.layout));
+                self.add_task(Goal::Count(id), &node.operands, order, node.bytes())
+            }
             &Kind::Join(axis) => {
                 let (mut place, mut parts) = (graph.whole(id, 0), Vec::new());
                 for part in node.operands.iter().filter(|part| part.len() > 0) {
@@ -186,7 +192,7 @@ impl Entries<'_> {
     fn add_task(&mut self, goal: Goal, roots: &[Value], order: Dims, kept: usize) -> usize {
         let mut task = Task { goal, shape: roots[0].shape().into(), order, body: Body::default() };
         task.body = Body::new(self.graph, self.stored, roots, Some(task.node()));
-        let computed = task.body.reads().filter(|read| self.stored.has(read.node));
+        let computed = task.body.needs(self.graph).filter(|read| self.stored.has(read.node));
         let needs = computed.map(|read| self.of_node[read.node]).collect();
         self.add(Some(task), needs, kept)
     }

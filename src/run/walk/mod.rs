@@ -96,7 +96,7 @@ pub(super) unsafe fn store(
 }
 
 #[inline(always)]
-fn check(map: &Map, memory: Memory, positions: &Range<usize>) {
+pub(super) fn check(map: &Map, memory: Memory, positions: &Range<usize>) {
     if cfg!(debug_assertions) {
         let stores = map.stores.iter().map(|store| &store.stream);
         map.program.loads.iter().chain(stores).for_each(|stream| memory.check(stream, positions));

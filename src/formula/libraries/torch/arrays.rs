@@ -1,21 +1,36 @@
 //! PyTorch's functions that make, view and join tensors.
 
 use crate::array::layout::axis_index;
-use crate::array::reindex::Reindex;
+use crate::array::reindex::{Reindex, Subscript};
 use crate::formula::call::Call;
 use crate::formula::functions::{ARRAY, AXIS, Table, builtin};
 use crate::formula::libraries::conversion::{self};
 use crate::formula::libraries::promotion::{self, Category, category, literal_type};
 use crate::formula::libraries::{KEYWORD_ONLY, renamed, with_default_type};
 use crate::formula::literal::Literal;
+use crate::formula::names::{self, Module};
 use crate::formula::span::refuse;
 use crate::formula::term::{Term, Value};
 use crate::typing::untyped::Action;
+use crate::typing::{OutOfBounds, Routine};
 use crate::{DType, Result};
 
 pub const ARRAYS: Table = &[
     ("broadcast_to|finfo|full_like|iinfo|ones_like|ravel|reshape|zeros_like", builtin),
     ("concat|concatenate|stack", conversion::joined),
+    ("column_stack|dstack|hstack|vstack", stacked),
+    ("cat", |call| conversion::joined(call.standing_for("concat"))),
+    ("argwhere|fliplr|flipud|isin|moveaxis|roll|rot90|swapaxes|tile|tril|triu", builtin),
+    ("unsqueeze", |call| renamed(call, "expand_dims")),
+    ("permute", |call| {
+        call.rename_keyword("dims", "axes");
+        renamed(call, "permute_dims")
+    }),
+    ("nonzero", |call| renamed(call, "argwhere")),
+    ("repeat_interleave", |call| renamed(call, "repeat")),
+    ("diff", diff),
+    ("index_select", index_select),
+    ("gather", gather),
     ("flatten", flatten),
     ("flip", flip),
     ("squeeze", squeeze),
@@ -30,6 +45,22 @@ pub const ARRAYS: Table = &[
 /// What only a tensor has.
 pub const METHODS: Table = &[
     ("size", size),
+    ("item", builtin),
+    ("numel", |call| renamed(call, "size")),
+    ("dim", |call| renamed(call, "ndim")),
+    ("clone|contiguous|detach", |call| call.array(ARRAY).map(Value::Array)),
+    ("to|type", |call| renamed(call, "astype")),
+    ("bfloat16|bool|double|float|half|int|long|short", |call| {
+        let (array, dtype) =
+            (call.array(ARRAY)?, names::dtype_in(Module::Torch, call.name, call.builder.fp64));
+        call.give(Action::Cast(dtype), &[array])
+    }),
+    ("repeat", |call| {
+        let array = call.array(ARRAY)?;
+        call.gather_arguments();
+        let counts = call.required("repeats")?.shape()?;
+        call.routine(Routine::Tile(counts), &[array])
+    }),
     ("view", |call| if views_as_shape(call) { renamed(call, "reshape") } else { builtin(call) }),
 ];
 
@@ -52,6 +83,55 @@ fn size(call: &mut Call) -> Result<Value> {
         Some(dim) => Value::Number(Literal::Int(shape[axis_index(dim, shape.len())?].into())),
         None => Value::shape(&shape, call.span),
     })
+}
+
+/// A tensor without axes gets one before the types are promoted.
+fn stacked(call: &mut Call) -> Result<Value> {
+    let mut items = call.required("tensors")?.items()?;
+    for item in &mut items {
+        let array = call.builder.array(item.clone())?;
+        if call.shape(array)?.is_empty() {
+            item.value = call.give(Action::View(Reindex::Reshape(vec![1])), &[array])?;
+        }
+    }
+    call.positional.push_front(Term { value: Value::List(items), span: call.span });
+    conversion::joined(call)
+}
+
+/// Its ends would promote in another way.
+fn diff(call: &mut Call) -> Result<Value> {
+    if let Some(end) = call.peek(3, "prepend|append") {
+        refuse!(
+            end.span,
+            "PyTorch and NumPy give this different types; join the ends first, with `torch.cat`"
+        );
+    }
+    builtin(call)
+}
+
+fn index_select(call: &mut Call) -> Result<Value> {
+    let (array, axis, indices) =
+        (call.array(ARRAY)?, call.required("dim")?.integer()?, call.array("index")?);
+    let indices = call.add(Action::View(Reindex::Reshape(vec![-1])), &[indices]);
+    call.routine(Routine::Take { axis: Some(axis), outside: OutOfBounds::Raise }, &[array, indices])
+}
+
+/// Along the other axes, it takes as many of the first elements as there are indices.
+fn gather(call: &mut Call) -> Result<Value> {
+    let (array, dim, indices) =
+        (call.array(ARRAY)?, call.required("dim")?.integer()?, call.array("index")?);
+    let lengths = call.shape(indices)?;
+    let axis = axis_index(dim, lengths.len())?;
+    let first = |(other, &len): (usize, &usize)| Subscript::Python {
+        start: None,
+        stop: (other != axis).then_some(len as isize),
+        step: 1,
+    };
+    let part = call.add(
+        Action::View(Reindex::Subscript(lengths.iter().enumerate().map(first).collect())),
+        &[array],
+    );
+    call.routine(Routine::TakeAlongAxis { axis: Some(dim) }, &[part, indices])
 }
 
 /// Merges the axes from `start_dim` to `end_dim`.

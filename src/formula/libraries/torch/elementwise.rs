@@ -35,6 +35,19 @@ pub const ELEMENTWISE: Table = &[
     ("greater|greater_equal|less|less_equal|not_equal", comparison),
     ("multiply", |call| scaling(call, common)),
     ("divide|true_divide", |call| scaling(call, floating)),
+    ("mul", |call| scaling(call.standing_for("multiply"), common)),
+    ("div", |call| scaling(call.standing_for("divide"), floating)),
+    ("sub", |call| common(call.standing_for("subtract"))),
+    ("neg", |call| common(call.standing_for("negative"))),
+    ("eq", |call| comparison(call.standing_for("equal"))),
+    ("ne", |call| comparison(call.standing_for("not_equal"))),
+    ("lt", |call| comparison(call.standing_for("less"))),
+    ("le", |call| comparison(call.standing_for("less_equal"))),
+    ("gt", |call| comparison(call.standing_for("greater"))),
+    ("ge", |call| comparison(call.standing_for("greater_equal"))),
+    ("clamp_min", |call| common(call.standing_for("clamp"))),
+    ("clamp_max", clamp_max),
+    ("masked_fill", masked_fill),
     ("square", numeric),
     ("conj", keeping_bool),
     ("pow", pow),
@@ -47,7 +60,7 @@ pub const ELEMENTWISE: Table = &[
 ];
 
 /// The operators whose functions have other names in PyTorch.
-pub const OPERATORS: Table = &[("equal", comparison), ("bitwise_invert", common)];
+pub const OPERATORS: Table = &[("equal", comparison), ("bitwise_invert|matmul", common)];
 
 /// `torch.nn.functional`.
 pub const FUNCTIONAL: Table = &[
@@ -68,6 +81,7 @@ pub const SPECIAL: Table = &[
         floating,
     ),
     ("round", common),
+    ("softmax|log_softmax", builtin),
 ];
 
 /// A product or quotient of 16-bit floats is computed in float32, so a scalar is not rounded first.
@@ -84,6 +98,20 @@ fn scaling(call: &mut Call, otherwise: fn(&mut Call) -> Result<Value>) -> Result
     let wide =
         converted(call, |call, terms| conversion::convert(call, terms, |_, _| DType::Float32));
     call.cast(wide?.into_node(), dtype).map(Value::Array)
+}
+
+fn clamp_max(call: &mut Call) -> Result<Value> {
+    call.positional
+        .insert(call.positional.len().min(1), Term { value: Value::None, span: call.span });
+    common(call.standing_for("clamp"))
+}
+
+/// The value takes the tensor's type.
+fn masked_fill(call: &mut Call) -> Result<Value> {
+    let (x, mask, value) = (call.array(ARRAY)?, call.array("mask")?, call.array("value")?);
+    let (dtype, _) = call.builder.type_and_shape(x)?;
+    let value = call.cast(value, dtype)?;
+    call.compute("where", &[mask, value, x]).map(Value::Array)
 }
 
 /// It has no `copy` before the replacements.

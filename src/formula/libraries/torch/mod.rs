@@ -3,7 +3,9 @@
 mod arrays;
 mod elementwise;
 mod reduction;
+mod rows;
 
 pub(super) use self::arrays::{ARRAYS, METHODS, views_as_shape};
 pub(super) use self::elementwise::{ELEMENTWISE, FUNCTIONAL, OPERATORS, SPECIAL};
 pub(super) use self::reduction::REDUCTIONS;
+pub(super) use self::rows::{LAYERS, ROWS};

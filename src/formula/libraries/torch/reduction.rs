@@ -31,6 +31,7 @@ pub const REDUCTIONS: Table = &[
     ("max", |call| extreme(call, Max, Argmax, "maximum")),
     ("any", |call| truth(call, Any)),
     ("all", |call| truth(call, All)),
+    ("logsumexp", logsumexp),
     ("cumsum|cumprod", scan),
 ];
 
@@ -91,6 +92,14 @@ fn total(call: &mut Call, statistic: Statistic) -> Result<Value> {
     let is_int64 = !matches!(statistic, Mean | Nanmean) && is_integral(call, over.array)?;
     let dtype = dtype.or(is_int64.then_some(DType::Int64));
     Ok(Value::Array(over.reduce(call, statistic, keepdims, dtype)))
+}
+
+fn logsumexp(call: &mut Call) -> Result<Value> {
+    let (mut over, keepdims) = (Over::read(call)?, keepdim(call)?);
+    if is_integral(call, over.array)? {
+        over.array = call.cast(over.array, DType::Float32)?;
+    }
+    Ok(Value::Array(over.reduce(call, Logsumexp, keepdims, None)))
 }
 
 /// It corrects by one unless told otherwise, and `unbiased` may stand in the place of `dim`.

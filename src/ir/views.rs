@@ -1,15 +1,15 @@
 //! Pushing a view of an elementwise node down to one of its operands.
 
+use super::{Node, Value};
 use crate::array::layout::{Dims, Layout};
 use crate::array::reindex::merge_axes;
-use crate::ir::{Node, Value};
 
 /// The elements of `operand` that make the elements of `node` in `view`, which is not empty. There is
 /// no such view if a reshape has merged axes that the operand does not have evenly spaced.
 ///
 /// An offset in the node is a number whose digits are positions in the operand's evenly spaced runs.
 /// If no digit carries anywhere in the view, each stride changes each digit by a fixed amount.
-pub(super) fn through(node: &Node, operand: &Value, view: &Value) -> Option<Value> {
+pub(crate) fn through(node: &Node, operand: &Value, view: &Value) -> Option<Value> {
     if view.offset == 0 && view.layout.is_same(&node.layout) {
         return Some(operand.clone());
     }
