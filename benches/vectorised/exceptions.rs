@@ -59,6 +59,18 @@ pub const EXCEPTIONS: &[Exception] = &[
         isas: &[Avx512],
         reason: "nothing gives the high halves of 64-bit products",
     },
+    Exception {
+        functions: &["mul_hi", "mad_hi", "mad_sat"],
+        types: &["int64", "uint64"],
+        isas: ALL,
+        reason: "nothing gives the high halves of 64-bit products",
+    },
+    Exception {
+        functions: &["clz"],
+        types: &["int64", "uint64"],
+        isas: &[Avx2],
+        reason: "AVX2 cannot count a vector's leading zeros",
+    },
     // The rest could be vectorised.
     Exception {
         functions: &["astype"],

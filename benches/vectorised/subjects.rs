@@ -50,7 +50,7 @@ pub fn subjects() -> Vec<Subject> {
         ("floor_divide by", division::floor_divide_by_literal, &[7.0]),
         ("remainder by", division::remainder_by_literal, &[7.0]),
         ("fmod by", division::fmod_by_literal, &[7.0]),
-        ("pow", power::direct_power, &[-1.0, 0.0, 0.5, 1.0, 2.0, 3.0, 9.0]),
+        ("pow", power::direct_power, &[-4.0, -1.0, 0.0, 0.5, 1.0, 2.0, 3.0, 9.0]),
     ];
     for (function, short_cut, literals) in short_cuts {
         for &literal in literals {

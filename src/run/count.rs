@@ -25,12 +25,27 @@ pub(super) unsafe fn run(pass: &CountPass, memory: Memory, threads: &Threads) ->
             _ if pass.packs => pack_bits(pass, memory, threads),
             [_, weights] => run_as::<f64>(pass, memory, threads, |bins, indices, worker| {
                 let weights = from_raw_parts(worker.pointer(weights).cast::<f64>(), indices.len());
-                indices.iter().zip(weights).for_each(|(&bin, weight)| bins[bin as usize] += weight);
+                add_to_bins(bins, indices, |at| weights[at]);
             }),
             _ => run_as::<i64>(pass, memory, threads, |bins, indices, _| {
-                indices.iter().for_each(|&bin| bins[bin as usize] += 1);
+                add_to_bins(bins, indices, |_| 1);
             }),
         }
+    }
+}
+
+/// Taking several at a time spares most of the loop's jumps, which cost as much as the additions.
+#[inline(always)]
+fn add_to_bins<T: AddAssign>(bins: &mut [T], indices: &[i64], weight: impl Fn(usize) -> T) {
+    const GROUP: usize = 8;
+    let (groups, rest) = indices.as_chunks::<GROUP>();
+    for (number, &group) in groups.iter().enumerate() {
+        for (place, bin) in group.into_iter().enumerate() {
+            bins[bin as usize] += weight(number * GROUP + place);
+        }
+    }
+    for (place, &bin) in rest.iter().enumerate() {
+        bins[bin as usize] += weight(groups.len() * GROUP + place);
     }
 }
 

@@ -248,8 +248,11 @@ fn a_literal_operand_gives_the_same_bits() {
         case.operands.len() == 2 && !["ldexp", "pown", "rootn", "upsample"].contains(&case.name)
     };
     for case in Case::all(|dtype| is_common(dtype) && dtype != DType::Bool).filter(is_binary) {
-        let fractions: &[f64] =
-            if case.dtype.is_integer() { &[] } else { &[0.5, -0.5, -1.0, -2.0, 0.1] };
+        let fractions: &[f64] = if case.dtype.is_integer() {
+            &[]
+        } else {
+            &[0.5, -0.5, -1.0, -2.0, -7.0, 15.0, 16.0, 0.1]
+        };
         for value in [0.0, 1.0, 2.0, 3.0, 4.0, 7.0].iter().chain(fractions) {
             let filled = vector([*value; LEN]).cast(case.dtype);
             let literal =

@@ -5,6 +5,7 @@ use std::slice::from_raw_parts;
 use super::Cursor;
 use super::copy::{Grid, by_size};
 use crate::element::DType;
+use crate::isa::memory::{LINE, prefetch};
 use crate::isa::{Detected, LANES};
 use crate::search::{Key, Search};
 
@@ -88,6 +89,25 @@ impl Picking {
         }
     }
 
+    /// Whether these are enough consecutive indices to test together, all from 0 to under the length.
+    ///
+    /// # Safety
+    /// There are indices at these positions.
+    #[inline(always)]
+    unsafe fn are_plain(&self, first: usize, count: usize) -> bool {
+        if self.indices.is_repeated() || count < SHORTEST_COPIED_ROW {
+            return false;
+        }
+        let (indices, last) = (self.indices.pointer.cast::<i64>(), self.len as i64 - 1);
+        let mut signs = 0;
+        for position in first..first + count {
+            // SAFETY: the contract above.
+            let index = unsafe { indices.add(position).read_unaligned() };
+            signs |= index | last.wrapping_sub(index);
+        }
+        signs >= 0
+    }
+
     /// # Safety
     /// There are indices at these positions.
     #[inline(always)]
@@ -151,6 +171,13 @@ unsafe fn pick_as<T: Copy>(
                 start.copy_to_nonoverlapping(to.add(done).cast(), from.columns * size_of::<T>());
                 continue;
             }
+            if let [one] = pickings
+                && one.are_plain(first + done, from.columns)
+            {
+                let indices = one.indices.pointer.cast::<i64>().add(first + done);
+                pick_plainly(start, [from.stride, one.stride], indices, to.add(done), from.columns);
+                continue;
+            }
             for column in 0..from.columns {
                 let offset = displacement(pickings, first + done + column)?;
                 let element = start.wrapping_offset(offset + column as isize * from.stride);
@@ -159,6 +186,49 @@ unsafe fn pick_as<T: Copy>(
         }
     }
     Ok(())
+}
+
+/// One row of [`pick_as`], with the strides of the row and of the picked axis. It is compiled for the
+/// baseline, since gather instructions are slower than plain loads on many CPUs.
+///
+/// # Safety
+/// As for [`pick`], and the `count` indices are within bounds.
+#[inline(never)]
+unsafe fn pick_plainly<T: Copy>(
+    start: *const u8,
+    strides: [isize; 2],
+    indices: *const i64,
+    to: *mut T,
+    count: usize,
+) {
+    // SAFETY: the contract above. An index is read before the element that may overwrite it.
+    unsafe {
+        let index = |column: usize| indices.add(column).read_unaligned() as isize;
+        let copy = |column: usize, offset: isize| {
+            to.add(column)
+                .write_unaligned(start.wrapping_offset(offset).cast::<T>().read_unaligned())
+        };
+        if strides == [0, size_of::<T>() as isize] {
+            for_each_index(indices, count, |column| {
+                copy(column, index(column) * size_of::<T>() as isize)
+            });
+        } else {
+            for_each_index(indices, count, |column| {
+                copy(column, column as isize * strides[0] + index(column) * strides[1])
+            });
+        }
+    }
+}
+
+/// Visits `count` positions, and meanwhile asks for as many of the indices that follow.
+#[inline(always)]
+fn for_each_index(indices: *const i64, count: usize, mut visit: impl FnMut(usize)) {
+    const GROUP: usize = LINE / size_of::<i64>();
+    for first in (0..count / GROUP).map(|group| group * GROUP) {
+        prefetch(indices.wrapping_add(first + count).cast());
+        (first..first + GROUP).for_each(&mut visit);
+    }
+    (count - count % GROUP..count).for_each(visit);
 }
 
 /// # Safety

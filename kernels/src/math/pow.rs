@@ -3,8 +3,8 @@
 //! It is `exp(y ln |x|)`. The product can be several hundred, which magnifies the error of the
 //! logarithm as much, so the series is summed in double words up to its cubic term.
 //!
-//! The powers 1, 2, 3, -1 and 1/2 are computed directly, for any array of exponents, so that the
-//! short cuts for a scalar exponent give the same bits.
+//! Whole powers from -15 to 15 are multiplied out, and the power 1/2 is a root. That holds for any
+//! array of exponents, so that the short cuts for a scalar exponent give the same bits.
 //!
 //! | Worst measured, in ULP | float32 | float64 |
 //! |---|---|---|
@@ -13,7 +13,9 @@
 use super::Math;
 use super::coefficients::logarithm::*;
 use super::exp::{exp_wide, saturation};
-use super::generic::{at_least, is_single, pick, pick_polynomial, pick_wide};
+use super::generic::{
+    at_least, at_most, has_bit, is_single, pick, pick_polynomial, pick_wide, rounding_shift,
+};
 use super::log::plus_octaves;
 use super::octave::{Octave, or_special};
 use super::polynomial::fma;
@@ -31,12 +33,14 @@ fn pow<T: Real>(m: &Math, x: T, y: T) -> T {
     power(m, x, y, exponent(m, x, y))
 }
 
-/// The first stage: the words of `y ln |x|`.
+/// The first stage: the words of `y ln |x|`. For a small whole `y` it is the power's magnitude, marked by
+/// a low word of `MAX`. In the second stage that would make a loop too long for LLVM to unroll.
 #[inline(always)]
 pub(crate) fn exponent<T: Real>(m: &Math, x: T, y: T) -> (T, T) {
     let Wide { hi, lo } = logarithm(Octave::of(m.abs(x)));
     let product = Wide { hi: or_special(m.abs(x), hi), lo } * y;
-    (product.hi, product.lo)
+    let (whole, is_accurate) = multiplied_out(m, x, bit_masks(m.abs(y)), y < T::ZERO);
+    if is_small_whole(m, y) & is_accurate { (whole, T::MAX) } else { (product.hi, product.lo) }
 }
 
 /// The second stage.
@@ -46,6 +50,7 @@ pub(crate) fn power<T: Real>(m: &Math, x: T, y: T, (hi, lo): (T, T)) -> T {
     let saturated = at_least(hi * T::INFINITY, T::ZERO);
     let mut power = if m.abs(hi) < saturation() { n.scale(mantissa.round()) } else { saturated };
     power = if (y == T::ZERO) | (m.abs(x) == T::ONE) { T::ONE } else { power };
+    power = if (lo == T::MAX) & (m.abs(y) < T::lit(16.0)) { hi } else { power };
     power = with_sign(m, x, y, power);
     power = if y == T::ONE { x } else { power };
     power = if y == T::lit(2.0) { x * x } else { power };
@@ -56,18 +61,16 @@ pub(crate) fn power<T: Real>(m: &Math, x: T, y: T, (hi, lo): (T, T)) -> T {
 
 /// Whether `x` and the result are positive and normal, and `y` is not computed directly.
 #[inline(always)]
-pub(crate) fn is_ordinary<T: Real>(_: &Math, x: T, y: T) -> Screen {
-    let (half, one) = (top_word(T::lit(0.5)), top_word(T::ONE));
-    let (two, three) = (top_word(T::lit(2.0)), top_word(T::lit(3.0)));
+pub(crate) fn is_ordinary<T: Real>(m: &Math, x: T, y: T) -> Screen {
+    let (one, two) = (top_word(T::ONE), top_word(T::lit(2.0)));
     // The bits of a float are within a tenth of an octave of its logarithm.
     let (octave, most_octaves) =
         ((two - one) as f32, if is_single::<T>() { 124.0 } else { 1020.0 });
     let log_bound = (top_word(x).wrapping_sub(one) as f32).abs() + octave / 10.0;
     let is_normal = Screen::magnitude_below(log_bound * y.to_f64() as f32, octave * most_octaves);
-    let word = top_word(y);
-    let (from_unit, from_half) = ((word & i32::MAX) ^ one, word ^ half);
-    let from_two_or_three = (word | (two ^ three)) ^ three;
-    let mismatch = (from_unit as u32).min(from_half as u32).min(from_two_or_three as u32);
+    let capped = at_most(m.abs(y), T::lit(15.5));
+    let from_whole = top_word(m.abs(capped - m.rint(capped)));
+    let mismatch = (from_whole as u32).min((top_word(y) ^ top_word(T::lit(0.5))) as u32);
     Screen::positive_normal(x) & is_normal & Screen::positive(mismatch as i32)
 }
 
@@ -83,6 +86,56 @@ pub(crate) fn ordinary_exponent<T: Real>(_: &Math, x: T, y: T) -> (T, T) {
 pub(crate) fn ordinary_power<T: Real>(_: &Math, _: T, _: T, (hi, lo): (T, T)) -> T {
     let (mantissa, n) = exp_wide(Wide { hi, lo });
     n.scale_normal(mantissa.round())
+}
+
+/// Whether a power is [multiplied out](multiplied_out).
+#[inline(always)]
+pub(crate) fn is_small_whole<T: Real>(m: &Math, y: T) -> bool {
+    (m.rint(y) == y) & (m.abs(y) < T::lit(16.0))
+}
+
+/// For each bit of a whole number under 16, lowest first, a word that is all ones or all zeros.
+#[inline(always)]
+pub(crate) fn bit_masks<T: Real>(count: T) -> [u64; 4] {
+    let mask = |bit: u32| u64::from(has_bit(count + rounding_shift(), bit)).wrapping_neg();
+    [mask(0), mask(1), mask(2), mask(3)]
+}
+
+/// `|x|` to the power with these [`bit_masks`], or its reciprocal, by squaring. Float32 computes in float64, and that
+/// in double words. The flag is false where those are too near the ends of the range.
+#[inline(always)]
+pub(crate) fn multiplied_out<T: Real>(
+    m: &Math,
+    x: T,
+    masks: [u64; 4],
+    is_reciprocal: bool,
+) -> (T, bool) {
+    let size = m.abs(x).to_f64();
+    let factor =
+        |bit: usize| f64::from_bits(size.to_bits() & masks[bit] | 1_f64.to_bits() & !masks[bit]);
+    let [fourth, second, first] = [factor(2), factor(1), factor(0)];
+    if const { is_single::<T>() } {
+        let square = |x: f64| x * x;
+        let power = square(square(square(factor(3)) * fourth) * second) * first;
+        return (T::lit(if is_reciprocal { 1.0 / power } else { power }), true);
+    }
+    let square = |x: Wide<f64>| {
+        let head = two_product(x.hi, x.hi);
+        Wide { hi: head.hi, lo: fma(x.hi + x.hi, x.lo, head.lo) }
+    };
+    let Wide { hi, lo } =
+        square(square(two_product(factor(3), factor(3)) * fourth) * second) * first;
+    let inverse = 1.0 / hi;
+    let (head, tail) = if is_reciprocal {
+        (inverse, inverse * fma(-inverse, lo, fma(-inverse, hi, 1.0)))
+    } else {
+        (hi, lo)
+    };
+    let is_in_range = (1e-285 < hi) & (hi < 1e285);
+    (
+        T::lit(if is_in_range { head + tail } else { head }),
+        is_in_range | (size == 0.0) | !m.isfinite(size),
+    )
 }
 
 /// `pow(x, y)` from `pow(|x|, y)`.

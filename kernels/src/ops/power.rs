@@ -1,11 +1,14 @@
 //! Powers of floats and integers, and the short cuts for a scalar exponent.
 
+use std::sync::Arc;
+
 use super::arithmetic::{IdentityFunctor, ReciprocalFunctor};
 use super::ordinary::ordinary_first;
-use crate::element::{Constant, Element, Integer, with_types};
+use crate::element::{Constant, DType, Element, Integer, Real, with_types};
 use crate::functor::Functor;
 use crate::isa::LANES;
 use crate::loops::Loop;
+use crate::math::generic::at_least;
 use crate::math::{Math, pow};
 
 const NEGATIVE_POWER: &str = "Integers to negative integer powers are not allowed.";
@@ -87,6 +90,40 @@ functor! {
     [reals] |m, x: T| -> T { pow::root(m, x) }
 }
 
+/// `x` to a small whole power. It holds no flag, for which LLVM would make a copy of the loop.
+struct WholePower<T, const IS_NEGATIVE: bool> {
+    exponent: T,
+    masks: [u64; 4],
+    /// The result has the sign of `x` raised to this: -∞ for an odd power, and 1 for an even one.
+    least: T,
+}
+
+impl<T: Real, const IS_NEGATIVE: bool> Functor<T> for WholePower<T, IS_NEGATIVE> {
+    type Out = T;
+
+    #[inline(always)]
+    fn call(&self, m: &Math, x: T) -> T {
+        let (magnitude, is_accurate) = pow::multiplied_out(m, x, self.masks, IS_NEGATIVE);
+        if m.rare(!is_accurate) {
+            return Math::strict().pow(x, self.exponent);
+        }
+        m.copysign(magnitude, at_least(x, self.least))
+    }
+}
+
+fn whole_power<T: Real>(exponent: f64) -> Loop {
+    let least = if exponent % 2.0 == 0.0 { T::ONE } else { -T::INFINITY };
+    let (masks, exponent) = (pow::bit_masks(exponent.abs()), T::lit(exponent));
+    match exponent < T::ZERO {
+        true => {
+            Loop::shared::<T, _, false>(Arc::new(WholePower::<T, true> { exponent, masks, least }))
+        }
+        false => {
+            Loop::shared::<T, _, false>(Arc::new(WholePower::<T, false> { exponent, masks, least }))
+        }
+    }
+}
+
 /// The loop for a scalar exponent that needs no logarithm.
 pub fn direct_power(exponent: Constant) -> Option<Loop> {
     macro_rules! offer {
@@ -101,5 +138,14 @@ pub fn direct_power(exponent: Constant) -> Option<Loop> {
     with_types! { [integers, reals] offer!(3.0, CubeFunctor) }
     with_types! { [reals] offer!(0.5, HalfPowerFunctor) }
     with_types! { [reals] offer!(-1.0, ReciprocalFunctor) }
-    super::complex::direct_power(exponent)
+    let value = exponent.to_scalar().to_f64();
+    match exponent.dtype() {
+        DType::Float32 if pow::is_small_whole(&Math::strict(), value) => {
+            Some(whole_power::<f32>(value))
+        }
+        DType::Float64 if pow::is_small_whole(&Math::strict(), value) => {
+            Some(whole_power::<f64>(value))
+        }
+        _ => super::complex::direct_power(exponent),
+    }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::element::{DType, F8E4M3, F8E5M2, NarrowFloat, bf16, f16, round_to_odd};
 use crate::functor::Functor;
+use crate::isa::LANES;
 use crate::loops::{Kernel, Loop};
 use crate::math::Math;
 
@@ -14,10 +15,25 @@ macro_rules! look_up {
     ($($Bits:ty: $len:literal),+) => {$(
         impl Functor<$Bits> for Table<$Bits, $len> {
             type Out = $Bits;
+            const SUPPORTS_VEC: bool = true;
 
             #[inline(always)]
             fn call(&self, _: &Math, bits: $Bits) -> $Bits {
                 self.0[usize::from(bits)]
+            }
+
+            /// Joining the results into words keeps a block of them in registers.
+            #[inline(always)]
+            fn call_vec(&self, _: &Math, lanes: &[$Bits; LANES]) -> [$Bits; LANES] {
+                const PER_WORD: usize = size_of::<u64>() / size_of::<$Bits>();
+                let mut words = [0_u64; LANES / PER_WORD];
+                for (index, word) in words.iter_mut().enumerate() {
+                    for place in 0..PER_WORD {
+                        let result = self.0[usize::from(lanes[index * PER_WORD + place])];
+                        *word |= u64::from(result) << (place * <$Bits>::BITS as usize);
+                    }
+                }
+                bytemuck::cast(words)
             }
         }
     )+};
