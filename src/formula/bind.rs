@@ -110,6 +110,10 @@ impl Binder<'_, '_> {
             Step::Name => self.name(text, span)?,
             Step::Ellipsis => Value::Subscript(Subscript::Ellipsis),
             Step::Omitted => Value::None,
+            Step::Starred => {
+                let [items] = self.pop();
+                Value::Starred(items.items()?)
+            }
             Step::List(count) => Value::List(self.pop_many(*count)),
             Step::Tuple(count) => Value::Tuple(self.pop_many(*count)),
             Step::Unary(function) => match self.pop() {
@@ -134,8 +138,9 @@ impl Binder<'_, '_> {
                 operands => self.builtin(function, span, operands.into())?,
             },
             Step::Slice => {
-                let [start, stop, step] =
-                    self.pop().map(|term| term.given().map(Term::bound).transpose());
+                let [start, stop, step] = self
+                    .pop()
+                    .map(|term| self.builder.settled(term)?.given().map(Term::bound).transpose());
                 let (start, stop, step) = (start?, stop?, step?.unwrap_or(1));
                 Value::Subscript(Subscript::Python { start, stop, step })
             }
@@ -238,7 +243,13 @@ impl Binder<'_, '_> {
             refuse!(span, "the {kind} `{name}` hides the function; write `np.{name}` for that");
         }
         let values = self.pop_many(keywords.len());
-        let positional = self.pop_many(usize::from(is_dotted) + positional);
+        let spread =
+            |term: Term| if let Value::Starred(items) = term.value { items } else { vec![term] };
+        let positional = self
+            .pop_many(usize::from(is_dotted) + positional)
+            .into_iter()
+            .flat_map(spread)
+            .collect();
         let mut call = Call::new(self.builder, name, span, positional);
         let named = |(&keyword, term): (&Span, _)| (&text[keyword.range()], keyword, term);
         call.keywords = keywords.iter().zip(values).map(named).collect();

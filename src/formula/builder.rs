@@ -49,6 +49,26 @@ impl<'a> Builder<'a> {
         self.probe.item(self.graph, self.arrays, node)
     }
 
+    /// The term with each integer array that has no axes computed, where a length or a bound is wanted.
+    pub fn settled(&mut self, term: Term) -> Result<Term> {
+        let value = match term.value {
+            Value::List(items) | Value::Tuple(items) => Value::Tuple(
+                items.into_iter().map(|item| self.settled(item)).collect::<Result<_>>()?,
+            ),
+            ref value if value.is_array() => {
+                let node = self.array(term.clone())?;
+                match self.type_and_shape(node)? {
+                    (dtype, shape) if dtype.is_integer() && shape.is_empty() => {
+                        Value::Number(self.item(node)?.into())
+                    }
+                    _ => term.value,
+                }
+            }
+            other => other,
+        };
+        Ok(Term { value, span: term.span })
+    }
+
     /// All `count` results of the call that `first` is.
     pub fn results(&mut self, first: NodeId, count: usize, span: Span) -> Value {
         let result = |index| {

@@ -18,6 +18,9 @@ use crate::typing::Routine;
 use crate::typing::untyped::{Action, NodeId, Number};
 use crate::{DType, Result};
 
+/// The parameters that take lengths or counts, which may be computed from the inputs.
+const COUNTS: &str = "shape|dimensions|N|M|num|shift|pad_width|reps|bins";
+
 /// How a call is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -90,7 +93,7 @@ impl<'a, 'b> Call<'a, 'b> {
         self.give(Action::Routine(routine), operands)
     }
 
-    /// The same, for a routine with `count` results.
+    /// The same, for a routine whose results are a tuple of `count` arrays of one shape.
     pub fn results(
         &mut self,
         routine: Routine,
@@ -98,7 +101,7 @@ impl<'a, 'b> Call<'a, 'b> {
         count: usize,
     ) -> Result<Value> {
         let first = self.add(Action::Routine(routine), operands);
-        Ok(self.builder.results(first, count, self.span))
+        Ok(self.builder.results(first, count, self.span).into_tuple())
     }
 
     pub fn shape(&mut self, node: NodeId) -> Result<Dims> {
@@ -165,7 +168,8 @@ impl<'a, 'b> Call<'a, 'b> {
                 refuse!(span, "{} got `{}` twice", self.name, main_name(names));
             }
         }
-        Ok(found)
+        let is_count = is_among(main_name(names), COUNTS) || self.function == "arange";
+        found.map(|term| if is_count { self.builder.settled(term) } else { Ok(term) }).transpose()
     }
 
     /// The next argument as it was written, even if that is `None`.

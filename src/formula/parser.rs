@@ -22,6 +22,8 @@ pub(super) enum Step {
     /// An operator, with the name of its function.
     Unary(&'static str),
     Binary(&'static str),
+    /// `*items`, among a call's arguments.
+    Starred,
     List(usize),
     Tuple(usize),
     /// Takes a start, a stop and a step.
@@ -89,8 +91,8 @@ fn advice(token: &str) -> Option<&'static str> {
         "if" | "?" => "write `where(condition, a, b)`",
         "is" => "write `==` to compare",
         "=" => {
-            "write `==` to compare. Only a name can be given a value, so write `x = x + 1` for \
-                `x += 1`, and `x = where(mask, 0, x)` for `x[mask] = 0`"
+            "only a name can be given a value. Write `x = x + 1` for `x += 1`, \
+                `x = where(mask, 0, x)` for `x[mask] = 0`, and `==` to compare"
         }
         "in" => "write `isin(a, [1, 2])`",
         "for" => "operators and functions already work on every element",
@@ -110,9 +112,26 @@ pub(super) fn parse(formula: &str) -> Result<Vec<(Step, Span)>> {
         refuse!(first.span, "the formula is empty");
     }
     while parser.peek().kind != Kind::End {
+        let first = parser.peek();
         parser.statement()?;
+        let next = parser.peek();
+        let is_closed = formula[first.span.start..next.span.start].trim_end().ends_with(';');
+        let could_continue =
+            matches!(next.text, "+" | "-" | "(" | "[") && next.starts_line && !is_closed;
+        if could_continue && indentation(formula, next.span) > indentation(formula, first.span) {
+            refuse!(
+                next.span,
+                "an assignment ends with its line; to continue it, put its value in parentheses"
+            );
+        }
     }
     Ok(parser.steps)
+}
+
+/// The white space at the start of the line that `span` is on.
+fn indentation(formula: &str, span: Span) -> usize {
+    let line = formula[..span.start].rsplit('\n').next().unwrap_or_default();
+    line.len() - line.trim_start().len()
 }
 
 struct Parser<'a> {
@@ -299,6 +318,10 @@ impl<'a> Parser<'a> {
             self.take();
         } else if !keywords.is_empty() && first.kind != Kind::End {
             refuse!(first.span, "a positional argument cannot follow a keyword");
+        } else if self.accept("*") {
+            self.expression()?;
+            self.steps.push((Step::Starred, first.span));
+            return Ok(());
         }
         self.expression()
     }

@@ -49,6 +49,8 @@ pub(super) enum Value {
     Tuple(Vec<Term>),
     /// What a function with several results gives, and their names if they have any.
     Results(Vec<Term>, &'static [&'static str]),
+    /// Items that are each an argument of the call that follows.
+    Starred(Vec<Term>),
     /// A slice or `...`.
     Subscript(Subscript),
 }
@@ -95,7 +97,18 @@ impl Value {
                 let mark = |term: Term| Term { value: term.value.with_origin(origin), ..term };
                 Value::Results(all.into_iter().map(mark).collect(), fields)
             }
+            (Value::Tuple(all), Some(_)) => {
+                Value::Results(all, &[]).with_origin(origin).into_tuple()
+            }
             (other, _) => other,
+        }
+    }
+
+    /// Several results as a tuple, which is an array too where one is wanted.
+    pub fn into_tuple(self) -> Value {
+        match self {
+            Value::Results(all, _) => Value::Tuple(all),
+            other => other,
         }
     }
 
@@ -120,7 +133,7 @@ impl fmt::Display for Value {
             Value::Ufunc(operation) => write!(f, "the function {}", operation.name()),
             Value::Grid { .. } => f.write_str("a grid, which takes a subscript such as `[:2, :3]`"),
             Value::Input(_) | Value::Array(_) | Value::Foreign(..) => f.write_str("an array"),
-            Value::List(_) => f.write_str("a list"),
+            Value::List(_) | Value::Starred(_) => f.write_str("a list"),
             Value::Tuple(_) => f.write_str("a tuple"),
             Value::Results(_, [first, second]) => {
                 write!(f, "{first} and {second}; pick one with `[0]` or `.{first}`, or with `[1]`")

@@ -338,3 +338,21 @@ fn explain_prints_the_plan_and_computes_nothing() {
     );
     assert!(folder.fails(1, &["eval", "a + b", "a=a.npy", "--explain"]).contains("`b`"));
 }
+
+#[test]
+fn an_input_that_is_a_number_acts_as_a_literal() {
+    let folder = Folder::new();
+    for (formula, number, expected) in [
+        ("(a * s).itemsize, a * s", "s=0.5", "4\n[0.5 1.  1.5]\n"),
+        (" -a[s] # the last", "s=-1", "-3.0\n"),
+        ("s ** 2", "s=-3", "9\n"),
+        ("isnan(nan)", "nan=nan", "True\n"),
+        ("minimum(a, s)", "s=-inf", "[-inf -inf -inf]\n"),
+    ] {
+        assert_eq!(folder.prints(&["eval", formula, "a=a.npy", number]), expected);
+    }
+    assert!(folder.fails(1, &["eval", "", "s=1"]).contains("the formula is empty"));
+    assert!(folder.fails(1, &["eval", "s + t", "s=1"]).ends_with("  s + t\n      ^\n"));
+    fs::copy(folder.path("a.npy"), folder.path("7")).unwrap();
+    assert_eq!(folder.prints(&["eval", "s", "s=7"]), "[1. 2. 3.]\n");
+}

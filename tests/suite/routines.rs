@@ -390,6 +390,7 @@ fn bad_input_names_its_cause() {
         ("bincount([2**62])", Size, "memory"),
         ("tile(a, 2**50)", Size, "cannot allocate"),
         ("pad(a, 2**40)", Size, "too large"),
+        ("pad([1], 1, constant_values=nan)", Value, "cannot pad an array of int64"),
         ("histogram(a)[0]", Value, "must be finite"),
         ("histogram(a, [1, 0])[0]", Value, "must not fall"),
         ("digitize(a, [0, 2, 1])", Value, "only rise or only fall"),
@@ -454,11 +455,12 @@ fn named_parts_follow_python() -> Result<()> {
     let (doubling, nesting) = ("x = [x, x]\n".repeat(99), "x = [x]\n".repeat(300));
     for (text, cause) in [
         ("a; a", "name this one"),
+        ("d = a\n    - a.mean()", "ends with its line"),
         ("x =", "expected a value"),
         ("x =\n1", "expected a value"),
         ("x = 1 2", "expected an operator"),
         ("x, y, z = a", "cannot give an array of shape (2,) to 3 names"),
-        ("x = a; x += 1", "write `x = x + 1`"),
+        ("x = a; x += 1", "`x = x + 1`"),
         ("x = a; x[x > 1] = 0", "where(mask, 0, x)"),
         ("exp = 1; exp(a)", "hides the function"),
         (&format!("x = 1\n{doubling}"), "named lists"),

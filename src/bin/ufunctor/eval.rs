@@ -81,7 +81,7 @@ impl Eval {
         self.inputs.retain(|input| {
             input
                 .number()
-                .inspect(|number| lines += &format!("{} = {number}\n", input.name))
+                .inspect(|number| lines += &format!("{} = {number};\n", input.name))
                 .is_none()
         });
         if !lines.is_empty() {

@@ -18,7 +18,7 @@ pub(super) const TABLE: Table = &[
     ("zeros_like", |call| full_like(call, Some(0.0))),
     ("ones_like", |call| full_like(call, Some(1.0))),
     ("full_like", |call| full_like(call, None)),
-    ("arange", arange),
+    ("arange|range", |call| arange(call.standing_for("arange"))),
     ("linspace", linspace),
     ("indices", indices),
     ("eye", |call| {

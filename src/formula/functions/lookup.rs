@@ -150,5 +150,6 @@ fn histogram(call: &mut Call) -> Result<Value> {
     };
     let density = call.optional("density", Term::flag)?.unwrap_or(false);
     operands.extend(call.optional_array("weights")?);
-    call.results(Routine::Histogram { bins, density }, &operands, 2)
+    let counts = call.add(Action::Routine(Routine::Histogram { bins, density }), &operands);
+    Ok(call.builder.results(counts, 2, call.span))
 }

@@ -117,7 +117,7 @@ fn gradient(call: &mut Call) -> Result<Value> {
         }
     };
     let mut slopes: Vec<_> = axes.into_iter().zip(spacings).map(along).collect();
-    Ok(if slopes.len() == 1 { slopes.remove(0).value } else { Value::Results(slopes, &[]) })
+    Ok(if slopes.len() == 1 { slopes.remove(0).value } else { Value::Tuple(slopes) })
 }
 
 fn trapezoid(call: &mut Call) -> Result<Value> {

@@ -138,7 +138,7 @@ fn apply_in(call: &mut Call, module: Module) -> Result<Value> {
         None if functions::exists(name, &[]) => {
             refuse!(
                 call.span,
-                "formulas have no `{module}.{name}`; the built-in one is `np.{name}`"
+                "formulas have no `{module}.{name}`; the built-in one is `np.{name}`, with NumPy's arguments and defaults"
             )
         }
         None => refuse!(call.span, "formulas have no function `{module}.{name}`"),

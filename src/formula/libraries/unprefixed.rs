@@ -24,7 +24,8 @@ pub(super) const BARE: Table = &[
 pub(super) const METHODS: Table = &[
     ("transpose", transpose),
     ("flatten", |call| torchs_if(call, call.arguments().count() > 1)),
-    ("size|norm", |call| torchs_if(call, true)),
+    ("size|norm|softmax|log_softmax|logsumexp|logcumsumexp", |call| torchs_if(call, true)),
+    ("repeat", |call| torchs_if(call, call.positional.len() > 3)),
     ("view", |call| torchs_if(call, super::torch::views_as_shape(call))),
     ("nan_to_num", nan_to_num),
     ("where", r#where),

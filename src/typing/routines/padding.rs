@@ -1,6 +1,7 @@
 //! `pad` and `roll`, which read an array past its ends and so make no copy.
 
 use ufunctor_kernels::element::Scalar;
+use ufunctor_kernels::element::promotion::OperandType;
 use ufunctor_kernels::registry::exact;
 
 use crate::array::extended::{Ends, Span};
@@ -80,6 +81,12 @@ impl Lowering<'_> {
             Some(Lowered::Weak(fill)) => fill.to_f64().to_bits() == 0,
             None => true,
         };
+        if let Some(OperandType::Weak(fill)) = fill.map(Lowered::operand_type)
+            && x.dtype().is_integer()
+            && !fill.to_f64().is_finite()
+        {
+            bail!(Value, "cannot pad an array of {} with {fill}", x.dtype());
+        }
         let fill = self.adapt(fill.unwrap_or(&false.into()), x.dtype())?;
         if !fill.shape().is_empty() {
             bail!(

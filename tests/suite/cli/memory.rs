@@ -51,3 +51,13 @@ fn a_huge_header_is_refused_in_little_memory_and_few_words() {
         );
     }
 }
+
+#[test]
+fn a_selection_or_a_shift_that_is_reduced_takes_no_array() {
+    let folder = Folder::new();
+    io::save(folder.path("a.npy"), &Array::ones(&[24 << 20], DType::Float32).unwrap()).unwrap();
+    for formula in ["sum(a[a > 0])", "sum(roll(a, 5) * pad(diff(a), (1, 0)))", "histogram(a)[0]"] {
+        let script = format!("ulimit -d 20000; ufunctor eval '{formula}' a=a.npy --threads 1");
+        assert_eq!(folder.shell(&script), (Some(0), String::new()), "{formula}");
+    }
+}

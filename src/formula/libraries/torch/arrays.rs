@@ -37,7 +37,9 @@ pub const ARRAYS: Table = &[
     ("transpose", transpose),
     ("ones|zeros", filled),
     ("full", |call| from_literals(call, 1, "fill_value")),
-    ("asarray", |call| from_literals(call, 0, "obj")),
+    ("as_tensor|asarray|from_numpy|tensor", |call| {
+        from_literals(call.standing_for("asarray"), 0, "obj")
+    }),
     ("arange", |call| range(call, Category::Integer)),
     ("linspace", |call| range(call, Category::Float)),
 ];
@@ -48,7 +50,22 @@ pub const METHODS: Table = &[
     ("item", builtin),
     ("numel", |call| renamed(call, "size")),
     ("dim", |call| renamed(call, "ndim")),
-    ("clone|contiguous|detach", |call| call.array(ARRAY).map(Value::Array)),
+    ("clone|contiguous|cpu|detach", |call| call.array(ARRAY).map(Value::Array)),
+    ("numpy", |call| {
+        call.origin = None;
+        call.array(ARRAY).map(Value::Array)
+    }),
+    ("type_as", |call| {
+        let (array, other) = (call.array(ARRAY)?, call.array("other")?);
+        let (dtype, _) = call.builder.type_and_shape(other)?;
+        call.give(Action::Cast(Some(dtype)), &[array])
+    }),
+    ("expand_as", |call| {
+        let (array, other) = (call.array(ARRAY)?, call.array("other")?);
+        let shape = call.shape(other)?.into_vec();
+        call.give(Action::View(Reindex::Broadcast(shape)), &[array])
+    }),
+    ("expand", expand),
     ("to|type", |call| renamed(call, "astype")),
     ("bfloat16|bool|double|float|half|int|long|short", |call| {
         let (array, dtype) =
@@ -96,6 +113,18 @@ fn stacked(call: &mut Call) -> Result<Value> {
     }
     call.positional.push_front(Term { value: Value::List(items), span: call.span });
     conversion::joined(call)
+}
+
+/// A length of -1 keeps that of the tensor's own axis.
+fn expand(call: &mut Call) -> Result<Value> {
+    let array = call.array(ARRAY)?;
+    call.gather_arguments();
+    let (mut own, mut shape) = (call.shape(array)?, Vec::new());
+    for term in call.required("size")?.one_or_many().into_iter().rev() {
+        let kept = own.pop().filter(|_| term.clone().integer().is_ok_and(|len| len == -1));
+        shape.insert(0, kept.map_or_else(|| term.length(), Ok)?);
+    }
+    call.give(Action::View(Reindex::Broadcast(shape)), &[array])
 }
 
 /// Its ends would promote in another way.
