@@ -1,7 +1,17 @@
 //! Trigonometry in multiples of π, where reducing the angle is exact.
 //!
 //! Each function shares its approximation with the one in radians. An inverse one multiplies that
-//! angle, as a double word, by 1/π.
+//! angle, as a double word, by 1/π. The worst errors are near the subnormals, where low words underflow.
+//!
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `sinpi` | 0.999 at -4.644595e-39 | 0.98 at -2.109173845493638e-308 |
+//! | `cospi` | 0.91 at -0.24665928 | 0.86 at 55.24238923794207 |
+//! | `tanpi` | 0.73 at 0.24999973 | 0.98 at -2.109173845493638e-308 |
+//! | `asinpi` | 0.999 at -5.467137e-38 | 0.98 at -1.2556275631312335e-307 |
+//! | `acospi` | 0.63 at 0.7478729 | 0.64 at 0.9362473084848375 |
+//! | `atanpi` | 0.999 at 5.467137e-38 | 0.98 at -1.2556275631312335e-307 |
+//! | `atan2pi` | 0.74 at (4.48e-43, 2.2618025e-5) | 0.72 at (2.2172529198132505e-308, 0.4106479889027035) |
 
 use super::Math;
 use super::asin::{acos_wide, asin_wide};

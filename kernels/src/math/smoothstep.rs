@@ -1,6 +1,10 @@
 //! The step functions of shading languages.
 //!
 //! `smoothstep` takes its ratio and its cubic in double words, scaled so that neither leaves the range.
+//!
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `smoothstep` | 1.39 at (1393603.6, -1.7362021e25, 1.2929896e-14) | 1.09 at (0.8659939835029309, -8.005185406966022e153, -0.0) |
 
 use super::Math;
 use super::generic::binade;

@@ -1,6 +1,12 @@
 //! SYCL's other powers: with an integer exponent, of a base that is not negative, and roots.
 //!
 //! They share the two stages of `pow`. An integer of 64 bits enters the first as a double word.
+//!
+//! | Worst measured, in ULP | float32 | float64 |
+//! |---|---|---|
+//! | `pown` | 0.61 at (0.34786877, 83) | 0.63 at (1.4616321449683527, -41) |
+//! | `powr` | 0.73 at (23.104494, -27.961819) | 0.74 at (1.3407807929942597e154, -1.9972472868856816) |
+//! | `rootn` | 0.59 at (-144324980000.0, -83) | 0.63 at (1.9999996128067987, -2) |
 
 use super::Math;
 use super::octave::{Octave, or_special};
