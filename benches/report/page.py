@@ -29,6 +29,7 @@ SUITES = {
     "fresh": "Fresh steps",
     "routines": "Row functions, indexing, searching, counting and padding",
 }
+CLEAR_LOSS = 0.9
 CHARTED = ("cases", "jobs")
 EXTRAS = (
     "compiled catalogue catalogue-numpy limits examples examples-numpy"
@@ -88,12 +89,12 @@ def losses(saved: Saved) -> str:
         times = results.times(*SUITE_PARTS)
         relaxed = ratios(times, RELAXED)
         for case, ratio in sorted(ratios(times).items(), key=lambda item: item[1]):
-            if ratio < 1:
+            if ratio < CLEAR_LOSS:
                 peer = fastest(times[case])
                 error = errors.get((case.rpartition("/")[0], peer))
                 rows.append([case, peer, ratio, relaxed.get(case), error])
     text = table(["Case", "Fastest peer", "Ratio", "Relaxed", "Its error, ULP"], rows)
-    return text or "No peer is faster in any case."
+    return text or "No peer is clearly faster in any case."
 
 
 def extras(saved: Saved) -> dict[str, Times]:
