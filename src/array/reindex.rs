@@ -59,6 +59,11 @@ pub(crate) enum Reindex {
 }
 
 impl Reindex {
+    /// One entry of a subscript, on one axis.
+    pub fn along(axis: usize, entry: Subscript) -> Self {
+        Reindex::Subscript(std::iter::repeat_n(Subscript::ALL, axis).chain([entry]).collect())
+    }
+
     /// The new layout, and the offset of its first element. Both stay within the old elements.
     /// Gives `None` for a reshape that the strides do not allow.
     pub fn apply(&self, from: &Layout, size: usize) -> Result<Option<(Layout, isize)>> {

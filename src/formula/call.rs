@@ -13,6 +13,7 @@ use super::names::Module;
 use super::span::{Span, refuse};
 use super::term::{Origin, Term, Value};
 use crate::array::layout::Dims;
+use crate::array::reindex::Reindex;
 use crate::error::{counted, listed, suggestion};
 use crate::typing::Routine;
 use crate::typing::untyped::{Action, NodeId, Number};
@@ -102,6 +103,10 @@ impl<'a, 'b> Call<'a, 'b> {
     ) -> Result<Value> {
         let first = self.add(Action::Routine(routine), operands);
         Ok(self.builder.results(first, count, self.span).into_tuple())
+    }
+
+    pub fn flat(&mut self, array: NodeId) -> NodeId {
+        self.add(Action::View(Reindex::Reshape(vec![-1])), &[array])
     }
 
     pub fn shape(&mut self, node: NodeId) -> Result<Dims> {

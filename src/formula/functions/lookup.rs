@@ -5,7 +5,6 @@ use super::super::literal::Literal;
 use super::super::span::refuse;
 use super::super::term::{Term, Value};
 use super::{ARRAY, AXIS, Table, elementwise};
-use crate::array::reindex::Reindex;
 use crate::typing::untyped::{Action, NodeId};
 use crate::typing::{Bins, OutOfBounds, Routine};
 use crate::{Result, Side};
@@ -20,7 +19,7 @@ pub(super) const TABLE: Table = &[
     ("compress", compress),
     ("extract", |call| {
         let (condition, array) = (call.array("condition")?, call.array("arr")?);
-        let condition = flat(call, condition);
+        let condition = call.flat(condition);
         call.routine(Routine::Compress { axis: None }, &[condition, array])
     }),
     ("nonzero", |call| call.array(ARRAY).and_then(|array| nonzero(call, array))),
@@ -30,7 +29,7 @@ pub(super) const TABLE: Table = &[
     }),
     ("flatnonzero", |call| {
         let array = call.array(ARRAY)?;
-        let array = flat(call, array);
+        let array = call.flat(array);
         call.routine(Routine::Nonzero, &[array])
     }),
     ("argwhere", |call| {
@@ -71,10 +70,6 @@ pub(super) const TABLE: Table = &[
     }),
     ("histogram", histogram),
 ];
-
-fn flat(call: &mut Call, array: NodeId) -> NodeId {
-    call.add(Action::View(Reindex::Reshape(vec![-1])), &[array])
-}
 
 fn take(call: &mut Call) -> Result<Value> {
     use OutOfBounds::*;

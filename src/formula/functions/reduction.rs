@@ -144,7 +144,7 @@ fn scan(call: &mut Call, statistic: Statistic) -> Result<Value> {
         (call.array(ARRAY)?, call.optional(AXIS, Term::integer)?, dtype(call, statistic)?);
     // NumPy's older names flatten, where the standard's ask for an axis.
     if axis.is_none() && matches!(call.name, "cumsum" | "cumprod" | "nancumsum" | "nancumprod") {
-        array = call.add(Action::View(Reindex::Reshape(vec![-1])), &[array]);
+        array = call.flat(array);
     }
     let running = call.add(Action::Scan { statistic, axis, dtype }, &[array]);
     if !matches!(statistic, Sum | Prod)

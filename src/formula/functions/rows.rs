@@ -73,6 +73,12 @@ pub fn normalise(call: &mut Call, has_shape: bool) -> Result<Value> {
     call.routine(Routine::LayerNorm { axes, eps }, &[array, weight, bias])
 }
 
+/// The order of a norm, unless it is left out or is Frobenius's, which means the same.
+pub fn order(call: &mut Call, name: &'static str) -> Result<Option<Term>> {
+    let is_frobenius = |ord: &Term| matches!(&ord.value, Value::Text(name) if name == "fro");
+    Ok(call.optional(name, Ok)?.filter(|ord| !is_frobenius(ord)))
+}
+
 pub fn give_norm(
     call: &mut Call,
     array: NodeId,
@@ -98,9 +104,8 @@ fn vector_norm(call: &mut Call) -> Result<Value> {
 /// `linalg.norm`, where that is a norm of the elements as one vector.
 fn norm(call: &mut Call) -> Result<Value> {
     let (array, ord, axes) =
-        (call.array(ARRAY)?, call.optional("ord", Ok)?, call.optional(AXIS, Term::integers)?);
+        (call.array(ARRAY)?, order(call, "ord")?, call.optional(AXIS, Term::integers)?);
     let keepdims = call.optional(KEEPDIMS, Term::flag)?.unwrap_or(false);
-    let ord = ord.filter(|ord| !matches!(&ord.value, Value::Text(name) if name == "fro"));
     if let Some(ord) = &ord
         && axes
             .as_ref()

@@ -174,9 +174,8 @@ fn split(call: &mut Call) -> Result<Value> {
             stop: cuts.get(index).copied(),
             step: 1,
         };
-        let entries = std::iter::repeat_n(Subscript::ALL, axis).chain([slice]).collect();
         Term {
-            value: Value::Array(call.add(Action::View(Reindex::Subscript(entries)), &[array])),
+            value: Value::Array(call.add(Action::View(Reindex::along(axis, slice)), &[array])),
             span: call.span,
         }
     };
@@ -190,9 +189,9 @@ fn measure(call: &mut Call, of_shape: fn(&[usize]) -> usize) -> Result<Value> {
 
 fn len(call: &mut Call) -> Result<Value> {
     let term = call.required("a")?;
-    let len = match &term.value {
-        Value::List(items) | Value::Tuple(items) | Value::Results(items, _) => items.len(),
-        _ => {
+    let len = match term.value.items() {
+        Some(items) => items.len(),
+        None => {
             let array = call.builder.array(term.clone())?;
             match call.builder.type_and_shape(array)?.1.first() {
                 Some(&len) => len,

@@ -34,7 +34,7 @@ fn ascontiguousarray(call: &mut Call) -> Result<Value> {
     let array = asarray(call)?.into_node();
     let mut lengths: Vec<_> = call.shape(array)?.iter().map(|&len| len as isize).collect();
     lengths.resize(lengths.len().max(1), 1);
-    let flat = call.add(Action::View(Reindex::Reshape(vec![-1])), &[array]);
+    let flat = call.flat(array);
     call.give(Action::View(Reindex::Reshape(lengths)), &[flat])
 }
 

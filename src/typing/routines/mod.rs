@@ -270,10 +270,8 @@ impl Lowering<'_> {
         self.reshaped(value, &[value.len()])
     }
 
-    /// One entry of a subscript, on one axis.
     fn along(&mut self, value: &Value, axis: usize, entry: Subscript) -> Result<Value> {
-        let entries = std::iter::repeat_n(Subscript::ALL, axis).chain([entry]).collect();
-        self.graph.view(value, &Reindex::Subscript(entries))
+        self.graph.view(value, &Reindex::along(axis, entry))
     }
 
     /// Python's `start:stop` on one axis, where a stop of 0 is the end.

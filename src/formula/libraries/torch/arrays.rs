@@ -141,7 +141,7 @@ fn diff(call: &mut Call) -> Result<Value> {
 fn index_select(call: &mut Call) -> Result<Value> {
     let (array, axis, indices) =
         (call.array(ARRAY)?, call.required("dim")?.integer()?, call.array("index")?);
-    let indices = call.add(Action::View(Reindex::Reshape(vec![-1])), &[indices]);
+    let indices = call.flat(indices);
     call.routine(Routine::Take { axis: Some(axis), outside: OutOfBounds::Raise }, &[array, indices])
 }
 

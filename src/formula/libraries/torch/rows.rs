@@ -31,8 +31,7 @@ fn softmax(call: &mut Call) -> Result<Value> {
 
 /// It takes the elements as one vector, whatever their axes.
 fn norm(call: &mut Call) -> Result<Value> {
-    let (array, ord) = (call.array(ARRAY)?, call.optional("p", Ok)?);
-    let ord = ord.filter(|ord| !matches!(&ord.value, Value::Text(name) if name == "fro"));
+    let (array, ord) = (call.array(ARRAY)?, rows::order(call, "p")?);
     let axes = call.optional(AXIS, Term::integers)?.filter(|axes| !axes.is_empty());
     let keepdims = call.optional(KEEPDIMS, Term::flag)?.unwrap_or(false);
     rows::give_norm(call, array, ord.map(Term::real).transpose()?, axes, keepdims)
