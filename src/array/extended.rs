@@ -3,11 +3,16 @@
 //! An element is named by its offset in a dense array of the extended shape. Along each axis, its index
 //! falls in a piece: a stretch in which the source's index rises, falls or stays, or there is none.
 
+use std::mem::MaybeUninit;
+
 use ufunctor_kernels::isa::Detected;
 use ufunctor_kernels::loops::copy::{self, Grid};
 
 use super::layout::Dims;
 use super::strided::Strided;
+
+/// The most bytes that are put together at once, from elements that are not consecutive.
+const PIECE_BYTES: usize = 512;
 
 /// What lies past the ends of `a b c d`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,10 +74,18 @@ impl Axis {
         let (own, within) =
             if self.cell == 1 { (index, 0) } else { (index / self.cell, index % self.cell) };
         let (wanted, len) = (own + self.first, self.source_len);
-        let periodic = |period: isize, rising: isize, mirror: isize| match wanted.rem_euclid(period)
-        {
-            phase if phase < rising => (Some(phase), 1, own - phase..own - phase + rising),
-            phase => (Some(mirror - phase), -1, own - phase + rising..own - phase + period),
+        let periodic = |period: isize, rising: isize, mirror: isize| {
+            // Most indices are within one period of the ends, which spares a division.
+            let phase = match wanted {
+                _ if (-period..0).contains(&wanted) => wanted + period,
+                _ if (0..period).contains(&wanted) => wanted,
+                _ if (0..period).contains(&(wanted - period)) => wanted - period,
+                _ => wanted.rem_euclid(period),
+            };
+            match phase < rising {
+                true => (Some(phase), 1, own - phase..own - phase + rising),
+                false => (Some(mirror - phase), -1, own - phase + rising..own - phase + period),
+            }
         };
         let (source, direction, mut cells) = match ends {
             _ if (0..len).contains(&wanted) => (Some(wanted), 1, -self.first..len - self.first),
@@ -147,30 +160,64 @@ impl Extended {
         (start, len): (usize, usize),
         room: *mut u8,
     ) -> *mut u8 {
-        let (size, mut found) = (walk.size, room);
+        let mut found = room;
+        // SAFETY: the contract above, and each piece has its place in the room.
+        unsafe {
+            self.for_each_piece(cpu, source, walk, (start, len), |from, offset, bytes| {
+                match bytes == len * walk.size && bytes > PIECE_BYTES {
+                    true => found = from.cast_mut(),
+                    false => from.copy_to_nonoverlapping(room.add(offset), bytes),
+                }
+            });
+        }
+        found
+    }
+
+    /// Gives `put` the elements of `walk` from `start` on, piece by piece: where a piece's bytes are, how
+    /// many come before them, and their count. A piece of more than [`PIECE_BYTES`] lies in the source,
+    /// and any other lasts only for the call.
+    ///
+    /// # Safety
+    /// As for [`fetch`](Self::fetch), but for the room.
+    #[inline(always)]
+    pub unsafe fn for_each_piece(
+        &self,
+        cpu: Detected,
+        source: *mut u8,
+        walk: &Strided,
+        (start, len): (usize, usize),
+        mut put: impl FnMut(*const u8, usize, usize),
+    ) {
+        static ZEROS: [u8; PIECE_BYTES] = [0; _];
+        let (size, mut gathered) = (walk.size, MaybeUninit::<[u8; PIECE_BYTES]>::uninit());
         let first = std::ptr::null_mut::<u8>().wrapping_offset(self.offset);
+        let most = PIECE_BYTES >> size.ilog2();
         walk.for_each_grid(first, start, len, |grid, mut done| {
-            self.for_each_run(grid, |offset, stride, count| {
-                let to = room.wrapping_add(done * size);
-                done += count;
-                // SAFETY: a run is elements of the source, and has its place in the room.
-                unsafe {
-                    match offset.map(|offset| source.wrapping_offset(offset)) {
-                        Some(from) if stride == size as isize && count == len => found = from,
-                        Some(from) if stride == size as isize || count == 1 => {
-                            to.copy_from_nonoverlapping(from, count * size)
-                        }
+            self.for_each_run(grid, |offset, stride, mut left| {
+                let mut from = offset.map(|offset| source.wrapping_offset(offset));
+                let is_consecutive = from.is_some() && (stride == size as isize || left == 1);
+                while left > 0 {
+                    let count = if is_consecutive { left } else { left.min(most) };
+                    let piece = match from {
+                        Some(from) if is_consecutive => from,
                         Some(pointer) => {
                             let run =
                                 Grid { pointer, rows: 1, columns: count, row_stride: 0, stride };
-                            copy::gather(cpu, &run, to, size)
+                            // SAFETY: a run is elements of the source, and this many fit.
+                            unsafe {
+                                copy::gather_row(cpu, &run, gathered.as_mut_ptr().cast(), size)
+                            };
+                            gathered.as_ptr().cast()
                         }
-                        None => to.write_bytes(0, count * size),
-                    }
+                        None => ZEROS.as_ptr(),
+                    };
+                    put(piece, done * size, count * size);
+                    from =
+                        from.map(|from| from.wrapping_offset(stride.wrapping_mul(count as isize)));
+                    (done, left) = (done + count, left - count);
                 }
             });
         });
-        found
     }
 
     /// Cuts a grid of offsets into evenly spaced runs, and gives the source's byte offset, stride and

@@ -34,6 +34,14 @@ pub(crate) struct PickedAxis {
     pub origin: Origin,
 }
 
+impl PickedAxis {
+    /// What is added to a negative index.
+    pub fn wrap(&self) -> i64 {
+        let is_unsigned = matches!(self.origin, Origin::Given { is_unsigned: true, .. });
+        if is_unsigned { 0 } else { self.len as i64 }
+    }
+}
+
 /// Where indices come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {

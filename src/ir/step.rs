@@ -16,6 +16,8 @@ pub(crate) type Identity = SmallVec<[u64; 4]>;
 
 pub(super) type Key = (&'static str, Identity, Option<Opcode>, SmallVec<[DType; 8]>);
 
+const COPY: &str = "copy";
+
 #[derive(Clone)]
 pub(crate) struct Step {
     pub name: &'static str,
@@ -37,6 +39,10 @@ impl Step {
         Self { name, kernel, opcode, on_parts: false, lookup, cost: Cost::Cheap, can_fail: false }
     }
 
+    pub fn is_copy(&self) -> bool {
+        self.name == COPY && self.cost == Cost::Cheap
+    }
+
     pub fn output_size(&self, output: usize) -> usize {
         self.kernel.outputs()[output].size() << usize::from(self.on_parts)
     }
@@ -51,7 +57,7 @@ pub(super) const fn bits_of_size(size: usize) -> DType {
 /// The step that copies elements of `size` bytes.
 pub(crate) fn copy_step(size: usize, target: Target) -> Step {
     let identity = exact::positive.exact_loop(&[bits_of_size(size)]);
-    Step::cheap("copy", identity.expect("every integer type has one").kernel(target, &[]))
+    Step::cheap(COPY, identity.expect("every integer type has one").kernel(target, &[]))
 }
 
 /// Roughly how long a step takes. `plan/tuning` has the figures.

@@ -1,7 +1,7 @@
 //! A program with its stores, and the choice of how to walk them.
 
 use super::tuning::{BYTES_WORTH_BYPASSING, MOST_CONTIGUOUS_SLOTS, is_row_worth_blocks};
-use super::{Call, Chain, Pattern, Program, Rows, Source, Stream, Tiles};
+use super::{Call, Chain, Pattern, Program, Rows, Runs, Source, Stream, Tiles};
 
 /// Stores one element of each of a program's results per position.
 pub struct Map {
@@ -28,6 +28,8 @@ pub struct Store {
 pub enum Walk {
     /// One call on consecutive elements, which needs no scratch and no blocks.
     Contiguous,
+    /// Runs of elements, copied from where they lie to where they belong.
+    Runs(Runs),
     /// Row by row, where every operand is consecutive or constant along a row.
     Rows(Rows),
     /// In tiles, for loads that are consecutive down the columns.
@@ -64,6 +66,8 @@ impl Map {
         let mut scratch_bytes = program.scratch_bytes;
         let walk = if is_one_contiguous_call(&program, &stores) {
             Walk::Contiguous
+        } else if let Some(runs) = Runs::new(&program, &stores) {
+            Walk::Runs(runs)
         } else if let Some(tiles) = Tiles::new(&program.loads, len, &mut scratch_bytes) {
             Walk::Tiles(tiles)
         } else {

@@ -145,12 +145,14 @@ fn each_walk_is_chosen_where_it_suits() {
         with_plan(text, shapes, |plan| match maps(&plan.passes[0])[0].walk {
             Walk::Contiguous => "contiguous",
             Walk::Rows(_) => "rows",
+            Walk::Runs(_) => "runs",
             Walk::Tiles(_) => "tiles",
             Walk::General => "general",
         })
     };
     assert_eq!(walk("exp(a)", &[&[256, 256]]), "contiguous");
     assert_eq!(walk("a * b", &[&[256, 256], &[256, 1]]), "rows");
+    assert_eq!(walk("roll(a, 1, 1)", &[&[256, 256]]), "runs");
     assert_eq!(walk("a + a.T", &[&[256, 256]]), "tiles");
     assert_eq!(walk("exp(a[::2])", &[&[999]]), "general");
 }

@@ -126,6 +126,8 @@ pub fn is_row_worth_blocks(row: usize) -> bool {
 
 /// The shortest row of whole lanes that is worth taking by itself to save one operand's gather.
 pub const SHORTEST_ROW: usize = 96;
+/// A gathered row of this size is worth finding and copying by itself.
+pub const SHORTEST_GATHERED_ROW_BYTES: usize = 32;
 /// Threads take whole rows, so longer ones could leave some idle.
 pub const LONGEST_ROW: usize = 8192;
 

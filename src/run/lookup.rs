@@ -7,7 +7,7 @@ use ufunctor_kernels::loops::lookup::{Picking, pick, search};
 
 use crate::ir::{Lookup, Origin, PickedAxis};
 use crate::plan::{Program, Step};
-use crate::{Result, error};
+use crate::{Error, Result, error};
 
 /// What the load of a table leaves in its home: where its stream starts, and the positions in hand.
 #[derive(Clone, Copy)]
@@ -66,12 +66,9 @@ unsafe fn gather(
     let (table, indices) = (step.inputs()[0] as usize, &step.inputs()[1..]);
     let (elements, to) =
         (&program.loads[table].elements, cursors[step.outputs()[0] as usize].pointer);
-    let is_unsigned =
-        |axis: &PickedAxis| matches!(axis.origin, Origin::Given { is_unsigned: true, .. });
     let mut pickings = SmallVec::<[Picking; 2]>::new();
     for (axis @ &PickedAxis { len, stride, .. }, &slot) in axes.iter().zip(indices) {
-        let wrap = if is_unsigned(axis) { 0 } else { len as i64 };
-        pickings.push(Picking { len, stride, wrap, indices: cursors[slot as usize] });
+        pickings.push(Picking { len, stride, wrap: axis.wrap(), indices: cursors[slot as usize] });
     }
     // SAFETY: the contract above.
     let TableBlock { base, start, len } =
@@ -82,12 +79,7 @@ unsafe fn gather(
         outcome =
             outcome.and(unsafe { pick(cpu, grid, (&pickings, done), to.add(done * size), size) });
     });
-    outcome.map_err(|(which, index)| {
-        let (of, len) = (&axes[which], axes[which].len);
-        let Origin::Given { axis, .. } = of.origin else { unreachable!("it is within bounds") };
-        let index = if is_unsigned(of) { i128::from(index as u64) } else { index.into() };
-        error!(Shape, "index {index} is out of bounds for axis {axis} with size {len}")
-    })?;
+    outcome.map_err(|(which, index)| out_of_bounds(&axes[which], index))?;
     // Loads pad with the first element of the last lanes, so this does too.
     let first_of_last = padded - ufunctor_kernels::isa::LANES;
     for lane in len..padded {
@@ -95,4 +87,13 @@ unsafe fn gather(
         unsafe { to.add(lane * size).copy_from_nonoverlapping(to.add(first_of_last * size), size) };
     }
     Ok(())
+}
+
+#[cold]
+pub(super) fn out_of_bounds(of: &PickedAxis, index: i64) -> Error {
+    let Origin::Given { axis, is_unsigned } = of.origin else {
+        unreachable!("it is within bounds")
+    };
+    let index = if is_unsigned { i128::from(index as u64) } else { index.into() };
+    error!(Shape, "index {index} is out of bounds for axis {axis} with size {}", of.len)
 }

@@ -72,6 +72,24 @@ pub unsafe fn gather(cpu: Detected, from: &Grid, to: *mut u8, size: usize) {
     by_size!(size, T => cpu.run(#[inline(always)] |_| unsafe { gather_as::<T>(*from, to.cast()) }))
 }
 
+/// [`gather`] for one row, which is often too short to repay finding a vector loop.
+///
+/// # Safety
+/// As for [`gather`].
+#[inline(always)]
+pub unsafe fn gather_row(cpu: Detected, from: &Grid, to: *mut u8, size: usize) {
+    const SHORTEST_VECTORISED: usize = 8;
+    // SAFETY: the contract above.
+    unsafe {
+        if from.columns >= SHORTEST_VECTORISED {
+            return gather(cpu, from, to, size);
+        }
+        by_size!(size, T => (0..from.columns).for_each(|column| {
+            to.cast::<T>().add(column).write_unaligned(from.at::<T>(0, column).read_unaligned())
+        }))
+    }
+}
+
 /// # Safety
 /// As for [`gather`], on elements of the size of `T`.
 #[inline(always)]

@@ -3,6 +3,7 @@
 pub(super) mod contiguous;
 mod general;
 mod rows;
+mod runs;
 mod tiles;
 
 use std::ops::Range;
@@ -77,6 +78,10 @@ pub(super) unsafe fn store(
         return unsafe { contiguous::store(map, memory, positions) };
     }
     check(map, memory, &positions);
+    if let Walk::Runs(runs) = map.walk {
+        // SAFETY: the contract above.
+        return unsafe { runs::store(map, runs, memory, positions) };
+    }
     worker.bind(memory);
     let is_whole_rows =
         |len: usize| positions.start.is_multiple_of(len) && positions.end.is_multiple_of(len);
