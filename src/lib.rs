@@ -87,7 +87,9 @@ pub use typing::{
 pub use ufunctor_kernels::LdexpFunctor;
 pub use ufunctor_kernels::element::limits::{FloatInfo, IntInfo};
 pub use ufunctor_kernels::element::promotion::Casting;
-pub use ufunctor_kernels::element::{DType, Element, F8E4M3, F8E5M2, I4, Integer, U4};
+pub use ufunctor_kernels::element::{
+    DType, Element, F4E2M1, F6E2M3, F6E3M2, F8E4M3, F8E5M2, F8E5M3, F8E8M0, I4, Integer, U4,
+};
 pub use ufunctor_kernels::error::{Error, ErrorKind, Result};
 pub use ufunctor_kernels::functor::{Elements, Functor};
 pub use ufunctor_kernels::isa::{Isa, LANES};

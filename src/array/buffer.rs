@@ -194,3 +194,23 @@ impl Drop for Buffer {
         }
     }
 }
+
+/// Whether the system would grant this much memory now. No page is touched.
+pub(crate) fn can_allocate(bytes: usize) -> bool {
+    let is_granted = || {
+        let mut trial = Vec::<u8>::new();
+        let outcome = trial.try_reserve_exact(bytes);
+        std::hint::black_box(trial);
+        outcome.is_ok()
+    };
+    is_granted() || {
+        cache::release();
+        is_granted()
+    }
+}
+
+/// Whether this is a small part of the memory that could be had, so that holding it starves nothing.
+pub(crate) fn is_affordable(bytes: usize) -> bool {
+    const SMALL: usize = 1 << 20;
+    bytes <= SMALL || can_allocate(bytes.saturating_mul(8))
+}

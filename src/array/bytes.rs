@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ufunctor_kernels::isa::Detected;
 
 use super::layout::{Layout, Tuple, checked_len};
+use super::packing::{self, Packer};
 use super::{Array, ArrayBase, ArrayView, Borrowed, Buffer, Owned, Raw};
 use crate::{DType, I4, Result, U4, bail, error};
 
@@ -15,8 +16,24 @@ fn packed_len(dtype: DType, len: usize) -> usize {
     if is_packed(dtype) { unpacked.div_ceil(2) } else { unpacked }
 }
 
-pub(crate) fn is_packed(dtype: DType) -> bool {
+fn is_packed(dtype: DType) -> bool {
     dtype.component().bits() == 4
+}
+
+/// The bits that each byte of an element takes as raw bytes.
+pub(crate) fn raw_bits(dtype: DType) -> u32 {
+    dtype.component().bits().min(8)
+}
+
+/// Turns any bytes into elements, as an array holds them.
+pub(crate) fn make_valid(bytes: &mut [u8], dtype: DType) {
+    let all = bytes.iter_mut();
+    match dtype.component() {
+        DType::Bool => all.for_each(|byte| *byte = (*byte != 0).into()),
+        DType::Int4 => all.for_each(|byte| *byte = I4::wrapping_new(*byte as i8).get() as u8),
+        DType::Uint4 => all.for_each(|byte| *byte = U4::wrapping_new(*byte).get()),
+        _ => {}
+    }
 }
 
 /// Describes `bytes` as an array, or says why they cannot be used where they lie.
@@ -62,24 +79,30 @@ impl Array {
         dtype: DType,
         shape: &[usize],
     ) -> Result<Self> {
-        // Once shared, the owner neither moves nor is touched again, so its bytes stay borrowed.
         let owner = Arc::new(bytes);
-        let bytes = (*owner).as_ref();
-        match in_place(bytes, dtype, shape)? {
-            Ok(raw) => Ok(Self { raw, storage: Owned(Arc::new(Buffer::foreign(owner))) }),
-            Err(_) => Self::unpack(bytes, dtype, shape),
+        match Self::over_shared(&owner, dtype, shape)? {
+            Some(array) => Ok(array),
+            None => Self::unpack((*owner).as_ref(), dtype, shape),
         }
+    }
+
+    /// [`from_bytes`](Self::from_bytes), unless that would copy.
+    pub(crate) fn over_shared(
+        owner: &Arc<impl AsRef<[u8]> + Send + Sync + 'static>,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Option<Self>> {
+        // Once shared, the owner neither moves nor is touched again, so its bytes stay borrowed.
+        let raw = in_place((**owner).as_ref(), dtype, shape)?.ok();
+        Ok(raw.map(|raw| Self { raw, storage: Owned(Arc::new(Buffer::foreign(owner.clone()))) }))
     }
 
     fn unpack(bytes: &[u8], dtype: DType, shape: &[usize]) -> Result<Self> {
         Self::from_filled_bytes(dtype, shape, |elements| {
-            if !is_packed(dtype) {
-                elements.copy_from_slice(bytes);
-                return Ok(());
+            match is_packed(dtype) {
+                true => packing::unpack(bytes, raw_bits(dtype), elements),
+                false => elements.copy_from_slice(bytes),
             }
-            let (pairs, last) = elements.as_chunks_mut::<2>();
-            pairs.iter_mut().zip(bytes).for_each(|(pair, &byte)| *pair = [byte, byte >> 4]);
-            last.iter_mut().zip(bytes.last()).for_each(|(element, &byte)| *element = byte);
             Ok(())
         })
     }
@@ -97,14 +120,26 @@ impl Array {
             std::slice::from_raw_parts_mut(array.raw.pointer, array.len() * dtype.size())
         };
         fill(bytes)?;
-        let all = bytes.iter_mut();
-        match dtype.component() {
-            DType::Bool => all.for_each(|byte| *byte = (*byte != 0).into()),
-            DType::Int4 => all.for_each(|byte| *byte = I4::wrapping_new(*byte as i8).get() as u8),
-            DType::Uint4 => all.for_each(|byte| *byte = U4::wrapping_new(*byte).get()),
-            _ => {}
-        }
+        make_valid(bytes, dtype);
         Ok(array)
+    }
+
+    /// A row-major array over bytes that are not packed.
+    ///
+    /// # Safety
+    /// They are aligned, are as many as the shape needs, and have been [made valid](make_valid).
+    pub(crate) unsafe fn over_elements(
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Self {
+        let owner = Arc::new(bytes);
+        let (pointer, layout) =
+            ((*owner).as_ref().as_ptr().cast_mut(), Layout::c_order(shape, dtype.size()));
+        Self {
+            raw: Raw { pointer, dtype, layout },
+            storage: Owned(Arc::new(Buffer::foreign(owner))),
+        }
     }
 }
 
@@ -132,34 +167,37 @@ impl<S> ArrayBase<S> {
     /// # Errors
     /// If memory runs out.
     pub fn to_bytes(&self) -> Result<std::borrow::Cow<'_, [u8]>> {
-        if let Some(bytes) = self.as_bytes() {
+        if let Some(bytes) = self.consecutive().filter(|_| !is_packed(self.dtype())) {
             return Ok(bytes.into());
         }
         let (len, mut bytes) =
             (packed_len(self.dtype(), checked_len(self.shape(), self.dtype().size())?), Vec::new());
         bytes.try_reserve_exact(len).map_err(|_| error!(Size, "cannot allocate {len} bytes"))?;
-        self.try_for_each_bytes(|piece| {
-            bytes.extend_from_slice(piece);
-            Ok::<_, crate::Error>(())
+        let mut packer = Packer::new(raw_bits(self.dtype()));
+        self.try_for_each_piece(|piece| {
+            packer.push(piece, |packed| {
+                bytes.extend_from_slice(packed);
+                Ok(())
+            })
         })?;
+        bytes.extend_from_slice(packer.finish());
         Ok(bytes.into())
     }
 
-    fn as_bytes(&self) -> Option<&[u8]> {
-        let is_raw = self.raw.is_c_order() && !is_packed(self.dtype());
+    fn consecutive(&self) -> Option<&[u8]> {
         // SAFETY: the elements are consecutive, and have no padding.
-        is_raw.then(|| unsafe {
+        self.raw.is_c_order().then(|| unsafe {
             std::slice::from_raw_parts(self.raw.pointer, self.len() * self.dtype().size())
         })
     }
 
-    /// Gives [`to_bytes`](Self::to_bytes) piece by piece, without a copy of the whole.
-    pub(crate) fn try_for_each_bytes<E>(
+    /// Gives the bytes of the elements, in row-major order and not packed, without a copy of the whole.
+    pub(crate) fn try_for_each_piece(
         &self,
-        mut take: impl FnMut(&[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
         const PIECE_LEN: usize = 1 << 14;
-        if let Some(bytes) = self.as_bytes() {
+        if let Some(bytes) = self.consecutive() {
             return take(bytes);
         }
         let (elements, cpu) = (self.in_row_major_order(), Detected::widest());
@@ -169,11 +207,6 @@ impl<S> ArrayBase<S> {
             piece.resize(len * elements.size, 0);
             // SAFETY: these elements exist, and the piece has room for them.
             unsafe { elements.gather(cpu, self.raw.pointer, start, len, piece.as_mut_ptr()) };
-            if is_packed(self.dtype()) {
-                piece.resize(piece.len().next_multiple_of(2), 0);
-                piece =
-                    piece.as_chunks().0.iter().map(|[low, high]| low & 0xf | high << 4).collect();
-            }
             take(&piece)?;
         }
         Ok(())

@@ -9,6 +9,7 @@ mod interop;
 pub(crate) mod layout;
 mod lengths;
 mod operand;
+pub(crate) mod packing;
 mod print;
 mod real;
 pub(crate) mod reindex;
@@ -20,8 +21,8 @@ use std::sync::Arc;
 
 use ufunctor_kernels::isa::Detected;
 
-pub(crate) use self::buffer::Buffer;
-pub(crate) use self::bytes::is_packed;
+pub(crate) use self::buffer::{Buffer, can_allocate, is_affordable};
+pub(crate) use self::bytes::{make_valid, raw_bits};
 pub use self::cache::set_buffer_cache_limit;
 use self::layout::{Layout, Tuple, checked_len};
 pub(crate) use self::lengths::Lengths;

@@ -6,7 +6,10 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::element::promotion::OperandType;
 
 use super::{Array, ArrayBase, ArrayView, ArrayViewMut, Raw, Real};
-use crate::{Complex, Element, F8E4M3, F8E5M2, I4, Result, U4, bf16, f16};
+use crate::{
+    Complex, Element, F4E2M1, F6E2M3, F6E3M2, F8E4M3, F8E5M2, F8E5M3, F8E8M0, I4, Result, U4, bf16,
+    f16,
+};
 
 /// An input of a function. All of these convert to one, and none is copied:
 ///
@@ -172,6 +175,7 @@ macro_rules! scalars {
 }
 scalars!(bool, I4, U4, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 scalars!(F8E4M3, F8E5M2, f16, bf16, Complex<f32>, Complex<f64>);
+scalars!(F8E8M0, F6E2M3, F6E3M2, F4E2M1, F8E5M3);
 
 #[diagnostic::do_not_recommend]
 impl<T: Real> From<T> for Operand<'_> {

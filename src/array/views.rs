@@ -140,7 +140,7 @@ impl<S: Clone> ArrayBase<S> {
 pub(crate) fn check_reinterpretable(from: DType, to: DType) -> Result<()> {
     if from.size() != to.size() {
         bail!(Type, "cannot view {from} ({} bytes) as {to} ({} bytes)", from.size(), to.size());
-    } else if from != to && (to == DType::Bool || to.component().bits() == 4) {
+    } else if from != to && (to == DType::Bool || to.iinfo().is_some_and(|of| of.bits == 4)) {
         bail!(Type, "cannot view {from} as {to}, since not every byte is one; use astype");
     }
     Ok(())

@@ -289,7 +289,7 @@ macro_rules! tuple {
 ufunctor_kernels::with_tuples!(tuple);
 
 /// Expressions as a graph, with the arrays that its inputs stand for.
-pub(super) struct Flattened<'a> {
+pub(crate) struct Flattened<'a> {
     pub graph: UntypedGraph,
     pub roots: Vec<NodeId>,
     pub inputs: Vec<&'a Raw>,

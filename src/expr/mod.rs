@@ -18,6 +18,7 @@ pub(crate) mod routines;
 pub use axes::Axes;
 pub(crate) use cache::{Arguments, PlanCache};
 pub use evaluate::{Outputs, eval_all, update};
+pub(crate) use lazy::Flattened;
 pub use lazy::{Expr, Lazy, Operands};
 pub use map::map_inlined;
 pub(crate) use operators::with_operators;

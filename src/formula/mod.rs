@@ -100,6 +100,10 @@ impl Template for Parsed {
 
 type Inputs<'a> = [(&'a str, ArrayView<'a>)];
 
+fn names_of(inputs: &Inputs) -> Vec<String> {
+    inputs.iter().map(|&(name, _)| name.into()).collect()
+}
+
 impl Formula {
     /// Reads a formula.
     ///
@@ -247,7 +251,7 @@ impl Formula {
             let kept = self.plans().find(arguments, is_key);
             let plan = match kept {
                 Some(plan) => plan,
-                None => self.compile(inputs, &arrays, settings).map_err(|e| self.advise(e))?,
+                None => self.compile(inputs, &arrays, settings)?,
             };
             work(&plan, &arrays, device)
         })
@@ -261,15 +265,33 @@ impl Formula {
 
     #[cold]
     fn compile(&self, inputs: &Inputs, arrays: &[&Raw], settings: Settings) -> Result<Arc<Plan>> {
-        let names: Vec<String> = inputs.iter().map(|&(name, _)| name.into()).collect();
+        self.with_graph(inputs, arrays, settings, |graph, roots, has_read_values| {
+            let plan = Arc::new(typing::compile(graph, roots, arrays, settings)?);
+            if !plan.depends_on_values && !has_read_values {
+                let _dropped_after_unlocking =
+                    self.plans().insert(names_of(inputs), Arc::clone(&plan));
+            }
+            Ok(plan)
+        })
+    }
+
+    /// Gives `plan` the graph, its roots, and whether the inputs' values have shaped it.
+    pub(crate) fn with_graph<R>(
+        &self,
+        inputs: &Inputs,
+        arrays: &[&Raw],
+        settings: Settings,
+        plan: impl FnOnce(&UntypedGraph, &[NodeId], bool) -> Result<R>,
+    ) -> Result<R> {
         let (mut graph, mut probe) = (UntypedGraph::default(), Probe::new(arrays, &[], settings));
-        let roots =
-            self.parsed.bind(&names, &[], Builder::new(&mut graph, &mut probe, arrays, None))?;
-        let plan = Arc::new(typing::compile(&graph, &roots, arrays, settings)?);
-        if !plan.depends_on_values && !probe.has_read_values() {
-            let _dropped_after_unlocking = self.plans().insert(names, Arc::clone(&plan));
-        }
-        Ok(plan)
+        let roots = self.parsed.bind(
+            &names_of(inputs),
+            &[],
+            Builder::new(&mut graph, &mut probe, arrays, None),
+        );
+        roots
+            .and_then(|roots| plan(&graph, &roots, probe.has_read_values()))
+            .map_err(|error| self.advise(error))
     }
 
     /// Says what was probably meant, when an operator is not defined for its operands' types.

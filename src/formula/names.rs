@@ -155,7 +155,8 @@ pub(super) fn dtype(name: &str, fp64: Fp64) -> Option<DType> {
         "double" => DType::Float64,
         "csingle" => DType::Complex64,
         "cdouble" => DType::Complex128,
-        _ => *DType::ALL.iter().find(|t| t.name() == name || t.cuda_name() == Some(name))?,
+        _ if name.starts_with("CUDA_") => name.parse().ok()?,
+        _ => *DType::ALL.iter().find(|dtype| dtype.name() == name)?,
     })
 }
 

@@ -4,21 +4,27 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::Path;
 
-use ufunctor_kernels::error::listed;
-
+use super::contents::Contents;
 use super::format::Format;
 use super::message::{clipped, printable};
 use super::npz;
-use super::output::{Destination, Identity, Staged};
-use super::target::{self, DEFAULT_KEY, Entry, Target};
-use crate::{Array, DType, Error, Result, error};
+use super::output::{Destination, Identity, Locks, Staged};
+use super::target::{self, DEFAULT_KEY, Named, Target};
+use crate::{DType, Error, Result, error};
 
 /// Where each result of a command goes.
 #[derive(Default)]
 pub struct Batch {
     files: Vec<File>,
     by_place: HashMap<Place, usize>,
-    results: usize,
+    /// That of each result's file.
+    formats: Vec<Format>,
+}
+
+/// Files that are written, and wait for their names.
+pub struct Ready {
+    files: Vec<(Target, Staged)>,
+    _locks: Locks,
 }
 
 struct File {
@@ -45,7 +51,7 @@ impl Batch {
     /// Of the kind `Value` if the key cannot be used, or an earlier result would be lost. Of another
     /// kind if the file cannot be written, or is an archive whose entries cannot be kept.
     pub fn add(&mut self, path: &Path, key: Option<&str>) -> Result<()> {
-        let (target, key) = (Target::new(path)?, key.unwrap_or(DEFAULT_KEY));
+        let (target, key) = (Target::for_command(path)?, key.unwrap_or(DEFAULT_KEY));
         target.check_key(key).map_err(|cause| target.failed(cause))?;
         // The name comes first, since another run may have replaced the file under it meanwhile.
         let places = [name_of(&target), place_of(&target)];
@@ -63,9 +69,19 @@ impl Batch {
                 index
             }
         };
-        self.files[index].add(key, self.results)?;
-        self.results += 1;
+        self.files[index].add(key, self.formats.len())?;
+        self.formats.push(self.files[index].target.format);
         Ok(())
+    }
+
+    /// The format that each result gets.
+    pub fn formats(&self) -> &[Format] {
+        &self.formats
+    }
+
+    /// Whether some result goes to a pipe or a device.
+    pub fn has_stream(&self) -> bool {
+        self.files.iter().any(File::is_stream)
     }
 
     /// Checks that each result's format has its type.
@@ -79,25 +95,27 @@ impl Batch {
         })
     }
 
-    /// Writes a result for each call of [`add`](Self::add). No file is replaced until all are ready.
+    /// Writes a result for each call of [`add`](Self::add). No file is replaced yet.
     ///
     /// # Errors
     /// If one cannot be written.
-    pub fn write(mut self, results: &[Array]) -> Result<()> {
-        self.check_types(&results.iter().map(Array::dtype).collect::<Vec<_>>())?;
+    pub fn stage(mut self, results: &[Contents]) -> Result<Ready> {
+        self.check_types(&results.iter().map(Contents::dtype).collect::<Vec<_>>())?;
         // What goes into a stream cannot be taken back, so it waits until the files are ready.
         self.files.sort_by_key(File::is_stream);
         let _locks = target::lock(self.files.iter().map(|file| &file.target))?;
-        let staged: Vec<Staged> =
-            self.files.iter().map(|file| file.stage(results)).collect::<Result<_>>()?;
-        for File { target, .. } in self.files.iter().filter(|file| !file.is_stream()) {
-            // Writing takes time, in which the folder may have changed.
-            target.destination.check().map_err(|cause| target.failed(cause.into()))?;
-        }
-        for (done, staged) in staged.into_iter().enumerate() {
-            staged.commit().map_err(|cause| after(&self.files[..done], cause))?;
-        }
-        Ok(())
+        let stage = |file: File| file.stage(results).map(|staged| (file.target, staged));
+        Ok(Ready { files: self.files.into_iter().map(stage).collect::<Result<_>>()?, _locks })
+    }
+}
+
+impl Ready {
+    /// Gives each file its name.
+    ///
+    /// # Errors
+    /// If the operating system refuses.
+    pub fn commit(self) -> Result<()> {
+        target::commit_all(self.files)
     }
 }
 
@@ -141,9 +159,9 @@ impl File {
         Ok(())
     }
 
-    fn stage(&self, results: &[Array]) -> Result<Staged> {
-        let entries: Vec<Entry> =
-            self.entries.iter().map(|(key, result)| (&**key, results[*result].view())).collect();
+    fn stage(&self, results: &[Contents]) -> Result<Staged> {
+        let entries: Vec<Named> =
+            self.entries.iter().map(|(key, result)| (&**key, results[*result].clone())).collect();
         self.target.stage_keeping(&entries)
     }
 }
@@ -168,13 +186,4 @@ fn place_of(target: &Target) -> Option<Place> {
 
 fn clash(what: String) -> Error {
     error!(Value, "two results cannot share {}", printable(&what))
-}
-
-/// Says which files have been replaced, since that cannot be undone.
-fn after(replaced: &[File], cause: Error) -> Error {
-    if replaced.is_empty() {
-        return cause;
-    }
-    let paths = listed(replaced.iter().map(|file| file.target.path.display()));
-    error::within(format_args!("after writing {}", printable(&paths)), cause)
 }

@@ -1,4 +1,4 @@
-//! Arrays in files: `.npy`, `.npz`, `.safetensors` and raw bytes.
+//! Arrays in files: `.npy`, `.npz`, `.safetensors`, sharded checkpoints and raw bytes.
 //!
 //! A path's extension names the format, and any other extension means raw bytes. Each of the
 //! three formats is a cargo feature of the same name, on by default. Every error names the file.
@@ -21,9 +21,13 @@
 
 #[cfg(feature = "cli")]
 mod batch;
+mod computation;
+mod contents;
+mod entry;
 mod format;
 mod keys;
 mod message;
+mod notes;
 #[cfg(feature = "npy")]
 mod npy;
 #[cfg(feature = "npz")]
@@ -32,25 +36,34 @@ mod output;
 mod reader;
 #[cfg(feature = "safetensors")]
 mod safetensors;
+mod save;
+#[cfg(feature = "safetensors")]
+mod sharded;
 mod signature;
 mod source;
 mod target;
 mod writer;
 
+pub use self::entry::Entry;
 pub use self::output::Staged;
 pub use self::reader::{Reader, load};
-pub use self::writer::{save, save_into, save_named, stage};
+pub use self::save::{save, save_into, save_named, stage};
+pub use self::writer::Writer;
 use crate::{Error, error};
 
 /// What the `ufunctor` command needs besides the public interface. It may change in any release.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __command {
-    pub use super::batch::Batch;
+    pub use super::batch::{Batch, Ready};
+    pub use super::computation::{Computation, Progress};
+    pub use super::contents::Contents;
     pub use super::format::Format;
     pub use super::message::printable;
     pub use super::output::Identity;
-    pub use super::reader::check_is_raw;
+    pub use super::reader::command::*;
+    pub use super::target::STANDARD_STREAM;
+    pub use super::writer::command::*;
 }
 
 /// An error of the operating system, or of a decoder that reads through it.

@@ -45,6 +45,12 @@ pub(super) fn check_is(source: &Source, expected: Format) -> Result<()> {
     }
 }
 
+/// The format that a file's first bytes show.
+#[cfg(feature = "cli")]
+pub(super) fn format(source: &Source) -> Option<Format> {
+    format_of(&first_bytes(source).ok()?)
+}
+
 /// Refuses the text that Git leaves in place of a large file.
 pub(super) fn check_is_downloaded(source: &Source) -> Result<()> {
     if foreign(&first_bytes(source)?) == Some(LFS_POINTER) {

@@ -32,6 +32,7 @@ impl Graph {
             parameters: Vec::new(),
             checks_values: false,
             depends_on_values: false,
+            is_for_files: false,
             evaluations: 0,
             positions: Default::default(),
             extended: Default::default(),

@@ -148,6 +148,8 @@ pub(crate) struct Graph {
     pub checks_values: bool,
     /// Whether some shape or step follows from the inputs' values, so that it suits no others.
     pub depends_on_values: bool,
+    /// Whether the results go to files, so that memory counts for more than time.
+    pub is_for_files: bool,
     /// How often values have been computed to find a shape or a step.
     pub evaluations: usize,
     /// For each mask that has been computed, the positions of its true elements.

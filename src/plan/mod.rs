@@ -2,7 +2,8 @@
 //! and layouts.
 //!
 //! `fuse` decides what is stored and what shares a pass. `assemble` gives each value a buffer and each
-//! phase a `program`, `map` picks its walk, and `cut` sizes the work of one thread.
+//! phase a `program`, `map` picks its walk, and `cut` sizes the work of one thread. `windows` cuts
+//! a pass whose results go to a file.
 
 mod assemble;
 mod chains;
@@ -25,6 +26,7 @@ mod tests;
 mod tiles;
 pub(crate) mod tuning;
 mod verify;
+mod windows;
 
 use smallvec::SmallVec;
 use ufunctor_kernels::loops::ReducerKernel;
@@ -41,6 +43,7 @@ pub(crate) use self::stencil::{Placed, StencilPass};
 pub(crate) use self::stream::{Pattern, Source, Stream};
 use self::sum_order::ReductionShape;
 pub(crate) use self::tiles::Tiles;
+pub(crate) use self::windows::{Stretch, Windows};
 use crate::array::Raw;
 use crate::array::layout::Layout;
 use crate::array::strided::Strided;

@@ -149,6 +149,19 @@ pub const SHORT_LINE: usize = 512;
 /// The scratch for a stencil's tiles with their halos, unless a block's alone is more.
 pub const MOST_HALO_BYTES: usize = 256 << 10;
 
+// Windows.
+
+/// The bytes that a window stores. They should still be in a cache when they are written out.
+pub const WINDOW_BYTES: usize = 1 << 20;
+/// A result whose shortest window is larger than this is held whole.
+pub const MOST_WINDOW_BYTES: usize = 32 << 20;
+pub const STRETCHES_PER_THREAD: usize = 2;
+/// Progress is told, and work can be stopped, after about this much effort.
+pub const EFFORT_PER_WINDOW: usize = 1 << 25;
+/// A plan for a file is slow to store a value of this size, since that decides what fits in memory.
+pub const BYTES_WORTH_SPARING: usize = 16 << 20;
+pub const SPARING_FACTOR: f64 = 64.0;
+
 // Threads.
 
 /// A lower bound on a step's cost, from which the pool decides whether to share or time a pass.

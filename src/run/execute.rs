@@ -11,6 +11,9 @@ use crate::ir::Given;
 use crate::plan::{Buffer, Operand, Pass, Plan, ResultBuffer, Work};
 use crate::{Array, ArrayViewMut, Device, Result};
 
+/// For each buffer, its memory if it is a temporary that is in use.
+pub(super) type Live = SmallVec<[Option<array::Buffer>; 8]>;
+
 impl Plan {
     /// Computes the results.
     #[inline]
@@ -52,36 +55,64 @@ impl Plan {
     ) -> Result<SmallVec<[Array; 1]>> {
         let outputs: SmallVec<[&Raw; 4]> = outputs.iter().map(ArrayViewMut::raw).collect();
         assert!(self.fits(inputs, &outputs, device.settings()));
-        let mut live = SmallVec::<[Option<array::Buffer>; 8]>::new();
-        live.resize_with(self.buffers.len(), || None);
+        let mut live = self.nothing_live();
         for pass in &self.passes {
             for &index in &pass.allocates {
                 live[index] = Some(self.allocate(index)?);
             }
-            let pointer = |index: usize| match &self.buffers[index] {
-                Buffer::Given(Given::Operand(..)) if index < self.inputs => inputs[index].pointer(),
-                Buffer::Given(Given::Operand(..)) => outputs[index - self.inputs].pointer(),
-                Buffer::Given(Given::Literal(array)) => array.raw().pointer(),
-                Buffer::Temporary(..) => live[index].as_ref().expect("it is in use").pointer(),
-            };
+            let pointer = |index| self.pointer(index, [inputs, &outputs], &live);
             // SAFETY: the operands were checked above, and outputs are borrowed exclusively.
             unsafe { self.run_pass(pass, pointer, device)? };
             pass.frees.iter().for_each(|&index| live[index] = None);
         }
         let mut results = SmallVec::new();
-        for ResultBuffer { buffer, dtype, layout } in &self.results {
-            // No pass has allocated a result without elements.
-            let filled = live[*buffer].take().map_or_else(|| self.allocate(*buffer), Ok)?;
-            let pointer = filled.pointer();
-            // SAFETY: passes have filled the buffer with this type, and the layout covers it.
-            results.push(unsafe {
-                Array::from_buffer(Arc::new(filled), pointer, *dtype, layout.clone())
-            });
+        for result in &self.results {
+            // SAFETY: every pass has run.
+            results.push(unsafe { self.take_result(result, &mut live)? });
         }
         Ok(results)
     }
 
-    fn allocate(&self, index: usize) -> Result<array::Buffer> {
+    #[inline(always)]
+    pub(super) fn nothing_live(&self) -> Live {
+        let mut live = Live::new();
+        live.resize_with(self.buffers.len(), || None);
+        live
+    }
+
+    /// The first element of a buffer, given the inputs and the outputs.
+    #[inline(always)]
+    pub(super) fn pointer(
+        &self,
+        buffer: usize,
+        [inputs, outputs]: [&[&Raw]; 2],
+        live: &Live,
+    ) -> *mut u8 {
+        match &self.buffers[buffer] {
+            Buffer::Given(Given::Operand(..)) if buffer < self.inputs => inputs[buffer].pointer(),
+            Buffer::Given(Given::Operand(..)) => outputs[buffer - self.inputs].pointer(),
+            Buffer::Given(Given::Literal(array)) => array.raw().pointer(),
+            Buffer::Temporary(..) => live[buffer].as_ref().expect("it is in use").pointer(),
+        }
+    }
+
+    /// # Safety
+    /// The passes have filled the result's buffer.
+    #[inline(always)]
+    pub(super) unsafe fn take_result(
+        &self,
+        result: &ResultBuffer,
+        live: &mut Live,
+    ) -> Result<Array> {
+        let ResultBuffer { buffer, dtype, layout } = result;
+        // No pass has allocated a result without elements.
+        let filled = live[*buffer].take().map_or_else(|| self.allocate(*buffer), Ok)?;
+        let pointer = filled.pointer();
+        // SAFETY: the buffer is filled with this type, and the layout covers it.
+        Ok(unsafe { Array::from_buffer(Arc::new(filled), pointer, *dtype, layout.clone()) })
+    }
+
+    pub(super) fn allocate(&self, index: usize) -> Result<array::Buffer> {
         let Buffer::Temporary(dtype, len) = self.buffers[index] else {
             unreachable!("it is given")
         };
@@ -92,7 +123,7 @@ impl Plan {
     /// `pointer` gives the first element of each buffer that the pass uses, and those keep the promise
     /// of [`Memory`].
     #[inline]
-    unsafe fn run_pass(
+    pub(super) unsafe fn run_pass(
         &self,
         pass: &Pass,
         pointer: impl Fn(usize) -> *mut u8,

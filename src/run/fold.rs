@@ -14,6 +14,7 @@ use super::sink::store::Fence;
 use super::walk;
 use super::worker::Worker;
 use crate::Result;
+use crate::array::Buffer;
 use crate::plan::{Extent, Fold, Operand, Sink, Walk};
 use crate::pool::{Threads, share};
 
@@ -51,43 +52,114 @@ pub(super) unsafe fn run(
     memory: Memory,
     threads: &Threads,
 ) -> Result<()> {
-    let [groups, tiles, segments] = fold.cut.counts(fold.shape);
-    let partials = (segments > 1).then(|| Partials::new(fold, segments));
-    share(threads, groups * tiles * segments, fold.effort, &|claims| {
-        let mut hand = Hand::new(fold, operands, memory);
-        claims.flatten().try_for_each(|index| {
-            let (group, tile, segment) = match tiles * segments {
-                1 => (index, 0, 0),
-                each => (index / each, index % tiles, index / tiles % segments),
-            };
-            let unit = Unit::new(fold, [group, tile, segment]);
-            // SAFETY: the contract above, and this unit and its partial states are this thread's.
-            unsafe {
-                let Some(partials) = &partials else { return hand.run(&unit, 0) };
-                hand.reduce(0, &unit)?;
-                for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
-                    let bytes = unit.batches.len() * unit.columns.len() * sink.reducer.state_size();
-                    partials
-                        .at(index, segment, &unit)
-                        .copy_from_nonoverlapping(hand.scratch.at(sink.states), bytes);
+    let (run, units) = (Run::new(fold, operands), fold.cut.counts(fold.shape).iter().product());
+    // SAFETY: the contract above, and these are all the units.
+    unsafe { run.units(0..units, memory, threads) }
+}
+
+/// A fold whose units are being taken through it.
+pub(super) struct Run<'a> {
+    fold: &'a Fold,
+    operands: &'a [Operand],
+    partials: Option<Partials<'a>>,
+}
+
+impl<'a> Run<'a> {
+    #[inline(always)]
+    pub fn new(fold: &'a Fold, operands: &'a [Operand]) -> Self {
+        let [.., segments] = fold.cut.counts(fold.shape);
+        Self { fold, operands, partials: (segments > 1).then(|| Partials::new(fold, segments)) }
+    }
+
+    /// # Safety
+    /// As for [`run`], for what these units use. All earlier units have been run, and these have not.
+    #[inline(always)]
+    pub unsafe fn units(
+        &self,
+        units: Range<usize>,
+        memory: Memory,
+        threads: &Threads,
+    ) -> Result<()> {
+        let Self { fold, operands, partials } = self;
+        let [groups, tiles, segments] = fold.cut.counts(fold.shape);
+        let count = groups * tiles * segments;
+        let effort =
+            if units.len() == count { fold.effort } else { fold.effort / count * units.len() };
+        share(threads, units.len(), effort, &|claims| {
+            let mut hand = Hand::new(fold, operands, memory);
+            claims.flatten().map(|index| units.start + index).try_for_each(|index| {
+                let (group, tile, segment) = match tiles * segments {
+                    1 => (index, 0, 0),
+                    each => (index / each, index % tiles, index / tiles % segments),
+                };
+                let unit = Unit::new(fold, [group, tile, segment]);
+                // SAFETY: the contract above, and this unit and its partial states are this thread's.
+                unsafe {
+                    let Some(partials) = partials else { return hand.run(&unit, 0) };
+                    hand.reduce(0, &unit)?;
+                    for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
+                        let bytes =
+                            unit.batches.len() * unit.columns.len() * sink.reducer.state_size();
+                        partials
+                            .at(index, segment, &unit)
+                            .copy_from_nonoverlapping(hand.scratch.at(sink.states), bytes);
+                    }
                 }
+                Ok(())
+            })
+        })?;
+        let Some(partials) = partials.as_ref().filter(|_| units.end == count) else {
+            return Ok(());
+        };
+        let mut hand = Hand::new(fold, operands, memory);
+        (0..groups * tiles).try_for_each(|index| {
+            let unit = Unit::new(fold, [index / tiles, index % tiles, 0]);
+            hand.hold(Extent::Results, unit.results.start, 0);
+            // SAFETY: every partial state has been written, and the other threads have left.
+            unsafe {
+                for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
+                    hand.finish(sink, &unit, partials.merge(memory.cpu, index, &unit)?)?;
+                }
+                hand.run(&unit, 1)
             }
-            Ok(())
         })
-    })?;
-    let Some(partials) = partials else { return Ok(()) };
-    let mut hand = Hand::new(fold, operands, memory);
-    (0..groups * tiles).try_for_each(|index| {
-        let unit = Unit::new(fold, [index / tiles, index % tiles, 0]);
-        hand.hold(Extent::Results, unit.results.start, 0);
-        // SAFETY: every partial state has been written, and the other threads have left.
-        unsafe {
-            for (index, sink) in fold.phases[0].sinks.iter().enumerate() {
-                hand.finish(sink, &unit, partials.merge(memory.cpu, index, &unit)?)?;
-            }
-            hand.run(&unit, 1)
-        }
-    })
+    }
+
+    /// Scans some rows of one batch, which are counted through all batches.
+    ///
+    /// # Safety
+    /// - As for [`run`], for what these rows use, and the fold is one scan.
+    /// - `states` has room for the state of each column, and has those after the batch's earlier rows.
+    pub unsafe fn scanned_rows(
+        &self,
+        rows: Range<usize>,
+        states: &Buffer,
+        memory: Memory,
+        threads: &Threads,
+    ) -> Result<()> {
+        let (fold, sink) = (self.fold, &self.fold.phases[0].sinks[0]);
+        let ([_, tiles, _], reduced) = (fold.cut.counts(fold.shape), fold.shape.reduced);
+        let (batch, first) = (rows.start / reduced, rows.start % reduced);
+        let effort = fold.effort / (fold.shape.batches * reduced) * rows.len();
+        share(threads, tiles, effort, &|claims| {
+            let mut hand = Hand::new(fold, self.operands, memory);
+            claims.flatten().try_for_each(|tile| {
+                let (batches, rows) = (batch..batch + 1, first..first + rows.len());
+                let unit = Unit { batches, rows, ..Unit::new(fold, [0, tile, 0]) };
+                let (size, own) = (sink.reducer.state_size(), hand.scratch.at(sink.states));
+                let kept = states.pointer().wrapping_add(unit.columns.start * size);
+                // SAFETY: the contract above, and these columns and their states are this thread's.
+                unsafe {
+                    if first > 0 {
+                        own.copy_from_nonoverlapping(kept, unit.columns.len() * size);
+                    }
+                    hand.scan(0, &unit)?;
+                    kept.copy_from_nonoverlapping(own, unit.columns.len() * size);
+                }
+                Ok(())
+            })
+        })
+    }
 }
 
 /// The states of each segment, for a fold whose rows are split between threads.

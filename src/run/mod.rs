@@ -1,6 +1,6 @@
 //! Executes a [`Plan`](crate::plan::Plan) on a device's threads.
 //!
-//! `execute` goes through the passes. A pass that only stores is a `walk`; one that reduces is a `fold`,
+//! `execute` goes through the passes, and `windows` does so a part at a time. A pass that only stores is a `walk`; one that reduces is a `fold`,
 //! which feeds a `sink`; one that fills bins is a `count`. In each, a `worker` runs a program on a few
 //! hundred elements at a time, and leaves to `lookup` the steps that read tables.
 //! A `stencil`, or a closure of `indices`, finds its own inputs, and goes along `lines`.
@@ -24,6 +24,7 @@ mod sink;
 mod stencil;
 mod units;
 mod walk;
+mod windows;
 mod worker;
 
 pub(crate) use borrowed::map_borrowed;
@@ -31,3 +32,4 @@ pub(crate) use direct::call_directly;
 #[cfg(feature = "random")]
 pub(crate) use fill::{filled, for_each_task};
 pub(crate) use indices::map_indices;
+pub(crate) use windows::Onlooker;

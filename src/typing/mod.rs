@@ -45,7 +45,7 @@ pub(crate) mod untyped;
 
 use smallvec::{SmallVec, smallvec};
 use ufunctor_kernels::element::promotion::{OperandType, default_type, promote};
-use ufunctor_kernels::element::{Constant, Scalar};
+use ufunctor_kernels::element::{Constant, Scalar, is_storage_only};
 use ufunctor_kernels::error::at;
 use ufunctor_kernels::registry::{Conversion, Settings, check_same_kind, exact};
 
@@ -61,8 +61,10 @@ pub use self::stencil::{Stencil, StencilBuilder};
 pub(crate) use self::templates::{Template, TemplateCall, expand};
 use self::untyped::{Action, Node, NodeId, UntypedGraph};
 use crate::array::Raw;
+use crate::array::layout::Dims;
 use crate::error::counted;
-use crate::ir::{Graph, Value};
+use crate::ir::{Graph, Value, memory_order};
+use crate::plan::tuning::BYTES_WORTH_SPARING;
 use crate::plan::{Goals, Plan};
 use crate::{DType, Result, bail};
 
@@ -74,13 +76,53 @@ pub(crate) fn compile(
     settings: Settings,
 ) -> Result<Plan> {
     let mut typed = Graph::new(inputs, &[], settings);
-    let mut lowering = Lowering { graph: &mut typed, settings, arrays: inputs };
+    let values = lower(graph, roots, inputs, &mut typed)?;
+    Plan::new(typed, Goals::Results(values))
+}
+
+/// The plan that computes `roots` for files. Each result is row-major, or column-major if it would be
+/// anyway and its file allows that.
+pub(crate) fn compile_for_files(
+    graph: &UntypedGraph,
+    roots: &[NodeId],
+    inputs: &[&Raw],
+    settings: Settings,
+    allows_columns: &dyn Fn(usize) -> bool,
+) -> Result<Plan> {
+    let mut typed = Graph::new(inputs, &[], settings);
+    typed.is_for_files = true;
+    let mut values = lower(graph, roots, inputs, &mut typed)?;
+    for (index, value) in values.iter_mut().enumerate() {
+        let (node, axes) = (&typed.nodes[value.node], 0..value.shape().len());
+        let is_in = |order: &Dims| {
+            let is_long = |axis: &usize| value.shape()[*axis] > 1;
+            let own = memory_order([&value.layout].into_iter());
+            own.into_iter().filter(is_long).eq(order.iter().copied().filter(is_long))
+        };
+        let (rows, columns) = (Dims::from_iter(axes.clone()), Dims::from_iter(axes.rev()));
+        let order = if allows_columns(index) && is_in(&columns) { columns } else { rows };
+        // A copy is a node that nothing reads, so it can leave as it is made.
+        let may_be_read =
+            node.is_elementwise() && !node.ends_reduction && node.bytes() >= BYTES_WORTH_SPARING;
+        if may_be_read || !is_in(&order) {
+            *value = typed.copy_in_order(value, &order);
+        }
+    }
+    Plan::new(typed, Goals::Results(values))
+}
+
+fn lower(
+    graph: &UntypedGraph,
+    roots: &[NodeId],
+    inputs: &[&Raw],
+    typed: &mut Graph,
+) -> Result<Vec<Value>> {
+    let mut lowering = Lowering { settings: typed.settings, graph: typed, arrays: inputs };
     let lowered = lowering.roots(graph, roots)?;
     let located = |(root, lowered): (&NodeId, _)| {
         lowering.strong(lowered).map_err(|error| at(error, graph.nodes()[*root].1.clone()))
     };
-    let values = roots.iter().zip(&lowered).map(located).collect::<Result<_>>()?;
-    Plan::new(typed, Goals::Results(values))
+    roots.iter().zip(&lowered).map(located).collect()
 }
 
 /// How results go into existing arrays.
@@ -208,8 +250,16 @@ impl Lowering<'_> {
     }
 
     fn node(&mut self, node: &Node, lowered: &[Results]) -> Result<Results> {
-        let operands: SmallVec<[Lowered; 3]> =
+        let mut operands: SmallVec<[Lowered; 3]> =
             node.operands.iter().map(|&id| lowered[id][0].clone()).collect();
+        for operand in &mut operands {
+            if let Lowered::Strong(value) = operand
+                && is_storage_only(value.dtype())
+                && node.action.computes()
+            {
+                *value = self.graph.cast(value, DType::Float32)?;
+            }
+        }
         let results = self.results(node, &operands, lowered);
         results.map_err(|error| calls::blame(error, node.action.function(), &operands))
     }

@@ -198,6 +198,15 @@ pub(crate) enum Action {
 }
 
 impl Action {
+    /// Whether it computes on its operands, and does more than move or cast them.
+    pub fn computes(&self) -> bool {
+        match self {
+            Action::Routine(routine) => !routine.only_moves(),
+            Action::Call { .. } | Action::Reduction(_) | Action::Stencil(_) => true,
+            other => matches!(other, Action::Reduce { .. } | Action::Scan { .. }),
+        }
+    }
+
     /// Whether keeping it alive could keep a user's memory, files or locks.
     #[inline]
     pub fn owns_resources(&self) -> bool {

@@ -47,7 +47,8 @@ macro_rules! dtypes {
         }
 
         impl DType {
-            /// Every type: the real ones in the order of promotion, then the complex ones.
+            /// Every type: the real ones in the order of promotion, the complex ones, and then the formats
+            /// that are only for storage.
             pub const ALL: &'static [DType] = &[$(DType::$variant),+];
         }
 
@@ -94,7 +95,15 @@ dtypes! {
     BComplex32 "bcomplex32" "Complex<bf16>" Some((15, "CUDA_C_16BF")), BFloat16 Float 16;
     Complex64 "complex64" "Complex<f32>" Some((4, "CUDA_C_32F")), Float32 Float 32;
     Complex128 "complex128" "Complex<f64>" Some((5, "CUDA_C_64F")), Float64 Float 64;
+    Float8E8M0 "float8_e8m0fnu" "F8E8M0" Some((30, "CUDA_R_8F_UE8M0")), Float8E8M0 Float 8;
+    Float6E2M3 "float6_e2m3fn" "F6E2M3" Some((31, "CUDA_R_6F_E2M3")), Float6E2M3 Float 8;
+    Float6E3M2 "float6_e3m2fn" "F6E3M2" Some((32, "CUDA_R_6F_E3M2")), Float6E3M2 Float 8;
+    Float4E2M1 "float4_e2m1fn" "F4E2M1" Some((33, "CUDA_R_4F_E2M1")), Float4E2M1 Float 4;
+    Float8E5M3 "float8_e5m3fnu" "F8E5M3" Some((34, "CUDA_R_8F_UE5M3")), Float8E5M3 Float 8;
 }
+
+/// CUDA's second name for `float8_e4m3fn`, as the type of scales.
+const UNSIGNED_E4M3: &str = "CUDA_R_8F_UE4M3";
 
 impl DType {
     #[inline]
@@ -147,7 +156,8 @@ impl DType {
         SIZES[self as usize] as usize
     }
 
-    /// The bits that an element takes as raw bytes, where 4-bit values are packed.
+    /// The bits that an element takes as raw bytes, where 4-bit values are packed and a 6-bit value
+    /// takes a byte.
     #[inline]
     pub const fn bits(self) -> u32 {
         (self.row().component_bits as u32) << self.is_complex() as u32
@@ -162,7 +172,7 @@ impl DType {
     /// Whether elements have an imaginary part.
     #[inline]
     pub const fn is_complex(self) -> bool {
-        self as u8 > DType::Float64 as u8
+        self as u8 > DType::Float64 as u8 && !is_storage_only(self)
     }
 
     /// Whether this is a real floating-point type.
@@ -184,9 +194,21 @@ pub const fn kind_of(dtype: DType) -> Kind {
     dtype.row().kind
 }
 
+/// Whether `dtype` is a format for storage and scales. Those only cast, and otherwise count as float32.
+#[inline]
+pub const fn is_storage_only(dtype: DType) -> bool {
+    dtype as u8 > DType::Complex128 as u8
+}
+
+/// The type that `dtype` counts as in any operation but a cast.
+#[inline]
+pub const fn counted_as(dtype: DType) -> DType {
+    if is_storage_only(dtype) { DType::Float32 } else { dtype }
+}
+
 /// The smallest complex type whose components hold `dtype`'s.
 pub fn complex_of(dtype: DType) -> DType {
-    let component = match dtype.component() {
+    let component = match counted_as(dtype).component() {
         DType::Bool => DType::Int4,
         DType::Float8E4M3 | DType::Float8E5M2 => DType::Float16,
         other => other,
@@ -205,6 +227,9 @@ impl FromStr for DType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
+        if name == UNSIGNED_E4M3 {
+            return Ok(DType::Float8E4M3);
+        }
         let all = Self::ALL.iter().copied();
         let is_named =
             |t: &DType| t.name() == name || t.rust_name() == name || t.cuda_name() == Some(name);

@@ -14,7 +14,7 @@ pub struct FloatInfo {
     pub eps: f64,
     /// The largest finite value.
     pub max: f64,
-    /// The most negative finite value.
+    /// The least finite value.
     pub min: f64,
     /// The smallest positive normal value.
     pub smallest_normal: f64,
@@ -44,15 +44,27 @@ impl DType {
             DType::BFloat16 => (8, f32::from_bits(0x7f7f_0000) as f64, f32::MIN_POSITIVE as f64),
             DType::Float32 => (24, f32::MAX as f64, f32::MIN_POSITIVE as f64),
             DType::Float64 => (53, f64::MAX, f64::MIN_POSITIVE),
+            DType::Float8E8M0 => (1, (1_u128 << 127) as f64, f32::MIN_POSITIVE as f64 / 2.0),
+            DType::Float6E2M3 => (4, 7.5, 1.0),
+            DType::Float6E3M2 => (3, 28.0, 0.25),
+            DType::Float4E2M1 => (2, 6.0, 1.0),
+            DType::Float8E5M3 => (4, 114688.0, 1.0 / 16384.0),
             _ => return None,
         };
         let eps = 2.0 / (1u64 << mantissa_digits) as f64;
         Some(FloatInfo {
-            bits: self.component().bits(),
+            bits: match self {
+                DType::Float6E2M3 | DType::Float6E3M2 => 6,
+                _ => self.component().bits(),
+            },
             mantissa_digits,
             eps,
             max,
-            min: -max,
+            min: match self {
+                DType::Float8E8M0 => smallest_normal,
+                DType::Float8E5M3 => 0.0,
+                _ => -max,
+            },
             smallest_normal,
             // Multiplying would give 0 for float64, in a thread that flushes subnormals.
             smallest_subnormal: if smallest_normal == f64::MIN_POSITIVE {

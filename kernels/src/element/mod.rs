@@ -1,5 +1,6 @@
 //! The element types, their run-time tags, and the rules that relate them.
 
+mod byte_floats;
 mod dtype;
 pub mod limits;
 mod narrow;
@@ -8,9 +9,10 @@ mod number;
 pub mod promotion;
 mod scalar;
 
-pub use dtype::{DType, Kind, complex_of, kind_of};
+pub use byte_floats::{F4E2M1, F6E2M3, F6E3M2, F8E4M3, F8E5M2, F8E5M3, F8E8M0};
+pub use dtype::{DType, Kind, complex_of, counted_as, is_storage_only, kind_of};
 pub use half::{bf16, f16};
-pub use narrow::{F8E4M3, F8E5M2, NarrowFloat, round_to_odd};
+pub use narrow::{NarrowFloat, round_to_odd};
 pub use nibble::{I4, U4};
 pub use num_complex::Complex;
 pub(crate) use number::low_bits;
@@ -63,6 +65,11 @@ elements! {
     bf16 => BFloat16, BComplex32;
     f32 => Float32, Complex64;
     f64 => Float64, Complex128;
+    F8E8M0 => Float8E8M0;
+    F6E2M3 => Float6E2M3;
+    F6E3M2 => Float6E3M2;
+    F4E2M1 => Float4E2M1;
+    F8E5M3 => Float8E5M3;
 }
 
 /// Expands to `$then! { $($arguments)*; TYPE, TYPE, … }` with the types of a list of groups.

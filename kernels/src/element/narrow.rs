@@ -1,7 +1,4 @@
-//! Floats of 16 and 8 bits, and their branch-free conversions.
-
-use std::cmp::Ordering;
-use std::fmt;
+//! Floats that are narrower than float32, and their branch-free conversions.
 
 use half::{bf16, f16};
 
@@ -27,12 +24,12 @@ pub fn round_to_odd(x: f64) -> f32 {
 }
 
 /// The layout of a float whose exponent is narrower than float32's.
-struct Format {
-    exponent_bits: u32,
-    fraction_bits: u32,
+pub(super) struct Format {
+    pub exponent_bits: u32,
+    pub fraction_bits: u32,
     /// The first magnitude code past the finite ones: infinity, or NaN in a format without it.
-    overflow: u32,
-    nan: u32,
+    pub overflow: u32,
+    pub nan: u32,
 }
 
 impl Format {
@@ -48,7 +45,7 @@ impl Format {
     }
 
     #[inline(always)]
-    const fn widen(&self, code: u32) -> f32 {
+    pub const fn widen(&self, code: u32) -> f32 {
         let sign = (code << self.sign_shift()) & (1 << 31);
         let magnitude = code & (u32::MAX >> (self.sign_shift() + 1));
         let normal = (magnitude << (23 - self.fraction_bits)) + self.rebias();
@@ -61,7 +58,7 @@ impl Format {
     }
 
     #[inline(always)]
-    const fn nearest(&self, x: f32) -> u32 {
+    pub const fn nearest(&self, x: f32) -> u32 {
         let dropped = 23 - self.fraction_bits;
         let magnitude = x.abs().to_bits();
         let bump = (1 << (dropped - 1)) - 1 + ((magnitude >> dropped) & 1);
@@ -102,92 +99,4 @@ impl NarrowFloat for bf16 {
         let rounded = bits.wrapping_add(0x7fff + ((bits >> 16) & 1));
         bf16::from_bits((if wide.is_nan() { 0x7fc0_0000 } else { rounded } >> 16) as u16)
     }
-}
-
-macro_rules! float8 {
-    ($(#[$doc:meta])* $name:ident = $format:expr) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-        #[repr(transparent)]
-        pub struct $name(u8);
-
-        impl $name {
-            const FORMAT: Format = $format;
-
-            /// The value with these bits.
-            #[inline(always)]
-            pub const fn from_bits(bits: u8) -> Self {
-                Self(bits)
-            }
-
-            /// The bits of the value.
-            #[inline(always)]
-            pub const fn to_bits(self) -> u8 {
-                self.0
-            }
-
-            /// The nearest value, ties to even.
-            #[inline(always)]
-            pub const fn from_f32(value: f32) -> Self {
-                Self(Self::FORMAT.nearest(value) as u8)
-            }
-
-            /// The same value as `f32`.
-            #[inline(always)]
-            pub const fn to_f32(self) -> f32 {
-                Self::FORMAT.widen(self.0 as u32)
-            }
-        }
-
-        impl NarrowFloat for $name {
-            #[inline(always)]
-            fn widen(self) -> f32 {
-                self.to_f32()
-            }
-
-            #[inline(always)]
-            fn nearest(wide: f32) -> Self {
-                Self::from_f32(wide)
-            }
-        }
-
-        impl From<$name> for f32 {
-            fn from(value: $name) -> f32 {
-                value.to_f32()
-            }
-        }
-
-        impl PartialEq for $name {
-            fn eq(&self, other: &Self) -> bool {
-                self.to_f32() == other.to_f32()
-            }
-        }
-
-        impl PartialOrd for $name {
-            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-                self.to_f32().partial_cmp(&other.to_f32())
-            }
-        }
-
-        impl fmt::Debug for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Debug::fmt(&self.to_f32(), f)
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Display::fmt(&self.to_f32(), f)
-            }
-        }
-    };
-}
-
-float8! {
-    /// A `float8_e4m3fn`. Its largest value is 448, and it has no infinity: overflow gives NaN.
-    F8E4M3 = Format { exponent_bits: 4, fraction_bits: 3, overflow: 0x7f, nan: 0x7f }
-}
-float8! {
-    /// A `float8_e5m2`. Its largest finite value is 57344.
-    F8E5M2 = Format { exponent_bits: 5, fraction_bits: 2, overflow: 0x7c, nan: 0x7e }
 }

@@ -1,6 +1,6 @@
 //! Which type a set of operands computes in, and which casts keep every value.
 
-use super::{DType, Kind, Scalar, complex_of, kind_of};
+use super::{DType, Kind, Scalar, complex_of, counted_as, kind_of};
 use crate::bail;
 use crate::error::Result;
 
@@ -62,16 +62,21 @@ impl DType {
 
 /// Whether every value of the real type `narrow` is one of the real type `wide`.
 fn holds(wide: DType, narrow: DType) -> bool {
-    if wide == narrow || wide == DType::Float64 || narrow == DType::Bool {
+    if wide == narrow || wide == DType::Float64 {
         return true;
+    } else if narrow == DType::Bool {
+        return wide != DType::Float8E8M0;
     }
     match (wide.iinfo(), wide.finfo(), narrow.iinfo(), narrow.finfo()) {
         (Some(wide), _, Some(narrow), _) => wide.min <= narrow.min && narrow.max <= wide.max,
         (_, Some(wide), Some(narrow), _) => {
             narrow.max.max(-narrow.min) <= 1 << wide.mantissa_digits
+                && wide.min <= narrow.min as f64
+                && wide.max >= narrow.max as f64
         }
         (_, Some(wide), _, Some(narrow)) => {
             wide.mantissa_digits >= narrow.mantissa_digits
+                && wide.min <= narrow.min
                 && wide.max >= narrow.max
                 && wide.smallest_subnormal <= narrow.smallest_subnormal
         }
@@ -85,7 +90,7 @@ pub fn first_holding(
     fp64: Fp64,
     mut accept: impl FnMut(DType) -> bool,
 ) -> Option<DType> {
-    let widest = fp64.widest_float();
+    let (widest, types) = (fp64.widest_float(), types.map(counted_as));
     let first = types.clone().map(|dtype| dtype.component() as usize).max().unwrap_or(0);
     let candidates = &DType::ALL[first.min(widest as usize)..=widest as usize];
     candidates.iter().copied().find(|&candidate| {
@@ -147,6 +152,6 @@ pub fn compute_type(dtype: DType) -> DType {
             ComplexInt32
         }
         ComplexUint32 => ComplexInt64,
-        other => other,
+        other => counted_as(other),
     }
 }

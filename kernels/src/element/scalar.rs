@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    Complex, DType, F8E4M3, F8E5M2, I4, Kind, NarrowFloat, U4, bf16, f16, kind_of, round_to_odd,
+    Complex, DType, F4E2M1, F6E2M3, F6E3M2, F8E4M3, F8E5M2, F8E5M3, F8E8M0, I4, Kind, NarrowFloat,
+    U4, bf16, f16, kind_of, round_to_odd,
 };
 use crate::bail;
 use crate::error::Result;
@@ -56,11 +57,12 @@ impl Scalar {
         if is_upper == (self.to_f64() > 0.0) { self.saturated(dtype) } else { self }
     }
 
-    /// Whether this is a number other than zero that the float8 type `dtype` rounds to 0 or NaN.
+    /// Whether this is a number other than zero that `dtype`, a float of one byte, rounds to 0 or NaN.
     #[inline]
     pub fn is_lost_in(self, dtype: DType) -> bool {
         let is_number = |value: f64| value.abs() > 0.0;
-        matches!(dtype, DType::Float8E4M3 | DType::Float8E5M2)
+        dtype.is_float()
+            && dtype.size() == 1
             && is_number(self.to_f64())
             && !is_number(decode(encode(self, dtype), dtype).to_f64())
     }
@@ -104,7 +106,7 @@ scalar_from! {
     I4, U4 => |value| Scalar::Int(value.get().into());
     f32 => |value| Scalar::Float(widen(value));
     f64 => |value| Scalar::Float(value);
-    f16, bf16, F8E4M3, F8E5M2 => |value| Scalar::Float(widen(value.widen()));
+    f16, bf16, F8E4M3, F8E5M2, F8E8M0, F6E2M3, F6E3M2, F4E2M1, F8E5M3 => |value| Scalar::Float(widen(value.widen()));
     Complex<f32> => |z| Scalar::Complex(Complex::new(widen(z.re), widen(z.im)));
     Complex<f64> => |z| Scalar::Complex(z);
 }
@@ -160,7 +162,7 @@ impl Constant {
                 Value,
                 "the literal {scalar} would become {} in {dtype}; cast the array first, as in \
                  `astype(q, float32)`",
-                if scalar.to_f64().abs() < 1.0 { "0" } else { "NaN" }
+                if constant.to_scalar().to_f64() == 0.0 { "0" } else { "NaN" }
             );
         }
         Ok(constant)
@@ -216,6 +218,11 @@ fn encode(scalar: Scalar, dtype: DType) -> u64 {
         (DType::Bool, _) => (scalar.to_f64() != 0.0).into(),
         (DType::Float8E4M3, _) => F8E4M3::nearest(scalar.to_odd_f32()).to_bits().into(),
         (DType::Float8E5M2, _) => F8E5M2::nearest(scalar.to_odd_f32()).to_bits().into(),
+        (DType::Float8E8M0, _) => F8E8M0::nearest(scalar.to_odd_f32()).to_bits().into(),
+        (DType::Float6E2M3, _) => F6E2M3::nearest(scalar.to_odd_f32()).to_bits().into(),
+        (DType::Float6E3M2, _) => F6E3M2::nearest(scalar.to_odd_f32()).to_bits().into(),
+        (DType::Float4E2M1, _) => F4E2M1::nearest(scalar.to_odd_f32()).to_bits().into(),
+        (DType::Float8E5M3, _) => F8E5M3::nearest(scalar.to_odd_f32()).to_bits().into(),
         (DType::Float16, _) => f16::nearest(scalar.to_odd_f32()).to_bits().into(),
         (DType::BFloat16, _) => bf16::nearest(scalar.to_odd_f32()).to_bits().into(),
         (DType::Float32, Scalar::Int(value)) => (value as f32).to_bits().into(),
@@ -233,6 +240,11 @@ fn decode(bits: u64, dtype: DType) -> Scalar {
         (Kind::Unsigned, _) => (bits << unused >> unused).into(),
         (_, DType::Float8E4M3) => F8E4M3::from_bits(bits as u8).into(),
         (_, DType::Float8E5M2) => F8E5M2::from_bits(bits as u8).into(),
+        (_, DType::Float8E8M0) => F8E8M0::from_bits(bits as u8).into(),
+        (_, DType::Float6E2M3) => F6E2M3::from_bits(bits as u8).into(),
+        (_, DType::Float6E3M2) => F6E3M2::from_bits(bits as u8).into(),
+        (_, DType::Float4E2M1) => F4E2M1::from_bits(bits as u8).into(),
+        (_, DType::Float8E5M3) => F8E5M3::from_bits(bits as u8).into(),
         (_, DType::Float16) => f16::from_bits(bits as u16).into(),
         (_, DType::BFloat16) => bf16::from_bits(bits as u16).into(),
         (_, DType::Float32) => f32::from_bits(bits as u32).into(),

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use crate::element::{
-    Complex, Element, F8E4M3, F8E5M2, I4, NarrowFloat, U4, bf16, f16, round_to_odd,
+    Complex, Element, F4E2M1, F6E2M3, F6E3M2, F8E4M3, F8E5M2, F8E5M3, F8E8M0, I4, NarrowFloat, U4,
+    bf16, f16, round_to_odd,
 };
 use crate::functor::{Functor, map_lanes};
 use crate::isa::{self, Isa, LANES, Truncate};
@@ -47,8 +48,8 @@ casts! {
     [f32, f64] => [bool] |x| x != 0.0;
     [f32, f64] => [i8, i16, i32, u8, u16, u32, u64] |x| x.truncate();
     [f32, f64] => [f32, f64] |x| x as _;
-    [f32] => [bf16, F8E4M3, F8E5M2] |x| NarrowFloat::nearest(x);
-    [bf16, F8E4M3, F8E5M2] => [f32] |x| x.widen();
+    [f32] => [bf16, F8E4M3, F8E5M2, F8E8M0, F6E2M3, F6E3M2, F4E2M1, F8E5M3] |x| NarrowFloat::nearest(x);
+    [bf16, F8E4M3, F8E5M2, F8E8M0, F6E2M3, F6E3M2, F4E2M1, F8E5M3] => [f32] |x| x.widen();
     [u8] => [I4] |x| I4::wrapping_new(x as i8);
     [u8] => [U4] |x| U4::wrapping_new(x);
     [f32, f64] => [I4] |x| I4::wrapping_new(Truncate::<i32>::truncate(x).clamp(-8, 7) as i8);

@@ -4,7 +4,9 @@
 use smallvec::SmallVec;
 
 use crate::bail;
-use crate::element::{DType, F8E4M3, F8E5M2, I4, U4, bf16, f16};
+use crate::element::{
+    DType, F4E2M1, F6E2M3, F6E3M2, F8E4M3, F8E5M2, F8E5M3, F8E8M0, I4, U4, bf16, f16,
+};
 use crate::error::Result;
 use crate::loops::Loop;
 use crate::ops::cast::{CastFunctor, ToComplexFunctor, ToOddFunctor};
@@ -23,8 +25,8 @@ static DIRECT: &[&[Loop]] = direct! {
     [u8, u16, u32, u64, f32, f64] => [bool];
     [f32, f64] => [i8, i16, i32, i64, u8, u16, u32, u64];
     [u8, f32, f64] => [I4, U4];
-    [f32] => [f64, f16, bf16, F8E4M3, F8E5M2];
-    [f64, f16, bf16, F8E4M3, F8E5M2] => [f32];
+    [f32] => [f64, f16, bf16, F8E4M3, F8E5M2, F8E8M0, F6E2M3, F6E3M2, F4E2M1, F8E5M3];
+    [f64, f16, bf16, F8E4M3, F8E5M2, F8E8M0, F6E2M3, F6E3M2, F4E2M1, F8E5M3] => [f32];
 };
 static TO_ODD: &[&[Loop]] = loops![ToOddFunctor: T for f64, i64, u64];
 static TO_COMPLEX: &[&[Loop]] = loops![ToComplexFunctor: T for u64];

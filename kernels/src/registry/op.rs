@@ -5,7 +5,7 @@ use once_cell::race::OnceBox;
 use super::Request;
 use super::literal::Rewrite;
 use crate::element::promotion::compute_type;
-use crate::element::{Constant, DType, Kind, kind_of};
+use crate::element::{Constant, DType, Kind, is_storage_only, kind_of};
 use crate::loops::Loop;
 use crate::loops::accumulator::Opcode;
 use crate::math::Precision;
@@ -266,7 +266,7 @@ impl Op {
         let key = self.key();
         let has_loop = move |dtype| self.loops().any(|of| self.serves(of, key, dtype));
         let is_served = move |&dtype: &DType| has_loop(dtype) || has_loop(self.compute_type(dtype));
-        DType::ALL.iter().copied().filter(is_served)
+        DType::ALL.iter().copied().filter(|&dtype| !is_storage_only(dtype)).filter(is_served)
     }
 
     /// The input whose type tells the loops apart: `T` in `(bool, T, T)`.

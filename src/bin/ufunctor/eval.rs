@@ -3,13 +3,16 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 
-use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{Args, ValueHint};
 use clap_lex::OsStrExt;
+use ufunctor::io::__command::{Computation, Ready};
 use ufunctor::{Array, ArrayView, Error, Formula};
 
 use crate::device::DeviceFlags;
 use crate::failure::Failure;
+use crate::interrupt;
+use crate::meter::Meter;
 use crate::output::{Outputs, print};
 use crate::source::{self, Input};
 
@@ -26,15 +29,15 @@ pub struct Eval {
     #[arg(allow_hyphen_values = true)]
     formula: String,
 
-    /// An input, from FILE.npy, FILE.npz:KEY, FILE.safetensors:KEY, or FILE:TYPE for raw bytes; or a
-    /// number, which acts as if it were written in the formula
+    /// An input, from FILE.npy, FILE.npz:KEY, FILE.safetensors:KEY, FILE:TYPE for raw bytes or what
+    /// NumPy saved from ml_dtypes, or - for standard input; or a number, which acts as if it were written in the formula
     #[arg(value_name = "NAME=SOURCE")]
     #[arg(value_parser = OsStringValueParser::new().try_map(Input::parse))]
     inputs: Vec<Input>,
 
     /// Save instead of printing, one for each result: FILE.npy, an entry of FILE.npz:KEY or
-    /// FILE.safetensors:KEY, or FILE.bin for raw bytes
-    #[arg(short, long, value_name = "FILE[:KEY]")]
+    /// FILE.safetensors:KEY, FILE.bin for raw bytes, or - for standard output
+    #[arg(short, long, value_name = "FILE[:KEY]", value_hint = ValueHint::FilePath)]
     output: Vec<OsString>,
 
     /// Print each pass with what it reads, its steps and what it stores, and compute nothing
@@ -58,21 +61,58 @@ impl Eval {
         if self.explain {
             let plan = device.install(|| {
                 self.with_inputs(|formula, inputs| {
-                    formula.explain(inputs).map_err(|error| self.in_formula(error))
+                    let names = Vec::from_iter(inputs.iter().map(|input| input.0));
+                    let computation =
+                        Computation::of_formula(formula, inputs, &|_| true, &|_| Ok(()));
+                    Ok(computation.map_err(|error| self.in_formula(error))?.explain(&names))
                 })
             })?;
             return print(plan.lines());
         }
         let outputs = Outputs::check(&self.output)?;
-        let compute = |formula: &Formula, inputs: &[(&str, ArrayView)]| {
-            outputs.check_types(
-                &formula.result_types(inputs).map_err(|error| self.in_formula(error))?,
-            )?;
-            formula.eval_all(inputs).map_err(|error| self.in_formula(error))
-        };
         // The inputs are unmapped by now, which some systems need before a file is replaced.
-        let results = device.install(|| self.with_inputs(compute))?;
-        outputs.print_or_save(&results)
+        let ready = device.install(|| {
+            self.with_inputs(|formula, inputs| self.compute(formula, inputs, outputs))
+        })?;
+        Ok(ready.map_or(Ok(()), |ready| interrupt::commit(|| ready.commit()))?)
+    }
+
+    /// Prints the results, or writes their files.
+    fn compute(
+        &self,
+        formula: &Formula,
+        inputs: &[(&str, ArrayView)],
+        outputs: Outputs,
+    ) -> Result<Option<Ready>, Failure> {
+        let (meter, has_only_files) = (
+            Meter::new([0], !outputs.has_stream()),
+            !outputs.has_stream() && !outputs.are_printed(),
+        );
+        let progress = |share| {
+            // Until now, the command may have been waiting for another that writes the same archive.
+            if has_only_files {
+                interrupt::defer();
+            }
+            meter.tell(share)
+        };
+        meter.begin("", 0)?;
+        let computation = Computation::of_formula(
+            formula,
+            inputs,
+            &|result| outputs.allows_columns(result),
+            &progress,
+        );
+        let computation = computation.map_err(|error| self.in_formula(error))?;
+        if outputs.are_printed() {
+            let results = computation.into_arrays().map_err(|error| self.in_formula(error))?;
+            drop(meter);
+            return print(results).map(|()| None);
+        }
+        computation.check_memory(true)?;
+        let ready = outputs.stage(&computation.results());
+        ready.map(Some).map_err(|failure| {
+            computation.failure().map_or(failure, |error| self.in_formula(error))
+        })
     }
 
     /// Makes each input that is a number a named part of the formula, on a line of its own.

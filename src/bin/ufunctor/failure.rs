@@ -7,11 +7,16 @@ use std::process::ExitCode;
 
 use ufunctor::Error;
 use ufunctor::io::__command::printable;
+use ufunctor::io::Entry;
+
+use crate::report;
 
 pub enum Failure {
     Error(String),
     /// An error that may have a place in this formula.
     InFormula(Error, String),
+    /// A failure in the entry that this describes.
+    InEntry(String, Box<Failure>),
     /// The arguments do not fit together.
     Usage(String),
     /// Standard output could not be written.
@@ -25,8 +30,22 @@ impl From<Error> for Failure {
 }
 
 impl Failure {
+    /// Says which entry of a file it was.
+    pub fn in_entry(self, entry: &Entry) -> Self {
+        let (name, shape) = (entry.name(), report::shape(entry.shape()));
+        Failure::InEntry(
+            format!("`{name:.200}`, {} of shape {shape}", entry.type_name()),
+            self.into(),
+        )
+    }
+
     pub fn report(self) -> ExitCode {
-        let (status, message, place) = match self {
+        let (context, failure) = match self {
+            Failure::InEntry(entry, failure) => (format!("in {entry}: "), *failure),
+            other => (String::new(), other),
+        };
+        let (status, message, place) = match failure {
+            Failure::InEntry(..) => unreachable!("an entry has no entries"),
             Failure::Error(message) => (1, message, None),
             Failure::InFormula(error, formula) => {
                 (1, error.to_string(), error.span().map(|span| point_at(&formula, span)))
@@ -39,7 +58,7 @@ impl Failure {
         };
         let place = place.map_or_else(String::new, |place| format!("\n{place}"));
         // If standard error is closed too, the status is all that can be told.
-        let _ = writeln!(io::stderr(), "error: {}{place}", printable(&message));
+        let _ = writeln!(io::stderr(), "error: {}{place}", printable(&(context + &message)));
         ExitCode::from(status)
     }
 }

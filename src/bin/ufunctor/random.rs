@@ -57,9 +57,9 @@ pub struct Random {
     #[arg(long, value_name = "N")]
     count: usize,
 
-    /// Save instead of printing: FILE.npy, an entry of FILE.npz:KEY or FILE.safetensors:KEY, or
-    /// FILE.bin for raw bytes
-    #[arg(short, long, value_name = "FILE[:KEY]")]
+    /// Save instead of printing: FILE.npy, an entry of FILE.npz:KEY or FILE.safetensors:KEY,
+    /// FILE.bin for raw bytes, or - for standard output
+    #[arg(short, long, value_name = "FILE[:KEY]", value_hint = clap::ValueHint::FilePath)]
     output: Option<OsString>,
 
     #[command(flatten)]
@@ -101,6 +101,6 @@ impl Random {
         let outputs = Outputs::check(self.output.as_slice())?;
         outputs.check_types(&[self.dtype])?;
         let sample = || generator.sample(distribution, &[self.count], self.dtype);
-        outputs.print_or_save(&[self.device.build()?.install(sample)?])
+        outputs.print_or_save(&self.device.build()?.install(sample)?)
     }
 }

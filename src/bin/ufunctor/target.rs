@@ -1,10 +1,11 @@
 //! The `-o FILE[:KEY]` arguments.
 
 use std::ffi::{OsStr, OsString};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
-use ufunctor::io::__command::Format;
+use ufunctor::io::__command::{Format, STANDARD_STREAM};
 
 use crate::failure::Failure;
 use crate::raw_name;
@@ -20,7 +21,11 @@ impl Target {
             |reason| Failure::Error(format!("cannot write {}: {reason}", argument.display()));
         let (path, key) = split(argument);
         let key = key.map(checked_key).transpose().map_err(|reason| refused(reason.to_owned()))?;
-        if Format::of(&path) == Format::Raw {
+        if path.as_os_str() == STANDARD_STREAM && std::io::stdout().is_terminal() {
+            return Err(Failure::Usage(
+                "`-o -` writes a .npy file to standard output, which is a terminal".into(),
+            ));
+        } else if Format::of(&path) == Format::Raw {
             raw_name::check(&path).map_err(refused)?;
         }
         Ok(Self { path, key })

@@ -7,7 +7,10 @@ use crate::array::layout::Tuple;
 use crate::io::io_error;
 use crate::{Error, Result, bail, error};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub(in crate::io) const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// What stands for the descriptor of a structured array.
+pub(super) const STRUCTURED: &str = "structured";
 
 /// NumPy's own limit.
 const LONGEST_HEADER: usize = 10_000;
@@ -106,9 +109,26 @@ impl<'a> Parser<'a> {
 
     fn descriptor(&mut self) -> Result<&'a str> {
         if self.accept("[") {
-            bail!(Type, "it holds a structured array, not plain numbers");
+            return self.skip_fields().map(|()| STRUCTURED);
         }
         self.string()
+    }
+
+    /// Goes past the list that describes a structured array, whose bracket has been read.
+    fn skip_fields(&mut self) -> Result<()> {
+        let (mut characters, mut depth, mut quote) = (self.0.chars(), 1, None);
+        while depth > 0 {
+            match (characters.next().ok_or_else(|| Parser("").expected("`]`"))?, quote) {
+                ('\\', Some(_)) => drop(characters.next()),
+                (mark, Some(opening)) if mark == opening => quote = None,
+                (mark @ ('\'' | '"'), None) => quote = Some(mark),
+                ('[', None) => depth += 1,
+                (']', None) => depth -= 1,
+                _ => {}
+            }
+        }
+        self.0 = characters.as_str();
+        Ok(())
     }
 
     fn string(&mut self) -> Result<&'a str> {

@@ -1,17 +1,19 @@
-//! Writing a `.npz` file, with the entries of an older one copied as they are.
+//! Writing a `.npz` file: at once, with the entries of an older one copied as they are, or entry by entry.
 
 use std::collections::HashMap;
-use std::io::{Seek, Write};
+use std::io::{BufWriter, Seek, Write};
 
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::{Index, SUFFIX, zip_error};
+use crate::io::contents::Contents;
 use crate::io::message::clipped;
-use crate::io::output::Output;
-use crate::io::target::Entry;
+use crate::io::notes::Notes;
+use crate::io::output::{Output, Paced};
+use crate::io::target::Named;
 use crate::io::{io_error, npy};
-use crate::{ArrayView, Result, bail};
+use crate::{Result, bail};
 
 pub(in crate::io) fn check_key(key: &str) -> Result<()> {
     const LONGEST_KEY: usize = u16::MAX as usize - SUFFIX.len();
@@ -35,7 +37,7 @@ pub(in crate::io) fn check_can_keep(old: &mut Index) -> Result<()> {
 
 pub(in crate::io) fn write(
     output: &mut Output,
-    entries: &[Entry],
+    entries: &[Named],
     old: Option<Index>,
 ) -> Result<()> {
     match output.is_stream {
@@ -47,7 +49,7 @@ pub(in crate::io) fn write(
 
 fn write_zip(
     mut zip: ZipWriter<impl Write + Seek>,
-    entries: &[Entry],
+    entries: &[Named],
     old: Option<Index>,
 ) -> Result<()> {
     let written = write_entries(&mut zip, entries, old);
@@ -61,7 +63,7 @@ fn write_zip(
 
 fn write_entries(
     zip: &mut ZipWriter<impl Write + Seek>,
-    entries: &[Entry],
+    entries: &[Named],
     old: Option<Index>,
 ) -> Result<()> {
     let (mut replacements, mut additions) = (HashMap::new(), Vec::new());
@@ -95,7 +97,7 @@ fn write_entries(
 fn write_array(
     zip: &mut ZipWriter<impl Write + Seek>,
     name: &str,
-    array: &ArrayView,
+    array: &Contents,
     compression: CompressionMethod,
 ) -> Result<()> {
     // Sizes are of 64 bits, as with `numpy.savez`.
@@ -103,4 +105,51 @@ fn write_array(
     zip.start_file(name, options).map_err(zip_error)?;
     npy::write(zip, array)?;
     zip.flush().map_err(io_error)
+}
+
+/// A file that gets its entries one by one.
+pub(in crate::io) struct Builder(Option<ZipWriter<BufWriter<Paced>>>);
+
+impl Builder {
+    pub fn new(output: Output, notes: &Notes) -> Result<Self> {
+        const LONGEST_COMMENT: usize = u16::MAX as usize;
+        let comment = notes.comment()?;
+        if comment.len() > LONGEST_COMMENT {
+            bail!(
+                Size,
+                "the metadata takes {} bytes, and a .npz file has room for {LONGEST_COMMENT}",
+                comment.len()
+            );
+        }
+        let mut builder = Self(Some(ZipWriter::new(output.bytes)));
+        builder.zip().set_raw_comment(comment.into()).map_err(zip_error)?;
+        Ok(builder)
+    }
+
+    pub fn write(&mut self, key: &str, contents: &Contents) -> Result<()> {
+        write_array(self.zip(), &format!("{key}{SUFFIX}"), contents, CompressionMethod::Stored)
+    }
+
+    /// Copies an entry of another archive, compressed as it is.
+    pub fn copy(&mut self, from: &mut Index, index: usize) -> Result<()> {
+        self.zip()
+            .raw_copy_file(from.zip.by_index_raw(index).map_err(zip_error)?)
+            .map_err(zip_error)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let zip = self.0.take().expect("it is there until now");
+        zip.finish().map_err(zip_error)?.flush().map_err(io_error)
+    }
+
+    fn zip(&mut self) -> &mut ZipWriter<BufWriter<Paced>> {
+        self.0.as_mut().expect("it is not finished")
+    }
+}
+
+impl Drop for Builder {
+    /// Dropping the zip writer would try to finish the file, and complain on standard error.
+    fn drop(&mut self) {
+        std::mem::forget(self.0.take());
+    }
 }

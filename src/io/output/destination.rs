@@ -39,6 +39,20 @@ impl Destination {
         Err(io::Error::other("too many levels of symbolic links"))
     }
 
+    #[cfg(feature = "cli")]
+    pub fn standard_output() -> Self {
+        #[cfg(unix)]
+        return Self::Stream(Stream::Descriptor(1));
+        #[cfg(windows)]
+        return Self::Stream(Stream::StandardOutput);
+    }
+
+    /// Refuses files of this many bytes beside this one, if its disk has no room for them.
+    #[cfg(feature = "safetensors")]
+    pub fn check_room(&self, bytes: u64) -> io::Result<()> {
+        if let Self::File(path) = self { replaceable::check_room(path, bytes) } else { Ok(()) }
+    }
+
     fn at(path: PathBuf) -> io::Result<Self> {
         // Windows has no metadata for devices such as `NUL`.
         if let Some(Component::Prefix(prefix)) = path.components().next()

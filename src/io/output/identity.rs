@@ -8,7 +8,7 @@ pub struct Identity(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] std::path::PathBu
 
 impl Identity {
     /// That of the file which `path` leads to, after any links.
-    #[cfg(feature = "cli")]
+    #[cfg_attr(not(feature = "safetensors"), expect(dead_code))]
     pub fn of(path: &std::path::Path) -> std::io::Result<Self> {
         #[cfg(unix)]
         return fs::metadata(path).map(|found| Self::from(&found));

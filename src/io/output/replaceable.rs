@@ -24,6 +24,26 @@ pub(super) fn check(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Refuses a file that would fill its disk before it was whole.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub(super) fn check_room(path: &Path, bytes: u64) -> io::Result<()> {
+    // Some file systems give no sizes.
+    #[cfg(unix)]
+    if let Ok(disk) = rustix::fs::statvfs(folder_of(path))
+        && let blocks =
+            if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail }
+        && let free = blocks.saturating_mul(disk.f_frsize)
+        && disk.f_blocks > 0
+        && bytes > free
+    {
+        return refusal(
+            ErrorKind::StorageFull,
+            &format!("it takes {bytes} bytes, and its disk has space for {free}"),
+        );
+    }
+    Ok(())
+}
+
 /// The start of the name that the new file has just before it takes its own.
 pub(super) fn temporary_prefix(path: &Path) -> OsString {
     OsString::from_iter([".".as_ref(), path.file_name().unwrap_or_default(), ".".as_ref()])

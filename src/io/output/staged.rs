@@ -1,11 +1,14 @@
 //! Files that appear whole or not at all.
 
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::sync::Arc;
 
 use atomic_write_file::AtomicWriteFile;
 
-use super::{Destination, Output, folder_of, replaceable};
+use super::stream::Stream;
+use super::{Destination, Output, Paced, folder_of, replaceable};
 use crate::Result;
 use crate::io::io_error;
 use crate::io::message::failed_to;
@@ -19,30 +22,82 @@ pub struct Staged {
     pending: Option<(AtomicWriteFile, PathBuf)>,
 }
 
+/// A file that is being written. Dropping it deletes it, unless it is a stream.
+pub(in crate::io) struct Draft {
+    file: Arc<File>,
+    goal: Goal,
+}
+
+enum Goal {
+    File(AtomicWriteFile, PathBuf),
+    Stream(Stream),
+    /// A stream that gets the bytes at the end, from a temporary file.
+    Later(Stream),
+}
+
+impl Draft {
+    /// Starts a file of about this many bytes. If it `seeks`, a stream gets nothing until the end.
+    pub fn new(destination: &Destination, bytes: u64, seeks: bool) -> Result<Self> {
+        let open = || {
+            destination.check()?;
+            Ok(match destination {
+                Destination::File(target) => {
+                    replaceable::check_room(target, bytes)?;
+                    let temporary = open_temporary(target)?;
+                    (temporary.as_file().try_clone()?, Goal::File(temporary, target.clone()))
+                }
+                Destination::Stream(stream) if seeks => {
+                    (tempfile::tempfile()?, Goal::Later(stream.clone()))
+                }
+                Destination::Stream(stream) => (stream.open()?, Goal::Stream(stream.clone())),
+            })
+        };
+        let (file, goal) = open().map_err(io_error)?;
+        Ok(Self { file: Arc::new(file), goal })
+    }
+
+    pub fn output(&self) -> Output {
+        let bytes = BufWriter::with_capacity(64 << 10, Paced::new(&self.file));
+        Output { bytes, is_stream: matches!(self.goal, Goal::Stream(_)) }
+    }
+
+    /// Its output must have been flushed.
+    pub fn finish(self) -> Result<Staged> {
+        let pending = match self.goal {
+            // Some file systems report a full disk only now, which must be before any file is committed.
+            Goal::File(temporary, target) => {
+                temporary.sync_all().map(|()| Some((temporary, target)))
+            }
+            Goal::Stream(stream) => stream.end(&self.file).map(|()| None),
+            Goal::Later(stream) => stream.open().and_then(|mut file| {
+                (&*self.file).rewind()?;
+                io::copy(&mut &*self.file, &mut file)?;
+                stream.end(&file).map(|()| None)
+            }),
+        };
+        Ok(Staged { pending: pending.map_err(io_error)? })
+    }
+}
+
 impl Staged {
+    /// Writes a file of about this many bytes.
     pub(in crate::io) fn new(
         destination: &Destination,
+        bytes: u64,
         write: impl FnOnce(&mut Output) -> Result<()>,
     ) -> Result<Self> {
-        destination.check().map_err(io_error)?;
-        let target = match destination {
-            Destination::File(target) => target,
-            Destination::Stream(stream) => {
-                return stream.write(write).map(|()| Self { pending: None });
-            }
-        };
-        let temporary = open_temporary(target).map_err(io_error)?;
-        Output::fill(temporary.as_file(), false, write)?;
-        // Some file systems report a full disk only now, which must be before any file is committed.
-        temporary.sync_all().map_err(io_error)?;
-        Ok(Self { pending: Some((temporary, target.clone())) })
+        let draft = Draft::new(destination, bytes, false)?;
+        let mut output = draft.output();
+        write(&mut output)?;
+        output.bytes.flush().map_err(io_error)?;
+        draft.finish()
     }
 
     /// Finds what would stop a file from being staged and committed, and leaves no trace.
     #[cfg(feature = "cli")]
     pub(in crate::io) fn rehearse(destination: &Destination) -> Result<()> {
         match destination {
-            Destination::File(_) => Self::new(destination, |_| Ok(())).map(drop),
+            Destination::File(_) => Draft::new(destination, 0, false).map(drop),
             Destination::Stream(_) => destination.check().map_err(io_error),
         }
     }

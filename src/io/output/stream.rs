@@ -15,16 +15,15 @@ use std::{
 #[cfg(unix)]
 use rustix::fs::{Access, OFlags};
 
-use super::Output;
 #[cfg(unix)]
 use super::refusal;
-use crate::Result;
-use crate::io::io_error;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::io) enum Stream {
     /// A device or a named pipe.
     Device(PathBuf),
+    #[cfg(all(windows, feature = "cli"))]
+    StandardOutput,
     /// A file that this process has open. It is written at its position, as printing would.
     #[cfg(unix)]
     Descriptor(RawFd),
@@ -86,20 +85,23 @@ impl Stream {
         Ok(())
     }
 
-    pub(super) fn write(&self, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
-        let file = self.open().map_err(io_error)?;
-        Output::fill(&file, true, write)?;
+    /// Cuts off what a file had beyond the bytes that have replaced its start.
+    #[cfg_attr(not(unix), expect(unused_variables, unused_mut))]
+    pub(super) fn end(&self, mut file: &File) -> io::Result<()> {
         #[cfg(unix)]
         if let Self::Nameless(_) = self {
-            let end = io::Seek::stream_position(&mut &file).map_err(io_error)?;
-            file.set_len(end).map_err(io_error)?;
+            file.set_len(io::Seek::stream_position(&mut file)?)?;
         }
         Ok(())
     }
 
-    fn open(&self) -> io::Result<File> {
+    pub(super) fn open(&self) -> io::Result<File> {
         match self {
             Self::Device(path) => File::options().write(true).open(path),
+            #[cfg(all(windows, feature = "cli"))]
+            Self::StandardOutput => Ok(std::os::windows::io::AsHandle::as_handle(&io::stdout())
+                .try_clone_to_owned()?
+                .into()),
             #[cfg(unix)]
             Self::Descriptor(number) => {
                 let file = duplicate(*number)?;

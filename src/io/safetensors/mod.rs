@@ -13,13 +13,15 @@ use std::ops::Range;
 
 use self::json::malformed;
 use self::tensor::Tensor;
-pub(super) use self::write::{check_key, write};
+pub(super) use self::write::{begin, check_entry, check_key, write};
+use super::entry::Entry;
 use super::format::Format;
 use super::message::clipped;
-use super::reader::Archive;
+use super::notes::Notes;
+use super::reader::{Archive, Bytes};
 use super::source::Source;
 use super::{io_error, signature};
-use crate::{Array, Error, Result, bail, error};
+use crate::{Array, DType, Error, Result, bail, error};
 
 /// The format's own limit, which lets places in a header be of 32 bits.
 const LONGEST_HEADER: u64 = 100_000_000;
@@ -117,6 +119,16 @@ impl Index {
         (LENGTH_SIZE + self.header.len()) as u64
     }
 
+    /// Where in the file a tensor's bytes are.
+    fn range(&self, member: u32) -> Range<u64> {
+        let (data, start) = (&self.members[member as usize].data, self.data_start());
+        start + data.start..start + data.end
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.find(key).is_some()
+    }
+
     fn find(&self, key: &str) -> Option<u32> {
         let place = self.by_name.binary_search_by_key(&key, |&i| self.name(i)).ok()?;
         Some(self.by_name[place])
@@ -137,17 +149,37 @@ impl Index {
 
 impl Archive for Index {
     fn keys(&self) -> Box<dyn Iterator<Item = &str> + '_> {
-        Box::new(self.by_name.iter().map(|&member| self.name(member)))
+        Box::new((0..self.members.len() as u32).map(|member| self.name(member)))
     }
 
-    fn get(&mut self, source: &Source, key: &str) -> Result<Option<Array>> {
+    fn entry(&mut self, _: &Source, key: &str, _: Option<DType>) -> Result<Entry> {
+        Ok(self.tensor(self.find(key).expect("it is a key"))?.entry(key))
+    }
+
+    fn get(&mut self, source: &Source, key: &str, _: Option<DType>) -> Result<Option<Array>> {
         let Some(member) = self.find(key) else { return Ok(None) };
-        let (tensor, start) = (self.tensor(member)?, self.data_start());
-        // A length past `usize` is then refused as too large.
-        let shape: Vec<usize> =
-            tensor.shape.iter().map(|&len| len.try_into().unwrap_or(usize::MAX)).collect();
-        let range = start + tensor.data.start..start + tensor.data.end;
-        source.array(range, tensor.dtype()?, &shape).map(Some)
+        let entry = self.tensor(member)?.entry("");
+        let Some(dtype) = entry.dtype() else {
+            bail!(Type, "it holds {} elements, which ufunctor lacks", clipped(entry.type_name()));
+        };
+        source
+            .array(
+                self.range(member),
+                (dtype, Format::Safetensors.bits_per_byte(dtype)),
+                entry.shape(),
+            )
+            .map(Some)
+    }
+
+    fn bytes<'a>(&'a mut self, source: &'a Source, key: &str) -> Result<Option<Bytes<'a>>> {
+        Ok(self.find(key).map(|member| Bytes::Plain(source, self.range(member))))
+    }
+
+    fn notes(&self) -> Result<Notes> {
+        Ok(self
+            .metadata
+            .as_ref()
+            .map_or(Notes::Nothing, |place| Notes::Json(part(&self.header, place).into())))
     }
 }
 

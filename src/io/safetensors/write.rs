@@ -1,17 +1,21 @@
 //! Writing a `.safetensors` file, with the tensors and metadata of an older one copied as they are.
 
 use std::cmp::Reverse;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::ops::Range;
 
 use ufunctor_kernels::error::listed;
 
-use super::tensor::tag_of;
+use super::tensor::{alignment, tag_of};
 use super::{Index, LENGTH_SIZE, LONGEST_HEADER, METADATA, indices, out_of_memory, part, place_of};
+use crate::array::layout::Tuple;
+use crate::io::entry::Entry;
+use crate::io::format::Format;
 use crate::io::io_error;
-use crate::io::output::{Output, write_elements};
+use crate::io::notes::Notes;
+use crate::io::output::Output;
 use crate::io::source::Source;
-use crate::io::target::Entry;
+use crate::io::target::Named;
 use crate::{Result, bail};
 
 pub(in crate::io) fn check_key(key: &str) -> Result<()> {
@@ -21,35 +25,58 @@ pub(in crate::io) fn check_key(key: &str) -> Result<()> {
     Ok(())
 }
 
+/// The format has no spare bits after packed values.
+pub(in crate::io) fn check_entry(entry: &Entry) -> Result<()> {
+    match entry.dtype() {
+        Some(dtype) if !entry.bits(dtype).is_multiple_of(8) => {
+            bail!(
+                Shape,
+                ".safetensors needs whole bytes, which {dtype} of shape {} is not",
+                Tuple(entry.shape())
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A tensor of the new file. The first ones stand for the old file's, in its header's order.
-struct Slot<'a> {
-    /// None for a tensor that is copied from the old file.
-    entry: Option<&'a Entry<'a>>,
+struct Slot {
+    /// Its index among the new entries, unless it is copied from the old file.
+    entry: Option<usize>,
     alignment: u64,
     start: u64,
     len: u64,
 }
 
-pub(in crate::io) fn write(
+/// Writes the header of a file of these entries, and gives the place in the file where each starts.
+pub(in crate::io) fn begin(
     output: &mut Output,
     entries: &[Entry],
+    notes: &Notes,
+) -> Result<Vec<u64>> {
+    let header = notes.json()?;
+    if header.as_ref().is_some_and(|text| text.len() as u64 > LONGEST_HEADER) {
+        bail!(Size, "its metadata takes more than the limit of {LONGEST_HEADER} bytes");
+    }
+    let metadata = header.as_ref().map(|text| 0..text.len() as u32);
+    let old = Index { header: header.unwrap_or_default(), metadata, ..Index::default() };
+    let mut slots = slots_for(entries, &old)?;
+    place(&mut slots, &old)?;
+    let start = write_start(&mut output.bytes, entries, &slots, &old)?;
+    Ok(slots.iter().map(|slot| start + slot.start).collect())
+}
+
+pub(in crate::io) fn write(
+    output: &mut Output,
+    arrays: &[Named],
     old: Option<(&Source, &Index)>,
 ) -> Result<()> {
     let (source, no_index) = (old.map(|(source, _)| source), Index::default());
     let old = old.map_or(&no_index, |(_, index)| index);
-    let mut slots = slots_for(entries, old)?;
+    let entries: Vec<Entry> = arrays.iter().map(|(key, contents)| contents.entry(key)).collect();
+    let mut slots = slots_for(&entries, old)?;
     let order = place(&mut slots, old)?;
-
-    // The header is made twice, first for its length, so that it is never in memory.
-    let mut counter = Counter(0);
-    write_header(&mut counter, &slots, old)?;
-    let len = counter.0.next_multiple_of(LENGTH_SIZE as u64);
-    if len > LONGEST_HEADER {
-        bail!(Size, "its header takes {len} bytes; the limit is {LONGEST_HEADER}");
-    }
-    output.bytes.write_all(&len.to_le_bytes()).map_err(io_error)?;
-    write_header(&mut output.bytes, &slots, old)?;
-    write!(output.bytes, "{:1$}", "", (len - counter.0) as usize).map_err(io_error)?;
+    write_start(&mut output.bytes, &entries, &slots, old)?;
 
     // Neighbours in the old file are copied in one go.
     let old_data =
@@ -57,12 +84,11 @@ pub(in crate::io) fn write(
     let are_neighbours =
         |a: &u32, b: &u32| old_data(a).zip(old_data(b)).is_some_and(|(a, b)| a.end == b.start);
     for run in order.chunk_by(are_neighbours) {
-        let (first, last) = (run[0] as usize, run[run.len() - 1] as usize);
-        match (slots[first].entry, source) {
-            (Some((_, array)), _) => write_elements(&mut output.bytes, array)?,
+        let (first, last) = (run[0], run[run.len() - 1]);
+        match (slots[first as usize].entry, source) {
+            (Some(entry), _) => arrays[entry].1.write(&mut output.bytes, Format::Safetensors)?,
             (None, Some(source)) => {
-                let (start, end) = (old.members[first].data.start, old.members[last].data.end);
-                copy(source, old.data_start() + start..old.data_start() + end, output)?;
+                output.copy(source, old.range(first).start..old.range(last).end, &|_| Ok(()))?
             }
             (None, None) => unreachable!("only an old file has tensors to keep"),
         }
@@ -70,23 +96,41 @@ pub(in crate::io) fn write(
     Ok(())
 }
 
-fn slots_for<'a>(entries: &'a [Entry<'a>], old: &Index) -> Result<Vec<Slot<'a>>> {
+fn slots_for(entries: &[Entry], old: &Index) -> Result<Vec<Slot>> {
+    let slot =
+        |entry, of: &Entry| Slot { entry, alignment: alignment(of), start: 0, len: of.byte_len() };
     let mut slots = Vec::new();
     slots.try_reserve_exact(old.members.len() + entries.len()).map_err(out_of_memory)?;
-    for (i, member) in (0..).zip(&old.members) {
-        let (alignment, len) = (old.tensor(i)?.alignment(), member.data.end - member.data.start);
-        slots.push(Slot { entry: None, alignment, start: 0, len });
+    for member in 0..old.members.len() as u32 {
+        slots.push(slot(None, &old.tensor(member)?.entry("")));
     }
-    for entry @ (key, array) in entries {
-        let size = array.dtype().size() as u64;
-        let len = array.len() as u64 * size;
-        let slot = Slot { entry: Some(entry), alignment: size, start: 0, len };
-        match old.find(key) {
-            Some(member) => slots[member as usize] = slot,
-            None => slots.push(slot),
+    for (index, entry) in entries.iter().enumerate() {
+        match old.find(entry.name()) {
+            Some(member) => slots[member as usize] = slot(Some(index), entry),
+            None => slots.push(slot(Some(index), entry)),
         }
     }
     Ok(slots)
+}
+
+/// Writes all that comes before the tensors' bytes, and gives its length.
+fn write_start(
+    output: &mut impl Write,
+    entries: &[Entry],
+    slots: &[Slot],
+    old: &Index,
+) -> Result<u64> {
+    // The header is made twice, first for its length, so that it is never in memory.
+    let mut counter = Counter(0);
+    write_header(&mut counter, entries, slots, old)?;
+    let len = counter.0.next_multiple_of(LENGTH_SIZE as u64);
+    if len > LONGEST_HEADER {
+        bail!(Size, "its header takes {len} bytes; the limit is {LONGEST_HEADER}");
+    }
+    output.write_all(&len.to_le_bytes()).map_err(io_error)?;
+    write_header(output, entries, slots, old)?;
+    write!(output, "{:1$}", "", (len - counter.0) as usize).map_err(io_error)?;
+    Ok(LENGTH_SIZE as u64 + len)
 }
 
 /// Gives each slot its start, and returns the order of their bytes. That is the old file's order if
@@ -120,7 +164,12 @@ fn set_starts(slots: &mut [Slot], order: &[u32]) -> Result<()> {
     Ok(())
 }
 
-fn write_header(output: &mut impl Write, slots: &[Slot], old: &Index) -> Result<()> {
+fn write_header(
+    output: &mut impl Write,
+    entries: &[Entry],
+    slots: &[Slot],
+    old: &Index,
+) -> Result<()> {
     write!(output, "{{").map_err(io_error)?;
     if let Some(metadata) = &old.metadata {
         write!(output, r#""{METADATA}":{}"#, part(&old.header, metadata)).map_err(io_error)?;
@@ -129,13 +178,17 @@ fn write_header(output: &mut impl Write, slots: &[Slot], old: &Index) -> Result<
         if i > 0 || old.metadata.is_some() {
             write!(output, ",").map_err(io_error)?;
         }
-        let name = slot.entry.map_or_else(|| old.name(i), |(key, _)| key);
+        let entry = slot.entry.map(|index| &entries[index]);
+        let name = entry.map_or_else(|| old.name(i), Entry::name);
         serde_json::to_writer(&mut *output, name).map_err(|cause| io_error(cause.into()))?;
         let offsets = format!("[{},{}]", slot.start, slot.start + slot.len);
-        match slot.entry {
-            Some((_, array)) => {
-                let (tag, shape) = (tag_of(array.dtype()), listed(array.shape()).replace(' ', ""));
-                write!(output, r#":{{"dtype":"{tag}","shape":[{shape}],"data_offsets":{offsets}}}"#)
+        match entry {
+            Some(entry) => {
+                let (tag, shape) = (
+                    serde_json::Value::from(tag_of(entry)),
+                    listed(entry.shape()).replace(' ', ""),
+                );
+                write!(output, r#":{{"dtype":{tag},"shape":[{shape}],"data_offsets":{offsets}}}"#)
             }
             None => {
                 let description = old.description(i);
@@ -148,15 +201,6 @@ fn write_header(output: &mut impl Write, slots: &[Slot], old: &Index) -> Result<
         .map_err(io_error)?;
     }
     write!(output, "}}").map_err(io_error)
-}
-
-fn copy(source: &Source, range: Range<u64>, output: &mut Output) -> Result<()> {
-    let len = range.end - range.start;
-    let copied = io::copy(&mut source.at(range.start)?.take(len), &mut output.bytes);
-    if copied.map_err(io_error)? != len {
-        bail!(Format, "it was truncated while its tensors were being copied");
-    }
-    Ok(())
 }
 
 /// Counts the bytes that are written to it.

@@ -89,7 +89,7 @@ impl Assembler<'_> {
             return self.stencil_pass(*id, places.clone(), group.phases[0].1[0]);
         } else if let Goal::Count(id) = self.tasks[group.phases[0].1[0]].goal {
             return self.count_pass(id, group.phases[0].1[0]);
-        } else if group.reduction.is_none() {
+        } else if group.reduction.is_none() && !self.graph.is_for_files {
             self.order_for_tiles(&group.phases[0].1);
         }
         let allocates = self.allocate(index, group)?;
@@ -107,6 +107,7 @@ impl Assembler<'_> {
         let may_bypass = |source| {
             is_buffer(source, &operands.all)
                 && can_bypass_cache(target.cpu)
+                && !self.graph.is_for_files
                 && !read.contains(&source)
         };
         let phase = |((program, sinks), (extent, members)): (Built, &(Extent, Vec<usize>))| {

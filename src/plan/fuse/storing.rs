@@ -7,8 +7,8 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{Graph, Kind, Node, NodeId, Value, Yield, through};
 use crate::plan::tuning::{
-    BYTES_WORTH_FREEING, GATHER_COST, LOAD_COST, MOST_HELD, MOST_USES, PASS_COST, store_cost,
-    usual_cost,
+    BYTES_WORTH_FREEING, BYTES_WORTH_SPARING, GATHER_COST, LOAD_COST, MOST_HELD, MOST_USES,
+    PASS_COST, SPARING_FACTOR, store_cost, usual_cost,
 };
 
 /// What has been decided about each node.
@@ -75,7 +75,7 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
         }
         let is_fused = node.is_elementwise()
             && !(stored.is_stored[id] || node.ends_reduction || own.len() > MOST_USES)
-            && !is_worth_storing(node, stored.costs[id], &own, on_totals[id]);
+            && !is_worth_storing(graph, node, stored.costs[id], &own, on_totals[id]);
         let pushed = is_fused.then(|| push_down(node, &own)).flatten();
         stored.is_stored[id] = pushed.is_none();
         let pushed = pushed.unwrap_or_else(|| {
@@ -96,10 +96,18 @@ pub(super) fn choose(graph: &Graph, forced: &[Value], outputs: &[Value]) -> Stor
     stored
 }
 
-fn is_worth_storing(node: &Node, cost: f64, uses: &[Use], is_on_totals: bool) -> bool {
+fn is_worth_storing(
+    graph: &Graph,
+    node: &Node,
+    cost: f64,
+    uses: &[Use],
+    is_on_totals: bool,
+) -> bool {
     let repeats =
         uses.iter().map(|(_, view)| view.len() as f64).sum::<f64>() - node.layout.len() as f64;
-    let per_word = store_cost(if is_on_totals { 0 } else { node.bytes() });
+    let bytes = if is_on_totals { 0 } else { node.bytes() };
+    let is_spared = graph.is_for_files && bytes >= BYTES_WORTH_SPARING;
+    let per_word = store_cost(bytes) * if is_spared { SPARING_FACTOR } else { 1.0 };
     repeats * cost > node.bytes() as f64 / 4.0 * per_word + PASS_COST
 }
 

@@ -19,7 +19,7 @@ impl Hand<'_> {
             if shape.width == 1 { batches_in_piece(cut.piece, shape.reduced) } else { 1 };
         let rows_at_once = if count == shape.width { cut.piece / count } else { 1 };
         for batches in pieces(unit.batches.clone(), batches_at_once) {
-            for rows in pieces(0..shape.reduced, rows_at_once) {
+            for rows in pieces(unit.rows.clone(), rows_at_once) {
                 let start = batches.start * shape.batch_len()
                     + rows.start * shape.width
                     + unit.columns.start;

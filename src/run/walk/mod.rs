@@ -60,6 +60,28 @@ unsafe fn run_shared(map: &Map, memory: Memory, threads: &Threads) -> Result<()>
     })
 }
 
+/// Stores some stretches of `len` positions each, on as many threads as pay.
+///
+/// # Safety
+/// `memory` keeps its promise for those positions of the pass that is this map.
+pub(super) unsafe fn run_stretches(
+    map: &Map,
+    (stretches, len): (Range<usize>, usize),
+    memory: Memory,
+    threads: &Threads,
+) -> Result<()> {
+    let position = |stretch: usize| ((stretches.start + stretch) * len).min(map.len);
+    let effort = (stretches.len() * len).saturating_mul(map.program.effort);
+    share(threads, stretches.len(), effort, &|claims| {
+        let scratch = Scratch::new(map.scratch_bytes);
+        let (mut worker, _fence) = (Worker::new(map, memory, scratch.at(0)), Fence::for_map(map));
+        // SAFETY: the scratch is the worker's, and each claim's positions exist and are this thread's.
+        claims.try_for_each(|claim| unsafe {
+            store(&mut worker, memory, position(claim.start)..position(claim.end))
+        })
+    })
+}
+
 /// Computes and stores the elements at `positions`.
 ///
 /// # Safety

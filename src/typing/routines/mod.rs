@@ -114,6 +114,25 @@ pub(crate) enum Routine {
 impl Routine {
     pub const LAYER_NORM_EPS: f64 = 1e-5;
 
+    /// Whether it only moves or casts elements, and so keeps a type that is only for storage.
+    pub fn only_moves(&self) -> bool {
+        use Routine::*;
+        matches!(
+            self,
+            Take { .. }
+                | TakeAlongAxis { .. }
+                | Compress { .. }
+                | Index(_)
+                | Roll(_)
+                | Meshgrid { .. }
+                | Repeat { .. }
+                | Tile(_)
+                | Rot90 { .. }
+                | Saturate(_)
+                | Written
+        )
+    }
+
     pub fn name(&self) -> &'static str {
         use Routine::*;
         match self {

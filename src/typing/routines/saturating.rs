@@ -1,7 +1,7 @@
 //! Casts that clamp where others wrap or overflow.
 
 use ufunctor_kernels::element::promotion::compute_type;
-use ufunctor_kernels::element::{Kind, Scalar, kind_of};
+use ufunctor_kernels::element::{Kind, Scalar, is_storage_only, kind_of};
 use ufunctor_kernels::registry::exact;
 
 use crate::ir::Value;
@@ -18,7 +18,7 @@ impl Lowering<'_> {
             );
         }
         let within = match (kind_of(own), dtype.iinfo(), dtype.finfo()) {
-            (Kind::Float, _, Some(range)) => {
+            (kind, _, Some(range)) if kind == Kind::Float || is_storage_only(dtype) => {
                 let both = [own, dtype].map(compute_type);
                 let wide = self.graph.cast(x, self.common_type(&both))?;
                 call!(self, exact::clip, wide, range.min, range.max)

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use super::contents::Contents;
 use super::format::Format;
 use super::message::failed_to;
 use super::output::Staged;
-use super::target::{self, DEFAULT_KEY, Entry, Target};
+use super::target::{self, DEFAULT_KEY, Named, Target};
 use crate::{ArrayView, Result, error};
 
 /// Writes an array in the format of the path's extension, or as raw bytes for an unknown one. In
@@ -71,10 +72,10 @@ pub fn save_into<'a>(
 /// # Errors
 /// As for [`save`].
 pub fn stage<'a>(path: impl AsRef<Path>, array: impl Into<ArrayView<'a>>) -> Result<Staged> {
-    whole_file(path.as_ref())?.stage(&[(DEFAULT_KEY, array.into())])
+    whole_file(path.as_ref())?.stage(&[(DEFAULT_KEY, Contents::Array(array.into()))])
 }
 
-fn whole_file(path: &Path) -> Result<Target> {
+pub(super) fn whole_file(path: &Path) -> Result<Target> {
     #[cfg_attr(not(unix), expect(unused_mut))]
     let mut target = Target::new(path)?;
     #[cfg(unix)]
@@ -87,14 +88,14 @@ fn whole_file(path: &Path) -> Result<Target> {
 fn with_entries<'a>(
     path: &Path,
     arrays: impl IntoIterator<Item = (impl AsRef<str>, impl Into<ArrayView<'a>>)>,
-    write: fn(&Path, &[Entry]) -> Result<()>,
+    write: fn(&Path, &[Named]) -> Result<()>,
 ) -> Result<()> {
     if !Format::of(path).is_archive() {
         let cause = error!(Value, "use .npz or .safetensors");
         return Err(failed_to("write named arrays to", path, cause));
     }
     let (names, views): (Vec<_>, Vec<_>) =
-        arrays.into_iter().map(|(name, array)| (name, array.into())).unzip();
-    let entries: Vec<Entry> = names.iter().map(AsRef::as_ref).zip(views).collect();
+        arrays.into_iter().map(|(name, array)| (name, Contents::Array(array.into()))).unzip();
+    let entries: Vec<Named> = names.iter().map(AsRef::as_ref).zip(views).collect();
     write(path, &entries)
 }

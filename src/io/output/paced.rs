@@ -1,0 +1,64 @@
+//! Sending bytes on to the disk while more are being made, so that little is left to wait for at the end.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Take, Write};
+use std::sync::{Arc, Weak};
+
+const BYTES_WORTH_SENDING: u64 = 4 << 20;
+
+/// A file that is being written. It does not keep the file open, so an abandoned writer holds no disk.
+pub(in crate::io) struct Paced {
+    file: Weak<File>,
+    unsent: u64,
+}
+
+impl Paced {
+    pub(super) fn new(file: &Arc<File>) -> Self {
+        Self { file: Arc::downgrade(file), unsent: 0 }
+    }
+
+    pub(super) fn copy(&mut self, from: &mut Take<&File>) -> io::Result<u64> {
+        let copied = io::copy(from, &mut &*self.file()?)?;
+        self.count(copied).map(|()| copied)
+    }
+
+    fn file(&self) -> io::Result<Arc<File>> {
+        self.file.upgrade().ok_or_else(|| io::Error::other("the file has been abandoned"))
+    }
+
+    fn count(&mut self, bytes: u64) -> io::Result<()> {
+        self.unsent += bytes;
+        if self.unsent >= BYTES_WORTH_SENDING {
+            self.unsent = 0;
+            #[cfg(target_os = "linux")]
+            start_sending(&*self.file()?);
+        }
+        Ok(())
+    }
+}
+
+/// It is only a hint. A disk's errors come when the file is synced.
+#[cfg(target_os = "linux")]
+fn start_sending(file: &File) {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the descriptor is open, and the call touches no memory of ours.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+impl Write for Paced {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = &bytes[..bytes.len().min(BYTES_WORTH_SENDING as usize)];
+        let written = self.file()?.write(piece)?;
+        self.count(written as u64).map(|()| written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Seek for Paced {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file()?.seek(to)
+    }
+}

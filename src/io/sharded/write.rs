@@ -1,0 +1,152 @@
+//! Dividing entries between shards, and the index that says so.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::value::to_raw_value;
+
+use super::{Index, METADATA, Text, WEIGHT_MAP, plain_name};
+use crate::io::entry::Entry;
+use crate::io::format::INDEX_MARK;
+use crate::io::notes::Notes;
+use crate::io::output::Identity;
+use crate::io::reader::Archive;
+use crate::io::source::Source;
+use crate::io::target::total_bytes;
+use crate::{Result, bail};
+
+/// The most bytes in a shard, unless one entry has more. It is what model hubs have long used.
+const LARGEST_SHARD: u64 = 5_000_000_000;
+
+/// The files of a sharded checkpoint that is about to be written.
+pub(in crate::io) struct Division {
+    /// Each one's path, its notes, and the indices of its entries.
+    pub shards: Vec<(PathBuf, Notes, Vec<usize>)>,
+    pub index: String,
+    /// The shards of the checkpoint that this replaces, which nothing will name afterwards.
+    pub stale: Vec<PathBuf>,
+}
+
+impl Division {
+    /// Fills one shard after another.
+    pub fn by_size(path: &Path, entries: &[Entry], notes: &Notes) -> Result<Self> {
+        let (mut groups, mut bytes) = (Vec::<(Notes, Vec<usize>)>::new(), 0_u64);
+        for (index, entry) in entries.iter().enumerate() {
+            bytes = bytes.saturating_add(entry.byte_len());
+            match groups.last_mut().filter(|_| bytes <= LARGEST_SHARD) {
+                Some((_, group)) => group.push(index),
+                None => {
+                    groups.push((notes.clone(), vec![index]));
+                    bytes = entry.byte_len();
+                }
+            }
+        }
+        let names = numbered(path, groups.len())?;
+        Ok(Self::new(path, entries, names.into_iter().zip(groups), Text::default(), &[]))
+    }
+
+    /// Puts each entry in the shard of the tensor that it was made from, and keeps all metadata.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub fn like(
+        path: &Path,
+        entries: &[Entry],
+        (old, old_path): (&Index, &Path),
+        origins: &[&str],
+    ) -> Result<Self> {
+        let mut groups: Vec<_> = old
+            .shards
+            .iter()
+            .map(|of| Ok((of.index.notes()?, Vec::new())))
+            .collect::<Result<_>>()?;
+        origins
+            .iter()
+            .enumerate()
+            .for_each(|(index, &origin)| groups[old.shard_of[origin]].1.push(index));
+        let is_in_place = Identity::of(path)
+            .is_ok_and(|own| Identity::of(old_path).is_ok_and(|old| old == own))
+            && Identity::of(&path.with_file_name(".")).ok()
+                == Identity::of(&old_path.with_file_name(".")).ok();
+        let inputs: Vec<Identity> =
+            old.shards.iter().filter_map(|shard| Identity::of(&shard.path).ok()).collect();
+        let names = match is_in_place {
+            true => old.shards.iter().map(|shard| shard.name.clone()).collect(),
+            false => numbered(path, groups.len())?,
+        };
+        let is_input = |name: &&String| {
+            Identity::of(&path.with_file_name(name)).is_ok_and(|own| inputs.contains(&own))
+        };
+        if let Some(name) = names.iter().find(is_input).filter(|_| !is_in_place) {
+            bail!(
+                Value,
+                "its shard `{name}` would replace a shard of {}; give it another name or folder",
+                old_path.display()
+            );
+        }
+        let text =
+            Text { metadata: old.metadata.clone(), others: old.others.clone(), ..Text::default() };
+        Ok(Self::new(path, entries, names.into_iter().zip(groups), text, &inputs))
+    }
+
+    fn new(
+        path: &Path,
+        entries: &[Entry],
+        shards: impl Iterator<Item = (String, (Notes, Vec<usize>))>,
+        Text { mut metadata, mut others, .. }: Text,
+        inputs: &[Identity],
+    ) -> Self {
+        let shards: Vec<_> = shards.collect();
+        let places = shards.iter().flat_map(|(name, (_, group))| {
+            group.iter().map(move |&index| (entries[index].name(), name))
+        });
+        let weight_map: BTreeMap<_, _> = places.collect();
+        let indented = |text: serde_json::Result<String>| {
+            let text = text.expect("it is JSON").replace('\n', "\n  ");
+            serde_json::value::RawValue::from_string(text).expect("it is JSON")
+        };
+        metadata.insert(
+            "total_size".into(),
+            to_raw_value(&total_bytes(entries)).expect("it is a number"),
+        );
+        others.insert(METADATA.into(), indented(serde_json::to_string_pretty(&metadata)));
+        others.insert(WEIGHT_MAP.into(), indented(serde_json::to_string_pretty(&weight_map)));
+        let index = serde_json::to_string_pretty(&others).expect("it is JSON") + "\n";
+
+        let names: HashSet<&str> = shards.iter().map(|(name, _)| &**name).collect();
+        let is_stale = |name: &&str| !names.contains(name) && is_numbered(path, name);
+        let old = Source::open(path).and_then(|source| Text::read(&source)).unwrap_or_default();
+        let stale: BTreeSet<&str> =
+            old.weight_map.values().map(|name| plain_name(name)).filter(is_stale).collect();
+        let is_spare = |path: &PathBuf| Identity::of(path).is_ok_and(|own| !inputs.contains(&own));
+        let stale = stale.iter().map(|name| path.with_file_name(name)).filter(is_spare).collect();
+        let shards = shards
+            .into_iter()
+            .map(|(name, (notes, group))| (path.with_file_name(name), notes, group));
+        Self { shards: shards.collect(), index, stale }
+    }
+}
+
+/// What comes before and after the numbers in the names of an index's shards.
+fn name_parts(index: &Path) -> Option<(&str, String)> {
+    let name = index.file_name()?.to_str()?;
+    let (stem, rest) = name.split_at(name.to_ascii_lowercase().rfind(INDEX_MARK)?);
+    let variant = &rest[INDEX_MARK.len()..rest.len() - "json".len()];
+    Some((stem, format!(".{variant}safetensors")))
+}
+
+fn numbered(index: &Path, count: usize) -> Result<Vec<String>> {
+    let Some((stem, end)) = name_parts(index) else {
+        bail!(Value, "the name of an index must be UTF-8, since it names its shards");
+    };
+    Ok((1..=count).map(|number| format!("{stem}-{number:05}-of-{count:05}{end}")).collect())
+}
+
+/// Whether a name is one that [`numbered`] gives for this index, so that no other index has it.
+fn is_numbered(index: &Path, name: &str) -> bool {
+    let numbers = |(stem, end): (&str, String)| {
+        name.strip_prefix(stem)?.strip_prefix('-')?.strip_suffix(&end)?.split_once("-of-")
+    };
+    let is_number = |text: &str| text.parse::<u32>().is_ok();
+    name_parts(index)
+        .and_then(numbers)
+        .is_some_and(|(number, count)| is_number(number) && is_number(count))
+}
