@@ -104,7 +104,6 @@ impl Buffer {
     }
 
     /// `len` elements of arbitrary bits.
-    #[cfg_attr(not(feature = "random"), allow(dead_code))]
     pub fn initialised(dtype: DType, len: usize) -> Result<Self> {
         Self::allocate(dtype, len, Contents::Initialised)
     }

@@ -107,21 +107,22 @@ impl Array {
         })
     }
 
-    /// A row-major array whose bytes, zero at first and not packed, are written by `fill`. Bools
+    /// A row-major array whose bytes, which are not packed, are all written by `fill`. Bools
     /// and 4-bit values are then made valid.
     pub(crate) fn from_filled_bytes(
         dtype: DType,
         shape: &[usize],
         fill: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<Self> {
-        let array = Self::zeros(shape, dtype)?;
-        // SAFETY: the array is new and dense, and is not read until its bytes are valid.
-        let bytes = unsafe {
-            std::slice::from_raw_parts_mut(array.raw.pointer, array.len() * dtype.size())
-        };
+        let len = checked_len(shape, dtype.size())?;
+        let buffer = Buffer::initialised(dtype, len)?;
+        let (pointer, layout) = (buffer.pointer(), Layout::c_order(shape, dtype.size()));
+        // SAFETY: the buffer is new, and has this many initialised bytes.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(pointer, len * dtype.size()) };
         fill(bytes)?;
         make_valid(bytes, dtype);
-        Ok(array)
+        // SAFETY: the buffer holds valid elements, and the layout covers them.
+        Ok(unsafe { Self::from_buffer(Arc::new(buffer), pointer, dtype, layout) })
     }
 
     /// A row-major array over bytes that are not packed.

@@ -86,7 +86,8 @@ fn reinterpreting_shares_the_bits() {
     assert_eq!((address(&bits), bits.to_vec()), (address(&floats), Ok(vec![0x3f80_u16, 0xbf80])));
     for &from in DType::ALL {
         for &to in DType::ALL {
-            let has_invalid_bytes = to == DType::Bool || to.component().bits() == 4;
+            let has_invalid_bytes =
+                matches!(to.component(), DType::Bool | DType::Int4 | DType::Uint4);
             let is_allowed = from == to || from.size() == to.size() && !has_invalid_bytes;
             let view = Array::zeros(&[4], from).unwrap().reinterpret(to);
             assert_eq!(

@@ -104,6 +104,7 @@ macro_rules! sources {
 
 sources! {
     every_value_of_8_bits_or_fewer_casts_exactly: Bool, Int4, Uint4, Int8, Uint8, Float8E4M3, Float8E5M2;
+    every_value_of_a_storage_type_casts_exactly: Float8E8M0, Float6E2M3, Float6E3M2, Float4E2M1, Float8E5M3;
     every_16_bit_integer_casts_exactly: Int16, Uint16;
     every_16_bit_float_casts_exactly: Float16, BFloat16;
     wide_integers_wrap_and_round_once: Int32, Uint32, Int64, Uint64;

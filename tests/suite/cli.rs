@@ -1,9 +1,11 @@
 //! The `ufunctor` command, run as a user runs it.
 
+mod checkpoints;
 mod hostile_files;
 #[cfg(target_os = "linux")]
 mod memory;
 mod outputs;
+mod shards;
 #[cfg(target_os = "linux")]
 mod shared_files;
 
@@ -277,7 +279,7 @@ fn info_describes_the_device_that_the_flags_choose() {
     assert!(has("isas", json!("baseline")) && has("functions", json!("ldexp")));
     assert!(has("dtypes", json!({"name": "bfloat16", "cuda_tag": 14, "cuda_name": "CUDA_R_16BF"})));
     assert!(has("dtypes", json!({"name": "bool", "cuda_tag": null, "cuda_name": null})));
-    assert_eq!(strict["dtypes"].as_array().unwrap().len(), 31);
+    assert_eq!(strict["dtypes"].as_array().unwrap().len(), 36);
 
     assert_eq!(strict["extensions"], json!(["cl_khr_fp16", "cl_khr_fp64"]));
     assert_eq!(

@@ -1,9 +1,11 @@
-//! Each of the 31 types by its names, as an ndarray element, and in the function library.
+//! Each of the 36 types by its names, as an ndarray element, and in the function library.
 
 use ufunctor::{
     Array, Complex, DType, Element, ErrorKind, F8E4M3, F8E5M2, I4, Operation, Result, U4, astype,
     bf16, f16,
 };
+
+use crate::evaluate::STORAGE_TYPES;
 
 /// CUDA's `cudaDataType`s, in the order of their numbers.
 const CUDA_TYPES: &str = "\
@@ -12,11 +14,13 @@ const CUDA_TYPES: &str = "\
     C_32I=complex_int32 R_32U=uint32 C_32U=complex_uint32 R_16BF=bfloat16 C_16BF=bcomplex32 \
     R_4I=int4 C_4I=complex_int4 R_4U=uint4 C_4U=complex_uint4 R_16I=int16 C_16I=complex_int16 \
     R_16U=uint16 C_16U=complex_uint16 R_64I=int64 C_64I=complex_int64 R_64U=uint64 \
-    C_64U=complex_uint64 R_8F_E4M3=float8_e4m3fn R_8F_E5M2=float8_e5m2";
+    C_64U=complex_uint64 R_8F_E4M3=float8_e4m3fn R_8F_E5M2=float8_e5m2 \
+    R_8F_UE8M0=float8_e8m0fnu R_6F_E2M3=float6_e2m3fn R_6F_E3M2=float6_e3m2fn \
+    R_4F_E2M1=float4_e2m1fn R_8F_UE5M3=float8_e5m3fnu";
 
 #[test]
 fn numbers_and_names_convert_both_ways() {
-    assert_eq!((CUDA_TYPES.split(' ').count(), DType::ALL.len()), (30, 31));
+    assert_eq!((CUDA_TYPES.split(' ').count(), DType::ALL.len()), (35, 36));
     for (tag, entry) in (0..).zip(CUDA_TYPES.split(' ')) {
         let (suffix, name) = entry.split_once('=').unwrap();
         let (dtype, cuda_name) = (DType::from_cuda(tag).unwrap(), format!("CUDA_{suffix}"));
@@ -24,12 +28,13 @@ fn numbers_and_names_convert_both_ways() {
         assert_eq!((dtype.to_string(), dtype.is_complex()), (name.into(), suffix.starts_with('C')));
         assert_eq!([name.parse(), cuda_name.parse()], [Ok(dtype), Ok(dtype)]);
     }
+    assert_eq!("CUDA_R_8F_UE4M3".parse(), DType::from_cuda(28));
     assert_eq!((DType::Bool.cuda_tag(), DType::Bool.cuda_name()), (None, None));
 }
 
 #[test]
 fn an_unknown_number_or_name_is_refused() {
-    for tag in [-1, 30, 99] {
+    for tag in [-1, 35, 99] {
         let error = DType::from_cuda(tag).unwrap_err();
         assert_eq!(error.to_string(), format!("INVALID cudaDataType: {tag}"));
     }
@@ -59,7 +64,7 @@ fn every_type_is_an_ndarray_element() {
         bool I4 U4 i8 u8 i16 u16 i32 u32 i64 u64 F8E4M3 F8E5M2 f16 bf16 f32 f64;
         I4 U4 i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64
     );
-    assert_eq!(checked, DType::ALL);
+    assert_eq!([&checked[..], &STORAGE_TYPES].concat(), DType::ALL);
 }
 
 /// The first result of `operation` on as many operands as it takes.
@@ -85,6 +90,7 @@ fn a_type_that_numpy_lacks_has_the_functions_and_values_of_its_kin() {
             DType::Int4 => DType::Int8,
             DType::Uint4 => DType::Uint8,
             DType::Complex128 => continue,
+            _ if STORAGE_TYPES.contains(&dtype) => continue,
             _ if dtype.is_complex() => DType::Complex128,
             _ if dtype.is_float() && dtype.size() < 4 => DType::Float64,
             _ => continue,

@@ -46,8 +46,12 @@ pub enum Encoding {
     Float { exponent_bits: u32, fraction_bits: u32 },
 }
 
-/// The one float without infinities, whose only NaN code is all ones.
+/// A float without infinities, whose only NaN code is all ones.
 const E4M3: Encoding = Encoding::Float { exponent_bits: 4, fraction_bits: 3 };
+
+/// The floats without a sign. Their only NaN code is all ones too.
+const E5M3: Encoding = Encoding::Float { exponent_bits: 5, fraction_bits: 3 };
+const E8M0: Encoding = Encoding::Float { exponent_bits: 8, fraction_bits: 0 };
 
 fn ones(bits: u32) -> u64 {
     ((1_u128 << bits) - 1) as u64
@@ -61,6 +65,11 @@ impl Encoding {
             "bool" => Self::Bool,
             "float8_e4m3fn" => E4M3,
             "float8_e5m2" => float(5, 2),
+            "float8_e5m3fnu" => E5M3,
+            "float8_e8m0fnu" => E8M0,
+            "float6_e2m3fn" => float(2, 3),
+            "float6_e3m2fn" => float(3, 2),
+            "float4_e2m1fn" => float(2, 1),
             "float16" => float(5, 10),
             "bfloat16" => float(8, 7),
             "float32" => float(8, 23),
@@ -76,6 +85,7 @@ impl Encoding {
         match self {
             Self::Bool => 1,
             Self::Integer { bits, .. } => bits,
+            E5M3 | E8M0 => 8,
             Self::Float { exponent_bits, fraction_bits } => 1 + exponent_bits + fraction_bits,
         }
     }
@@ -83,19 +93,27 @@ impl Encoding {
     /// The exponent of a float's least subnormal, and its first magnitude code that is not finite.
     fn ends(self, exponent_bits: u32, fraction_bits: u32) -> (i32, u64) {
         let least = 2 - (1 << (exponent_bits - 1)) - fraction_bits as i32;
-        (least, if self == E4M3 { 0x7f } else { ones(exponent_bits) << fraction_bits })
+        let overflow = match self {
+            E4M3 => 0x7f,
+            E5M3 => 0xff,
+            _ if self.bits() < 8 => 1 << (self.bits() - 1),
+            _ => ones(exponent_bits) << fraction_bits,
+        };
+        (least, overflow)
     }
 
     pub fn decode(self, code: u64) -> Value {
-        let has_top_bit = code >> (self.bits() - 1) == 1;
+        let has_top_bit = self != E5M3 && code >> (self.bits() - 1) == 1;
         match self {
             Self::Integer { bits, is_signed: true } if has_top_bit => {
                 Value::finite(true, code.wrapping_neg() & ones(bits), 0)
             }
             Self::Bool | Self::Integer { .. } => Value::finite(false, code, 0),
+            E5M3 | E8M0 if code == 0xff => Value::Nan,
+            E8M0 => Value::finite(false, 1, code as i32 - 127),
             Self::Float { exponent_bits, fraction_bits } => {
                 let (least, overflow) = self.ends(exponent_bits, fraction_bits);
-                let magnitude = code & ones(self.bits() - 1);
+                let magnitude = code & ones(exponent_bits + fraction_bits);
                 let steps = (magnitude >> fraction_bits).saturating_sub(1);
                 if magnitude < overflow {
                     let significand = magnitude - (steps << fraction_bits);
@@ -122,6 +140,13 @@ impl Encoding {
                     if saturates { whole.clamp(min, min + ones(bits) as i128) } else { whole };
                 kept as u64 & ones(bits)
             }
+            E8M0 => match value {
+                Value::Finite { is_negative: false, odd: odd @ 1.., exponent } => {
+                    let carry = nearest_even(odd, -(odd.ilog2() as i32)) as i32 - 1;
+                    (exponent + odd.ilog2() as i32 + carry + 127).clamp(0, 0xff) as u64
+                }
+                _ => 0xff,
+            },
             Self::Float { exponent_bits, fraction_bits } => {
                 let (least, overflow) = to.ends(exponent_bits, fraction_bits);
                 let (is_negative, magnitude) = match value {
@@ -137,7 +162,14 @@ impl Encoding {
                         )
                     }
                 };
-                u64::from(is_negative) << (to.bits() - 1) | magnitude
+                let sign = u64::from(is_negative) << (to.bits() - 1);
+                match to {
+                    E5M3 if is_negative && !matches!(value, Value::Finite { odd: 0, .. }) => 0xff,
+                    E5M3 => magnitude,
+                    _ if to.bits() < 8 && value == Value::Nan => overflow,
+                    _ if to.bits() < 8 => sign | magnitude.min(overflow - 1),
+                    _ => sign | magnitude,
+                }
             }
         }
     }

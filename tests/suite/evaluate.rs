@@ -53,7 +53,10 @@ pub fn words(array: &Array) -> Vec<u64> {
 
 /// The types for which `is_wanted` holds.
 pub fn types(is_wanted: fn(DType) -> bool) -> impl Iterator<Item = DType> + Clone {
-    DType::ALL.iter().copied().filter(move |&dtype| is_wanted(dtype))
+    DType::ALL
+        .iter()
+        .copied()
+        .filter(move |dtype| !STORAGE_TYPES.contains(dtype) && is_wanted(*dtype))
 }
 
 #[test]
@@ -65,3 +68,7 @@ fn an_item_can_be_read_as_any_type_that_holds_it() {
     let pair = ufunctor::Array::from([ufunctor::Complex::new(i32::MAX, -3)]);
     assert_eq!(pair.item(), Ok(ufunctor::Complex::new(i64::from(i32::MAX), -3)));
 }
+
+/// The types that only cast, and otherwise count as float32.
+pub const STORAGE_TYPES: [DType; 5] =
+    [DType::Float8E8M0, DType::Float6E2M3, DType::Float6E3M2, DType::Float4E2M1, DType::Float8E5M3];

@@ -132,11 +132,13 @@ fn odd_but_valid_npy_files_are_read() {
 #[test]
 fn what_is_saved_is_loaded_in_every_type_layout_and_format() {
     let folder = tempdir().unwrap();
-    for (extension, types) in [("npy", 14), ("NPZ", 14), ("safetensors", 16), ("bin", 31)] {
+    for (extension, types) in [("npy", 14), ("NPZ", 14), ("safetensors", 20), ("bin", 36)] {
         let path = folder.path().join("a").with_extension(extension);
         let mut saved_types = 0;
         for &dtype in DType::ALL {
-            let bytes: Vec<u8> = (0..3 * dtype.bits()).map(|i| (i * 37 + 1) as u8).collect();
+            let bits = dtype.finfo().map_or(8, |limits| limits.bits);
+            let used = if bits == 6 { 0x3f } else { 0xff };
+            let bytes: Vec<u8> = (0..3 * dtype.bits()).map(|i| (i * 37 + 1) as u8 & used).collect();
             let a = Array::from_bytes(bytes, dtype, &[2, 3, 4]).unwrap();
             if io::save(&path, &a).is_err() {
                 continue;
@@ -144,6 +146,10 @@ fn what_is_saved_is_loaded_in_every_type_layout_and_format() {
             saved_types += 1;
             let parts = [a.slice(s![..;-1, 1.., ..;2]), a.slice(s![0, 0, 0]), a.slice(s![.., ..0])];
             for view in parts.map(Result::unwrap).into_iter().chain([a.t(), a]) {
+                if extension == "safetensors" && bits < 8 && view.len() == 1 {
+                    assert_fails(io::save(&path, &view), ErrorKind::Shape, &["whole bytes"]);
+                    continue;
+                }
                 io::save(&path, &view).unwrap();
                 for mut reader in readers(&path).map(Result::unwrap) {
                     let is_raw = extension == "bin";
@@ -290,8 +296,8 @@ fn arrays_that_are_not_numbers_are_refused_by_name() {
             "{error}"
         );
     }
-    let unknown = safetensors("F8_E8M0", "[1]", 1, &[0]);
-    assert_refused("a.safetensors", &unknown, ErrorKind::Type, "F8_E8M0");
+    let unknown = safetensors("F8_E4M3FNUZ", "[1]", 1, &[0]);
+    assert_refused("a.safetensors", &unknown, ErrorKind::Type, "F8_E4M3FNUZ");
 }
 
 #[test]

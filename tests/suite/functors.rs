@@ -167,7 +167,7 @@ fn many_threads_can_call_at_once() {
 
 #[test]
 fn ldexp_takes_every_float_with_every_integer() {
-    for &float in DType::ALL.iter().filter(|dtype| dtype.is_float()) {
+    for float in crate::evaluate::types(DType::is_float) {
         for &integer in DType::ALL.iter().filter(|dtype| dtype.is_integer()) {
             let (x, n) =
                 (Array::full(&[1], 1.5, float).unwrap(), Array::full(&[1], 3, integer).unwrap());

@@ -39,5 +39,9 @@ mod sample;
 mod stages;
 mod statistics;
 mod stencils;
+#[cfg(all(feature = "npz", feature = "safetensors"))]
+mod storage_types;
 mod strangers;
 mod stress;
+#[cfg(all(feature = "npz", feature = "safetensors"))]
+mod writer;

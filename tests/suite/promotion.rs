@@ -4,6 +4,7 @@
 use ufunctor::{Array, Casting, Complex, DType, ErrorKind, Operand, result_type};
 
 use crate::encodings::Encoding;
+use crate::evaluate::STORAGE_TYPES;
 
 /// The words of each line of promotion.txt about `subject`.
 fn recorded(subject: &str) -> Vec<Vec<&'static str>> {
@@ -67,10 +68,11 @@ fn limits_agree_with_numpy_and_ml_dtypes() {
     }
 }
 
-/// The real types in the order of promotion, each with those whose every value survives a cast to it.
+/// The real types in the order of promotion and then the storage types, each with those whose every value survives a cast to it.
 fn holders() -> Vec<(DType, Vec<DType>)> {
     let order = "bool int4 uint4 int8 uint8 int16 uint16 int32 uint32 int64 uint64 \
-                 float8_e4m3fn float8_e5m2 float16 bfloat16 float32 float64";
+                 float8_e4m3fn float8_e5m2 float16 bfloat16 float32 float64 \
+                 float8_e8m0fnu float6_e2m3fn float6_e3m2fn float4_e2m1fn float8_e5m3fnu";
     let mut holders: Vec<_> = order.split(' ').map(|name| (named(name), Vec::new())).collect();
     for narrow in order.split(' ').map(named) {
         let from = Encoding::of(narrow);
@@ -91,7 +93,10 @@ fn any_three_types_promote_to_the_first_that_holds_every_value() {
     let holders = holders();
     let pairs = DType::ALL.iter().flat_map(|&a| DType::ALL.iter().map(move |&b| (a, b)));
     for set in pairs.flat_map(|(a, b)| DType::ALL.iter().map(move |&c| [a, b, c])) {
-        let holds_all = |held: &[DType]| set.iter().all(|dtype| held.contains(&dtype.component()));
+        let counted = set.map(|dtype| {
+            if STORAGE_TYPES.contains(&dtype) { DType::Float32 } else { dtype.component() }
+        });
+        let holds_all = |held: &[DType]| counted.iter().all(|dtype| held.contains(dtype));
         let first = holders.iter().find(|(_, held)| holds_all(held)).unwrap().0;
         let is_complex = set.iter().any(|dtype| dtype.is_complex());
         let rises = is_complex && first.name().starts_with("float8");

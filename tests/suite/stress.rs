@@ -47,7 +47,7 @@ mod cli {
         let output = folder.path().join("out.npy");
         std::fs::write(&output, "old").unwrap();
         let cases = [
-            ("ulimit -v 1000000", "ones(10**9)", Some("cannot allocate")),
+            ("ulimit -v 1000000", "cumsum(ones(10**9))[::-1]", Some("cannot allocate")),
             ("trap '' XFSZ; ulimit -f 100", "ones(10**6)", Some("out.npy")),
             // Without the trap, the system kills the program in the middle of its write.
             ("ulimit -c 0; ulimit -f 100", "ones(10**6)", None),

@@ -150,7 +150,7 @@ fn parse_descriptor(descriptor: &str, assumed: Option<DType>) -> Result<DType> {
     }
     let what = match code.as_bytes() {
         _ if code == STRUCTURED => bail!(Type, "it holds a structured array, not plain numbers"),
-        [b'V' | b'W', ..] | b"f1" => return untyped(descriptor, &code[1..], assumed),
+        [b'V', ..] | b"f1" | b"c4" => return untyped(descriptor, &code[1..], assumed),
         [b'O', ..] => "Python objects",
         [b'S' | b'U' | b'a', ..] => "strings",
         [b'M' | b'm', ..] => "dates or times",
@@ -165,6 +165,8 @@ fn untyped(descriptor: &str, size: &str, assumed: Option<DType>) -> Result<DType
     let example = match size {
         "1" if descriptor.contains('f') => DType::Float8E5M2,
         "1" => DType::Float8E4M3,
+        "4" if descriptor.contains('c') => DType::Complex32,
+        "4" => DType::BComplex32,
         _ => DType::BFloat16,
     };
     let descriptor = clipped(descriptor);

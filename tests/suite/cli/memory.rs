@@ -61,3 +61,38 @@ fn a_selection_or_a_shift_that_is_reduced_takes_no_array() {
         assert_eq!(folder.shell(&script), (Some(0), String::new()), "{formula}");
     }
 }
+
+#[test]
+fn results_and_checkpoints_need_not_fit_in_memory() {
+    let folder = Folder::new();
+    folder.prints(&[
+        "eval",
+        "arange(12 << 20, dtype=float32).reshape(-1, 1024) % 7",
+        "-o",
+        "a.npy",
+    ]);
+    for command in [
+        "eval 'softmax(a, -1) - softmax(a, 0)' a=a.npy -o b.npy",
+        "eval 'cumsum(a, 0), a / sum(exp(a))' a=a.npy -o m.npz:scan -o m.npz:share",
+        "map 'x * 2, x * 3' m.npz -o m.safetensors --as {}.2 --as {}.3 --only scan",
+        "map 'astype(x, float4_e2m1fn)' m.safetensors -o q.safetensors --only share",
+        "diff m.safetensors q.safetensors --atol 0.001",
+        "eval 'array_equal(b[-1], sum(a, 0) * 3)' a=a.npy b=q.safetensors:scan.3 >&2",
+    ] {
+        let (status, message) = folder
+            .shell(&format!("ulimit -d 32768; export RAYON_NUM_THREADS=2; ufunctor {command}"));
+        assert_eq!(
+            (status, &*message),
+            (Some(0), if command.ends_with("&2") { "True\n" } else { "" }),
+            "{command}"
+        );
+    }
+    let (status, message) = folder
+        .shell("ulimit -d 32768; ufunctor eval 'cumsum(a, 0)[::-1]' a=a.npy -o b.npy --threads 2");
+    assert!(status == Some(1) && message.contains("needs at once"), "{message}");
+    assert!(
+        folder
+            .fails(1, &["eval", "ones(10**17)", "-o", "b.npy"])
+            .contains("its disk has space for")
+    );
+}
