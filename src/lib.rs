@@ -52,6 +52,8 @@ mod formula;
 
 mod queue;
 
+pub mod host;
+
 #[cfg(feature = "random")]
 pub mod random;
 

@@ -169,7 +169,6 @@ impl Layout {
     }
 
     /// Whether the elements are consecutive in column-major order.
-    #[cfg(feature = "npy")]
     pub fn is_f_order(&self, size: usize) -> bool {
         is_consecutive(self.axes(), size) || self.len() == 0
     }

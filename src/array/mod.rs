@@ -5,6 +5,7 @@ mod bytes;
 mod cache;
 mod elements;
 pub(crate) mod extended;
+mod foreign;
 mod interop;
 pub(crate) mod layout;
 mod lengths;

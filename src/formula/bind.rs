@@ -1,6 +1,8 @@
 //! Runs a formula's steps on a stack of values, which gives its names their meanings and leaves a
 //! graph. This waits until the inputs are known, since their names hide built-in ones.
 
+use std::collections::HashMap;
+
 use super::builder::Builder;
 use super::call::{Call, Form, is_among};
 use super::libraries::{self, python};
@@ -27,6 +29,8 @@ pub(super) fn bind(
     builder: &mut Builder,
 ) -> Result<Vec<NodeId>> {
     let arrays = input_names.iter().enumerate().map(|(index, name)| (name, Value::Input(index)));
+    let given_numbers =
+        numbers.iter().enumerate().map(|(index, (name, _))| (&**name, index)).collect();
     let numbers = numbers.iter().map(|(name, number)| (name, Value::Number(number.0.into())));
     let mut scope = Scope::default();
     for (name, value) in arrays.chain(numbers) {
@@ -36,8 +40,16 @@ pub(super) fn bind(
         scope.set(name, value)?;
     }
     let inputs = scope.names.len();
-    let mut binder =
-        Binder { text, operations, scope, inputs, is_last: false, builder, stack: Vec::new() };
+    let mut binder = Binder {
+        text,
+        operations,
+        scope,
+        inputs,
+        given_numbers,
+        is_last: false,
+        builder,
+        stack: Vec::new(),
+    };
     binder.builder.names_64_bits = text.contains("jnp") && binder.names_64_bits(steps);
     for (index, &(ref step, span)) in steps.iter().enumerate() {
         binder.is_last =
@@ -67,6 +79,8 @@ struct Binder<'a, 'b> {
     scope: Scope<'a>,
     /// How many of the scope's first names are those of inputs.
     inputs: usize,
+    /// The index of each given number, while its name stands for it.
+    given_numbers: HashMap<&'a str, usize>,
     /// Whether nothing is computed after this step.
     is_last: bool,
     builder: &'a mut Builder<'b>,
@@ -172,6 +186,7 @@ impl Binder<'_, '_> {
             );
         }
         for (name, value) in names.iter().zip(values) {
+            self.given_numbers.remove(&self.text[name.range()]);
             self.scope.set(&self.text[name.range()], value)?;
         }
         Ok(whole.value)
@@ -200,6 +215,11 @@ impl Binder<'_, '_> {
     }
 
     fn name(&mut self, name: &str, span: Span) -> Result<Value> {
+        if let (Some(uses), Some(&index)) =
+            (&mut self.builder.uses_of_numbers, self.given_numbers.get(name))
+        {
+            uses.insert(span.range(), index);
+        }
         let given =
             self.scope.get(name)?.or_else(|| names::value(name, Module::NumPy, self.builder.fp64));
         if let Some(value) = given.or_else(|| self.ufunc(name, span, self.operations)) {

@@ -1,5 +1,8 @@
 //! Adds the nodes that a formula's values stand for to a graph.
 
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::element::promotion::Fp64;
 
@@ -18,6 +21,9 @@ pub(super) struct Builder<'a> {
     pub fp64: Fp64,
     /// Whether the formula names an input or a type of 64 bits, which tells JAX's mode.
     pub names_64_bits: bool,
+    /// If numbers may be parameters: where the formula names one, and its index. A use that becomes a
+    /// parameter is taken out, so those that are left fix their number.
+    pub uses_of_numbers: Option<FxHashMap<Range<usize>, usize>>,
     probe: &'a mut Probe,
     /// Those that the probe was made for.
     arrays: &'a [&'a Raw],
@@ -30,7 +36,15 @@ impl<'a> Builder<'a> {
         arrays: &'a [&'a Raw],
         operands: Option<&'a [NodeId]>,
     ) -> Self {
-        Self { graph, operands, fp64: probe.settings.fp64, names_64_bits: false, probe, arrays }
+        Self {
+            graph,
+            operands,
+            fp64: probe.settings.fp64,
+            names_64_bits: false,
+            uses_of_numbers: None,
+            probe,
+            arrays,
+        }
     }
 
     pub fn input(&mut self, index: usize, span: Span) -> NodeId {
@@ -95,6 +109,20 @@ impl<'a> Builder<'a> {
             Value::Number(_) => Ok(self.add(Action::Scalar(term.number()?), &[], span)),
             Value::List(_) | Value::Tuple(_) => self.as_array(term, None),
             _ => term.expected("an array or a number"),
+        }
+    }
+
+    /// Like [`array`](Self::array), for an operand whose value nothing has looked at.
+    pub fn operand(&mut self, term: Term) -> Result<NodeId> {
+        let (span, is_number) = (term.span, matches!(term.value, Value::Number(_)));
+        match self
+            .uses_of_numbers
+            .as_mut()
+            .filter(|_| is_number)
+            .and_then(|uses| uses.remove(&span.range()))
+        {
+            Some(index) => Ok(self.add(Action::Parameter(index, term.number()?), &[], span)),
+            None => self.array(term),
         }
     }
 

@@ -53,7 +53,7 @@ impl Builder<'_> {
             let (node, _) = &self.graph.nodes()[id];
             let may_vary = match &node.action {
                 Action::Call { operation, .. } => Operation::builtins().all(|of| of != *operation),
-                other => matches!(other, Action::Input(_)),
+                other => matches!(other, Action::Input(_) | Action::Old(_) | Action::Parameter(..)),
             };
             if may_vary || elements > MOST_ELEMENTS {
                 return Ok(None);

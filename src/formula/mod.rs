@@ -13,6 +13,7 @@ mod libraries;
 mod literal;
 mod names;
 mod numbers;
+mod parsed;
 mod parser;
 mod scope;
 mod span;
@@ -24,21 +25,16 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use smallvec::SmallVec;
-use ufunctor_kernels::isa::DefaultFloatMode;
 use ufunctor_kernels::registry::Settings;
 
-use self::builder::Builder;
-use self::parser::Step;
-use self::span::Span;
+pub(crate) use self::parsed::{Bound, Operands, Parsed};
 use crate::array::Raw;
 use crate::expr::{Arguments, PlanCache};
 use crate::plan::Plan;
 use crate::pool::PerProcess;
-use crate::typing::untyped::{Action, NodeId, Number, UntypedGraph};
-use crate::typing::{self, Probe, Template, TemplateCall};
-use crate::{
-    Array, ArrayView, DType, Device, Error, ErrorKind, Expr, Operation, Result, bail, error,
-};
+use crate::typing::untyped::{Action, Number};
+use crate::typing::{self, TemplateCall};
+use crate::{Array, ArrayView, DType, Device, Error, Expr, Operation, Result, bail};
 
 /// An expression in Python's syntax and NumPy's names, fused as a lazy expression is.
 ///
@@ -58,51 +54,14 @@ use crate::{
 /// # Ok::<(), ufunctor::Error>(())
 /// ```
 pub struct Formula {
-    parsed: Arc<Parsed>,
+    pub(crate) parsed: Arc<Parsed>,
     /// Its own, so that the plans and the functors in them go when it does. The keys are input names.
     plans: PerProcess<Mutex<PlanCache<Vec<String>>>>,
 }
 
-#[derive(Debug)]
-struct Parsed {
-    text: String,
-    steps: Vec<(Step, Span)>,
-    operations: Vec<Operation>,
-}
-
-impl Parsed {
-    fn bind(
-        &self,
-        names: &[String],
-        numbers: &[(String, Number)],
-        mut builder: Builder,
-    ) -> Result<Vec<NodeId>> {
-        bind::bind(&self.text, &self.steps, &self.operations, names, numbers, &mut builder)
-    }
-}
-
-impl Template for Parsed {
-    fn expand(
-        &self,
-        call: &TemplateCall,
-        operands: &[NodeId],
-        graph: &mut UntypedGraph,
-        probe: &mut Probe,
-        arrays: &[&Raw],
-    ) -> Result<Vec<NodeId>> {
-        self.bind(&call.names, &call.numbers, Builder::new(graph, probe, arrays, Some(operands)))
-    }
-
-    fn owns_resources(&self) -> bool {
-        self.operations.iter().any(Operation::owns_resources)
-    }
-}
+const LONGEST_TEXT: usize = 64 << 10;
 
 type Inputs<'a> = [(&'a str, ArrayView<'a>)];
-
-fn names_of(inputs: &Inputs) -> Vec<String> {
-    inputs.iter().map(|&(name, _)| name.into()).collect()
-}
 
 impl Formula {
     /// Reads a formula.
@@ -121,18 +80,7 @@ impl Formula {
     /// # Errors
     /// As for [`parse`](Self::parse).
     pub fn parse_with(text: &str, operations: &[Operation]) -> Result<Self> {
-        let _mode = DefaultFloatMode::enter();
-        let steps = parser::parse(text)?;
-        for (step, span) in &steps {
-            let name = &text[span.range()];
-            if let Step::Call { is_dotted, .. } = step
-                && !libraries::exists(name, *is_dotted)
-                && !(*is_dotted && call::is_among(name, functions::ufunc::METHODS))
-            {
-                functions::check(name, *span, operations)?;
-            }
-        }
-        let parsed = Arc::new(Parsed { text: text.into(), steps, operations: operations.into() });
+        let parsed = Arc::new(Parsed::new(text, operations, LONGEST_TEXT)?);
         Ok(Self { parsed, plans: PerProcess::new() })
     }
 
@@ -265,44 +213,18 @@ impl Formula {
 
     #[cold]
     fn compile(&self, inputs: &Inputs, arrays: &[&Raw], settings: Settings) -> Result<Arc<Plan>> {
-        self.with_graph(inputs, arrays, settings, |graph, roots, has_read_values| {
-            let plan = Arc::new(typing::compile(graph, roots, arrays, settings)?);
-            if !plan.depends_on_values && !has_read_values {
-                let _dropped_after_unlocking =
-                    self.plans().insert(names_of(inputs), Arc::clone(&plan));
-            }
-            Ok(plan)
-        })
-    }
-
-    /// Gives `plan` the graph, its roots, and whether the inputs' values have shaped it.
-    pub(crate) fn with_graph<R>(
-        &self,
-        inputs: &Inputs,
-        arrays: &[&Raw],
-        settings: Settings,
-        plan: impl FnOnce(&UntypedGraph, &[NodeId], bool) -> Result<R>,
-    ) -> Result<R> {
-        let (mut graph, mut probe) = (UntypedGraph::default(), Probe::new(arrays, &[], settings));
-        let roots = self.parsed.bind(
-            &names_of(inputs),
-            &[],
-            Builder::new(&mut graph, &mut probe, arrays, None),
-        );
-        roots
-            .and_then(|roots| plan(&graph, &roots, probe.has_read_values()))
-            .map_err(|error| self.advise(error))
-    }
-
-    /// Says what was probably meant, when an operator is not defined for its operands' types.
-    fn advise(&self, error: Error) -> Error {
-        let operator = error.span().filter(|_| error.kind() == ErrorKind::Type);
-        let advice = match operator.and_then(|span| self.parsed.text.get(span)) {
-            Some("^") => "`^` is exclusive or, and a power is written `**`",
-            Some("&" | "|" | "~") => "comparisons need parentheses, as in `(a > 0) & (b > 0)`",
-            _ => return error,
-        };
-        error::at(error!(Type, "{error}; {advice}"), error.span())
+        let names: Vec<String> = inputs.iter().map(|&(name, _)| name.into()).collect();
+        let operands = Operands { names: &names, arrays, ..Operands::default() };
+        let (plan, has_read_values) = self.parsed.with_graph(operands, settings, |bound| {
+            Ok((
+                Arc::new(typing::compile(bound.graph, bound.roots, arrays, settings)?),
+                bound.probe.has_read_values(),
+            ))
+        })?;
+        if !plan.depends_on_values && !has_read_values {
+            let _dropped_after_unlocking = self.plans().insert(names, Arc::clone(&plan));
+        }
+        Ok(plan)
     }
 }
 

@@ -4,9 +4,8 @@
 use super::lexer::{Kind, Token, tokenize};
 use super::literal::Literal;
 use super::span::{Span, refuse};
-use crate::{Result, bail};
+use crate::Result;
 
-const MAX_BYTES: usize = 64 << 10;
 pub(super) const MAX_NESTING: usize = 200;
 
 /// Takes the values of earlier steps from a stack, and leaves its own. A step's span is its name or
@@ -101,9 +100,6 @@ fn advice(token: &str) -> Option<&'static str> {
 }
 
 pub(super) fn parse(formula: &str) -> Result<Vec<(Step, Span)>> {
-    if formula.len() > MAX_BYTES {
-        bail!(Size, "a formula has at most {MAX_BYTES} bytes, not {}", formula.len());
-    }
     let tokens = tokenize(formula)?;
     let mut parser =
         Parser { tokens: &tokens, steps: Vec::new(), nesting: 0, ends_with_line: false };

@@ -9,6 +9,11 @@ use crate::run::Onlooker;
 use crate::typing::compile_for_files;
 use crate::typing::untyped::{NodeId, UntypedGraph};
 use crate::{Array, DType, Device, Error, Result, bail};
+#[cfg(feature = "cli")]
+use crate::{
+    formula::{Bound, Operands},
+    typing::untyped::Action,
+};
 
 /// Is told what share of some work is done. An error stops the work.
 pub type Progress<'a> = &'a dyn Fn(f64) -> Result<()>;
@@ -138,16 +143,43 @@ impl<'a> Computation<'a> {
         allows_columns: &dyn Fn(usize) -> bool,
         progress: Progress<'a>,
     ) -> Result<Self> {
-        let arrays: Vec<&Raw> = inputs.iter().map(|(_, array)| array.raw()).collect();
+        Self::of_recipes(formula, inputs, &[], allows_columns, progress)
+    }
+
+    /// The same, for one input that is given as [its bytes](super::__command::get_misaligned).
+    pub fn of_bytes(
+        formula: &crate::Formula,
+        (input, dtype): (&'a [(&str, crate::ArrayView<'_>); 1], DType),
+        allows_columns: &dyn Fn(usize) -> bool,
+        progress: Progress<'a>,
+    ) -> Result<Self> {
+        Self::of_recipes(
+            formula,
+            input,
+            &[vec![Action::Input(0), Action::FromBytes(dtype)]],
+            allows_columns,
+            progress,
+        )
+    }
+
+    fn of_recipes(
+        formula: &crate::Formula,
+        inputs: &'a [(&str, crate::ArrayView<'_>)],
+        recipes: &[Vec<Action>],
+        allows_columns: &dyn Fn(usize) -> bool,
+        progress: Progress<'a>,
+    ) -> Result<Self> {
+        let (names, arrays): (Vec<String>, Vec<&Raw>) =
+            inputs.iter().map(|(name, array)| (name.to_string(), array.raw())).unzip();
+        let operands = Operands { names: &names, recipes, arrays: &arrays, ..Operands::default() };
         Device::with_current(|device| {
-            formula.with_graph(
-                inputs,
-                &arrays,
+            formula.parsed.with_graph(
+                operands,
                 device.settings(),
-                |graph, roots, has_read_values| {
+                |Bound { graph, roots, probe, .. }| {
                     let mut planned =
                         Self::new((graph, roots), arrays.clone(), allows_columns, progress)?;
-                    planned.plan.depends_on_values |= has_read_values;
+                    planned.plan.depends_on_values |= probe.has_read_values();
                     Ok(planned)
                 },
             )

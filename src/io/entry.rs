@@ -16,6 +16,7 @@ pub struct Entry {
 pub(super) enum Kind {
     Known(DType),
     /// A type that ufunctor lacks, by its name in the format of the file. It can only be copied.
+    #[cfg_attr(not(any(feature = "npy", feature = "safetensors")), expect(dead_code))]
     Foreign {
         name: String,
         format: Format,

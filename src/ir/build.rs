@@ -289,6 +289,19 @@ impl Graph {
         Ok(self.call((step, Identity::new()), std::slice::from_ref(value), &[dtype])?.remove(0))
     }
 
+    /// The elements whose bytes lie along the last axis of an array. Only a copy reads them, which needs
+    /// no alignment. Any bits must be one of this type.
+    #[cfg(feature = "cli")]
+    pub fn elements_of_bytes(&mut self, bytes: &Value, dtype: DType) -> Result<Value> {
+        let mut axes = bytes.layout.axes();
+        assert!(axes.next_back() == Some((dtype.size(), 1)) && dtype.component().size() > 1);
+        assert!(matches!(self.nodes[bytes.node].kind, Kind::Array(_)));
+        let elements =
+            Value { dtype: bits_of_size(dtype.size()), layout: axes.collect(), ..*bytes };
+        let step = copy_step(dtype.size(), self.settings.target);
+        Ok(self.call((step, Identity::new()), &[elements], &[dtype])?.remove(0))
+    }
+
     /// The real or imaginary parts of a complex value, if it lies in memory.
     pub fn part(&mut self, value: &Value, imaginary: bool) -> Option<Value> {
         let dtype = value.dtype.component();

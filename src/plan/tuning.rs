@@ -158,6 +158,8 @@ pub const MOST_WINDOW_BYTES: usize = 32 << 20;
 pub const STRETCHES_PER_THREAD: usize = 2;
 /// Progress is told, and work can be stopped, after about this much effort.
 pub const EFFORT_PER_WINDOW: usize = 1 << 25;
+/// A call of this much effort takes long enough for its caller to want to stop it.
+pub const EFFORT_WORTH_WATCHING: usize = 1 << 30;
 /// A plan for a file is slow to store a value of this size, since that decides what fits in memory.
 pub const BYTES_WORTH_SPARING: usize = 16 << 20;
 pub const SPARING_FACTOR: f64 = 64.0;

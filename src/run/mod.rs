@@ -16,6 +16,7 @@ mod execute;
 mod fill;
 mod fold;
 mod indices;
+mod inspected;
 mod lines;
 mod lookup;
 mod region;
@@ -32,4 +33,5 @@ pub(crate) use direct::call_directly;
 #[cfg(feature = "random")]
 pub(crate) use fill::{filled, for_each_task};
 pub(crate) use indices::map_indices;
+pub(crate) use inspected::{Line, map_line};
 pub(crate) use windows::Onlooker;

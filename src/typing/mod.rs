@@ -318,6 +318,11 @@ impl Lowering<'_> {
                 let value = self.strong(&operands[0])?;
                 self.graph.reinterpret(&value, dtype)?
             }
+            #[cfg(feature = "cli")]
+            &Action::FromBytes(dtype) => {
+                let bytes = self.strong(&operands[0])?;
+                self.graph.elements_of_bytes(&bytes, dtype)?
+            }
             Action::View(reindex) => {
                 let value = self.strong(&operands[0])?;
                 self.graph.view(&value, reindex)?

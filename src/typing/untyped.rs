@@ -147,6 +147,9 @@ pub(crate) enum Action {
     },
     /// The same bits as another type.
     Reinterpret(DType),
+    /// The elements whose bytes lie along the last axis of an input, which need not be aligned.
+    #[cfg(feature = "cli")]
+    FromBytes(DType),
     View(Reindex),
     /// A second operand is NumPy's `where`, with `true` for none, and a third is its `initial`.
     Reduce {

@@ -27,7 +27,7 @@ def sample(name: str) -> NDArray[Any]:
 
 
 def conversions() -> dict[str, Any]:
-    """For each storage type, the value of every code, and its rounding of numbers at and beside ties."""
+    """For each storage type, the value of every code, and its rounding at and beside ties."""
     found = {}
     for name in STORAGE:
         dtype = getattr(ml_dtypes, name)

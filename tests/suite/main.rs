@@ -22,6 +22,7 @@ mod first_steps;
 mod formula;
 mod functors;
 mod graphs;
+mod host;
 mod numbers;
 mod pasted;
 mod plans;

@@ -28,16 +28,17 @@ macro_rules! define {
     (@number f64 $value:expr) => { $value };
     (@number $Integer:ident $value:expr) => { $value as $Integer as i32 as f64 };
     ($(
-        $(#[$doc:meta])*
+        $(#[doc = $doc:literal])*
         $name:ident($($operand:ident),+ $(; $($parameter:ident: $Parameter:ident = $default:expr),+)?)
         $(-> $outputs:literal)? $(aka $($alias:literal),+)? = $op:expr;
     )*) => {
         $(
-            $(#[$doc])*
+            $(#[doc = $doc])*
             #[allow(non_upper_case_globals)]
             pub static $name: $crate::registry::Op = $op.named($crate::registry::Signature {
                 name: $crate::registry::unraw(stringify!($name)),
                 aliases: &[$($($alias),+)?],
+                description: concat!($($doc),*),
                 operands: &[$(stringify!($operand)),+],
                 parameters: &[$($($crate::registry::Parameter {
                     name: stringify!($parameter),

@@ -17,6 +17,8 @@ pub struct Signature {
     pub name: &'static str,
     /// Other names that formulas accept.
     pub aliases: &'static [&'static str],
+    /// What it computes, in a sentence or a few.
+    pub description: &'static str,
     /// The names of the array operands. A user's operation has none.
     pub operands: &'static [&'static str],
     /// The scalar settings that follow the operands.
@@ -111,7 +113,13 @@ impl Op {
     pub const fn new(builtin_loops: &'static [&'static [Loop]]) -> Self {
         let exact = CORRECTLY_ROUNDED;
         Self {
-            signature: Signature { name: "", aliases: &[], operands: &[], parameters: &[] },
+            signature: Signature {
+                name: "",
+                aliases: &[],
+                description: "",
+                operands: &[],
+                parameters: &[],
+            },
             builtin_loops,
             added_loops: Vec::new(),
             likely_loops: by_first_input(builtin_loops),

@@ -7,8 +7,8 @@ use std::ffi::OsString;
 use clap::{Args, ValueHint};
 use regex::Regex;
 use ufunctor::io::__command::{
-    Computation, Contents, Finished, Format, Progress, Remake, copy_entry, stage_entries,
-    write_contents,
+    Computation, Contents, Finished, Format, Progress, Remake, copy_entry, get_misaligned,
+    stage_entries, write_contents,
 };
 use ufunctor::io::{Entry, Reader, Writer};
 use ufunctor::{Array, ArrayView, DType, Error, Formula};
@@ -93,9 +93,11 @@ impl Map {
                 copy_entry(&mut writer, entry.name(), &mut reader, &progress)?;
                 continue;
             };
-            let x = reader.get(entry.name())?;
+            let bytes = get_misaligned(&mut reader, entry.name())?;
+            let of_bytes = bytes.as_ref().and(entry.dtype());
+            let x = bytes.map_or_else(|| reader.get(entry.name()), Ok)?;
             let inputs = [("x", x.view())];
-            let computation = plan(formula, &inputs, format, &progress)
+            let computation = plan(formula, (&inputs, of_bytes), format, &progress)
                 .map_err(|error| self.in_formula(error).in_entry(entry))?;
             write_results(&mut writer, results, &computation).map_err(|error| {
                 computation.failure().map_or(output::unless_unread(error), |error| {
@@ -181,21 +183,25 @@ impl Map {
     }
 }
 
+/// The input may be the bytes of an array of another type.
 fn plan<'a>(
     formula: &Formula,
-    inputs: &'a [(&str, ArrayView)],
+    (input, of_bytes): (&'a [(&str, ArrayView); 1], Option<DType>),
     format: Format,
     progress: Progress<'a>,
 ) -> ufunctor::Result<Computation<'a>> {
-    let computation =
-        Computation::of_formula(formula, inputs, &|_| format.allows_columns(), progress)?;
+    let allows_columns = |_| format.allows_columns();
+    let computation = match of_bytes {
+        Some(dtype) => Computation::of_bytes(formula, (input, dtype), &allows_columns, progress)?,
+        None => Computation::of_formula(formula, input, &allows_columns, progress)?,
+    };
     computation.check_memory(true).map(|()| computation)
 }
 
 /// What the formula gives for `x`, and whether that depends on its values.
 fn outcome(formula: &Formula, x: &Array, format: Format) -> ufunctor::Result<(Outcome, bool)> {
     let inputs = [("x", x.view())];
-    let computation = plan(formula, &inputs, format, &|_| Ok(()))?;
+    let computation = plan(formula, (&inputs, None), format, &|_| Ok(()))?;
     let of = |result: &Contents| (result.dtype(), result.entry("").shape().to_vec());
     Ok((computation.results().iter().map(of).collect(), computation.depends_on_values()))
 }

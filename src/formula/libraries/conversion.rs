@@ -95,7 +95,7 @@ pub fn as_given(call: &mut Call, terms: Vec<Term>) -> Result<Vec<NodeId>> {
 /// `float(a.max())`, takes the precision of the floats beside it, as a literal does.
 pub fn keeping_numbers_weak(call: &mut Call, terms: Vec<Term>) -> Result<Vec<NodeId>> {
     if terms.iter().all(|term| term.value.origin() != Some(Origin::Python)) {
-        return as_given(call, terms);
+        return terms.into_iter().map(|term| call.builder.operand(term)).collect();
     }
     let operands = describe_all(call, terms)?;
     let mut nodes: Vec<_> = operands.iter().map(|operand| operand.node).collect();

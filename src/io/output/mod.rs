@@ -17,6 +17,7 @@ use std::ops::Range;
 use std::path::Path;
 
 pub(super) use self::destination::Destination;
+#[cfg(feature = "safetensors")]
 pub use self::identity::Identity;
 pub(super) use self::lock::Locks;
 pub(super) use self::paced::Paced;
@@ -31,6 +32,7 @@ use crate::{Result, bail};
 pub(super) struct Output {
     pub bytes: BufWriter<Paced>,
     /// Whether what has been written cannot be gone back to.
+    #[cfg_attr(not(feature = "npz"), expect(dead_code))]
     pub is_stream: bool,
 }
 

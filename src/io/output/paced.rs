@@ -9,12 +9,13 @@ const BYTES_WORTH_SENDING: u64 = 4 << 20;
 /// A file that is being written. It does not keep the file open, so an abandoned writer holds no disk.
 pub(in crate::io) struct Paced {
     file: Weak<File>,
-    unsent: u64,
+    /// The bytes since the last were sent on, if the file will be waited for.
+    unsent: Option<u64>,
 }
 
 impl Paced {
-    pub(super) fn new(file: &Arc<File>) -> Self {
-        Self { file: Arc::downgrade(file), unsent: 0 }
+    pub(super) fn new(file: &Arc<File>, is_hurried: bool) -> Self {
+        Self { file: Arc::downgrade(file), unsent: is_hurried.then_some(0) }
     }
 
     pub(super) fn copy(&mut self, from: &mut Take<&File>) -> io::Result<u64> {
@@ -27,9 +28,9 @@ impl Paced {
     }
 
     fn count(&mut self, bytes: u64) -> io::Result<()> {
-        self.unsent += bytes;
-        if self.unsent >= BYTES_WORTH_SENDING {
-            self.unsent = 0;
+        self.unsent = self.unsent.map(|unsent| unsent + bytes);
+        if self.unsent >= Some(BYTES_WORTH_SENDING) {
+            self.unsent = Some(0);
             #[cfg(target_os = "linux")]
             start_sending(&*self.file()?);
         }

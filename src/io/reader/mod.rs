@@ -41,7 +41,7 @@ pub(super) trait Archive: Send + Sync {
 
     fn notes(&self) -> Result<Notes>;
 
-    #[cfg(feature = "safetensors")]
+    #[cfg(feature = "cli")]
     fn as_sharded(&self) -> Option<&super::sharded::Index> {
         None
     }

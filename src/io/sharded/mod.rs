@@ -84,7 +84,8 @@ impl Text {
                 encoding.name()
             )));
         }
-        let mut others: Members = serde_json::from_str(&text).map_err(malformed)?;
+        let mut others: Members = serde_json::from_str(&text)
+            .map_err(|cause| malformed(format_args!("it must be a JSON object: {cause}")))?;
         let weight_map = others
             .remove(WEIGHT_MAP)
             .ok_or_else(|| malformed(format_args!("it has no `{WEIGHT_MAP}`")))?;
@@ -204,6 +205,7 @@ impl Archive for Index {
         Ok(Notes::of(&metadata))
     }
 
+    #[cfg(feature = "cli")]
     fn as_sharded(&self) -> Option<&Index> {
         Some(self)
     }

@@ -125,9 +125,10 @@ impl Writer {
 
     fn begin(path: PathBuf, format: Format, entries: &[Entry], shares: Vec<Share>) -> Result<Self> {
         let (mut missing, mut parts) = (HashMap::new(), Vec::new());
+        let replaces = path.exists() || shares.iter().any(|share| share.0.path.exists());
         for (target, notes, group) in shares {
             let own: Vec<Entry> = group.iter().map(|&index| entries[index].clone()).collect();
-            let part = Part::begin(target, &own, &notes)?;
+            let part = Part::begin(target, &own, &notes, replaces)?;
             missing.extend(
                 own.into_iter()
                     .enumerate()
@@ -203,7 +204,7 @@ impl Writer {
     }
 
     /// Gives the file its name in one step, replacing any file that had it. Shards get theirs one after
-    /// another, once all are on the disk, and then the index.
+    /// another, once all are written, and then the index. What replaces a file is on the disk first.
     ///
     /// # Errors
     /// If an entry has not been written, or the file cannot be.

@@ -31,10 +31,13 @@ enum Encoder {
 
 impl Part {
     #[cfg_attr(not(any(feature = "npz", feature = "safetensors")), expect(unused_variables))]
-    pub fn begin(target: Target, entries: &[Entry], notes: &Notes) -> Result<Self> {
+    pub fn begin(target: Target, entries: &[Entry], notes: &Notes, replaces: bool) -> Result<Self> {
         let begin = || {
-            let draft =
+            let mut draft =
                 Draft::new(&target.destination, total_bytes(entries), target.format.is_archive())?;
+            if !replaces {
+                draft.spare_waiting();
+            }
             let encoder = match target.format {
                 #[cfg(feature = "npz")]
                 Format::Npz => {

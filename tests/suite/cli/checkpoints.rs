@@ -141,6 +141,38 @@ fn map_takes_the_floats_and_copies_all_else() {
 }
 
 #[test]
+fn a_misaligned_tensor_gives_what_an_aligned_one_does() {
+    let folder = Folder::new();
+    let data = Vec::from_iter((0..60_000).flat_map(|index| f64::from(index % 977).to_le_bytes()));
+    let header = r#"{"w":{"dtype":"F64","shape":[200,300],"data_offsets":[0,480000]}}"#;
+    for (name, len) in [("even.safetensors", 72), ("odd.safetensors", 73)] {
+        fs::write(folder.path(name), with_header(&format!("{header:len$}"), &data)).unwrap();
+    }
+    for formula in [
+        "x",
+        "x.T * 2",
+        "std(x, 0)",
+        "softmax(x)",
+        "cumsum(x)",
+        "x[x > 3]",
+        "pad(x, 1)",
+        "x[[5, 2]]",
+        "searchsorted(x[0], x)",
+    ] {
+        for name in ["even", "odd"] {
+            folder.prints(&[
+                "map",
+                formula,
+                &format!("{name}.safetensors"),
+                "-o",
+                &format!("{name}.npz"),
+            ]);
+        }
+        assert_eq!(folder.prints(&["diff", "even.npz", "odd.npz"]), "", "{formula}");
+    }
+}
+
+#[test]
 fn map_converts_between_formats_and_keeps_the_metadata() {
     let folder = Folder::new();
     fs::copy(fixture("stored.npz"), folder.path("m.npz")).unwrap();
