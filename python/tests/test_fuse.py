@@ -106,6 +106,29 @@ def test_a_write_before_an_untraceable_call_happens_once() -> None:
     assert_fused_like(function, normal(9), normal(9), 1.0, strict=False)
 
 
+def test_numpy_takes_over_while_errstate_asks_for_errors() -> None:
+    fused, zeros = uf.fuse(lambda x: 1 / x + 1), np.zeros(4)
+    for _ in range(2):
+        assert np.isinf(fused(zeros)).all()
+        with np.errstate(divide="raise"):
+            with pytest.raises(FloatingPointError):
+                fused(zeros)
+            assert uf.logsumexp(zeros) == math.log(4)
+
+
+def test_each_call_has_the_errstate_of_its_own_place() -> None:
+    @uf.fuse
+    def guarded(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            inverse = 1 / x
+        with np.errstate(divide="raise"):
+            return inverse / y
+
+    assert np.isinf(guarded(np.zeros(4), np.ones(4))).all()
+    with pytest.raises(FloatingPointError):
+        guarded(np.ones(4), np.zeros(4))
+
+
 def test_a_masked_array_keeps_its_mask() -> None:
     masked = np.ma.masked_less(normal(9), 0)
     assert uf.fuse(lambda x: (x * 2).min())(masked) == (masked * 2).min() > 0

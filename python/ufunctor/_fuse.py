@@ -13,7 +13,7 @@ from ._nests import leaves
 from ._program import MISS, Program
 from ._reach import guard
 from ._recording import Recording
-from ._trace import is_tracer
+from ._trace import Trace, is_tracer
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,6 +25,7 @@ class Fused(Generic[P, R]):
     """A function that runs as one fused kernel. `fuse` makes one."""
 
     _fused = True
+    _heeds_errstate = True
     __wrapped__: Callable[P, R]
 
     def __init__(self, function: Callable[P, R], strict: bool) -> None:
@@ -49,7 +50,7 @@ class Fused(Generic[P, R]):
             return function(*args, **kwargs)
         if any(map(_tensors.is_tensor, given)):
             return _tensors.call(self, args, kwargs)
-        recording = Recording(args, kwargs, self._is_strict)
+        recording = Recording(args, kwargs, Trace(self._is_strict, self._heeds_errstate))
         source = recording.trace.source
         plain = f"{source.constant(function)}(*args, **kwargs)"
         if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
@@ -108,7 +109,7 @@ class Fused(Generic[P, R]):
         """
         if any(map(_tensors.is_tensor, leaves((*args, *kwargs.values()), (tuple,)))):
             return str(_tensors.call(self.explain, args, kwargs))
-        recording = Recording(args, kwargs, is_strict=True)
+        recording = Recording(args, kwargs, Trace(True, self._heeds_errstate))
         if recording.obstacle:
             return f"NumPy runs it: cannot fuse {recording.obstacle}"
         try:

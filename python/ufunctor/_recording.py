@@ -34,8 +34,8 @@ class _Result:
 
 
 class Recording:
-    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any], is_strict: bool) -> None:
-        self.trace = Trace(is_strict)
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any], trace: Trace) -> None:
+        self.trace = trace
         self.obstacle = ""
         """Why the arguments rule a trace out."""
         self.is_lazy = False

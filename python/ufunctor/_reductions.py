@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _dask, _tensors
 from ._arrays import call_function
+from ._engine import is_supported
 from ._evaluate import as_array
 from ._fuse import Fused
 from ._nests import leaves
@@ -61,7 +62,13 @@ def _record(name: str, /, *args: Any, **kwargs: Any) -> Any:
     return call_function(trace, name, when_replayed, args, kwargs)
 
 
-_fused: dict[str, Fused[..., Any]] = {}
+class _Own(Fused[..., Any]):
+    """One of our own functions, which NumPy could not take over."""
+
+    _heeds_errstate = False
+
+
+_fused: dict[str, _Own] = {}
 
 
 def _call(name: str, x: Any, /, *others: Any, **kwargs: Any) -> Any:
@@ -69,8 +76,10 @@ def _call(name: str, x: Any, /, *others: Any, **kwargs: Any) -> Any:
     is_foreign = _tensors.is_tensor(x) or _dask.is_array(x)
     if not (type(x) is np.ndarray or is_foreign or builtins.any(map(is_tracer, leaves(x)))):
         x = as_array(x, "the operand")
+        if not is_supported(x.dtype):
+            raise TypeError(f"{name} takes numbers, not values of type {x.dtype}")
     if name not in _fused:
-        _fused[name] = Fused(_record, strict=True)
+        _fused[name] = _Own(_record, strict=True)
     return _fused[name](name, x, *others, **kwargs)
 
 

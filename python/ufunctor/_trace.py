@@ -5,6 +5,7 @@ first call that the graph cannot take, NumPy replays the log, and the run goes o
 So the function's own code runs once, whatever it does, and each write happens in its order.
 """
 
+import contextvars
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _errstate
 from ._engine import FormulaError, is_supported
 from ._graph import Node, Shape, TraceError, Untraceable, describe
 from ._nests import mapped
@@ -68,9 +70,12 @@ def _preferred(ours: BaseException | None, numpys: Exception) -> BaseException:
 
 
 class Trace:
-    def __init__(self, is_strict: bool) -> None:
+    def __init__(self, is_strict: bool, heeds_errstate: bool) -> None:
         self.source = Source()
         self.is_strict = is_strict
+        self._heeds_errstate = heeds_errstate
+        if heeds_errstate:
+            _errstate.guard(self.source)
         self.is_recording = True
         self.refusal: Exception | None = None
         """Why it stopped recording."""
@@ -81,7 +86,7 @@ class Trace:
         self.shapes: set[Shape] = set()
         self.tracers: list[weakref.ref[Tracer]] = []
         self._log: deque[tuple[Any, ...]] = deque()
-        """Each call's function, arguments, keywords and results."""
+        """Each call's context, function, arguments, keywords and results."""
         self._nodes: dict[Any, Node] = {}
         self._are_shapes_fixed = False
         self._constant_bytes = 0
@@ -100,13 +105,16 @@ class Trace:
             try:
                 if len(self._log) >= MOST_CALLS:
                     raise Untraceable(f"a trace has at most {MOST_CALLS} calls")
+                if self._heeds_errstate and _errstate.acts_on_errors():
+                    raise Untraceable("`errstate` asks NumPy to act on floating-point errors")
                 own_args, own_kwargs = mapped(self._frozen, (args, kwargs))
                 result = record(*own_args, **own_kwargs)
             except Untraceable as cause:
                 error = cause.__cause__
                 self.give_up(f"{name}: {cause}", error)
             else:
-                self._log.append((function, *slots((own_args, own_kwargs, result))))
+                context = contextvars.copy_context()
+                self._log.append((context, function, *slots((own_args, own_kwargs, result))))
                 return result
         try:
             return function(*real(args), **real(kwargs))
@@ -125,8 +133,8 @@ class Trace:
             raise self.refusal from None
         self.is_recording = False
         while self._log:
-            function, args, kwargs, results = self._log.popleft()
-            values = function(*real(args), **real(kwargs))
+            context, function, args, kwargs, results = self._log.popleft()
+            values = context.run(function, *real(args), **real(kwargs))
             pairs = (
                 zip(results, values, strict=True)
                 if isinstance(results, tuple | list)
