@@ -12,6 +12,9 @@ struct Arguments {
     /// Print the names of the functions that have a relaxed form instead
     #[arg(long)]
     relaxed: bool,
+    /// Print only what the correctly rounded tier covers, at a size that stays in the cache
+    #[arg(long)]
+    rounded: bool,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -64,18 +67,21 @@ fn has_relaxed_form(op: &Op) -> bool {
 }
 
 fn main() {
-    if Arguments::parse().relaxed {
+    let Arguments { relaxed, rounded, .. } = Arguments::parse();
+    if relaxed {
         for op in registry::all().filter(|op| has_relaxed_form(op)) {
             println!("{}", op.signature().name);
         }
         return;
     }
-    println!("sizes = [65536]\n\n[catalogue]");
+    let (size, group) = if rounded { (16384, "rounding_torch") } else { (65536, "catalogue") };
+    println!("sizes = [{size}]\n\n[{group}]");
     for op in registry::all() {
         let takes_floats = case(op, Float32).is_some();
         let types: &[_] =
             if takes_floats { &[Float32, Float64, Complex64] } else { &[Int32, Int64] };
-        for line in types.iter().filter_map(|&dtype| case(op, dtype)) {
+        let is_wanted = |&&dtype: &&DType| !rounded || op.rounds_correctly(dtype);
+        for line in types.iter().filter(is_wanted).filter_map(|&dtype| case(op, dtype)) {
             println!("{line}");
         }
     }

@@ -3,9 +3,9 @@
 
 use std::sync::Mutex;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use ufunctor::{Array, DType, Device, Precision};
+use ufunctor::{Array, DType, Device, Element, LANES, Precision};
 use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::isa::Detected;
 
@@ -62,6 +62,9 @@ fn check_batch(
 
     for (tier, shared) in subject.tiers.iter().zip(worst) {
         let results = subject.call(tier, std::slice::from_ref(&operand))?;
+        if tier.precision() == Precision::CorrectlyRounded {
+            check_beside_nan(subject, tier, &operand, &results)?;
+        }
         let results =
             results.iter().map(|part| cast(part, DType::Float64)).collect::<Result<Vec<_>>>()?;
         let mut worst = shared.lock().expect("no task panicked").clone();
@@ -85,13 +88,43 @@ fn check_batch(
     Ok(())
 }
 
+/// A block with a special value takes the code that users' functors get, which must give the same bits.
+fn check_beside_nan(
+    subject: &Subject,
+    tier: &Device,
+    operand: &Array,
+    results: &[Array],
+) -> Result<()> {
+    let mut mixed = Vec::with_capacity(2 * operand.len());
+    for part in values::<f32>(operand).chunks(LANES - 1) {
+        mixed.extend_from_slice(part);
+        mixed.push(f32::NAN);
+    }
+    for (others, results) in subject.call(tier, &[mixed.into()])?.iter().zip(results) {
+        let blocks =
+            values::<f32>(results).chunks(LANES - 1).zip(values::<f32>(others).chunks(LANES));
+        let is_same = |all, (a, b): (&f32, &f32)| {
+            all & ((a.to_bits() == b.to_bits()) | a.is_nan() & b.is_nan())
+        };
+        for (index, (results, others)) in blocks.enumerate() {
+            ensure!(
+                results.iter().zip(others).fold(true, is_same),
+                "{} differs beside a NaN, just after {:e}",
+                subject.name(),
+                values::<f32>(operand)[index * (LANES - 1)],
+            );
+        }
+    }
+    Ok(())
+}
+
 /// Whether the reference rounds to exactly the right result, as float64 arithmetic on float32 does.
 fn is_exact_float32(subject: &Subject) -> bool {
     subject.dtype == DType::Float32 && subject.bound(Precision::Strict) <= 0.5
 }
 
-fn values(array: &Array) -> &[f64] {
-    array.as_slice().expect("a cast gives a contiguous array")
+pub(crate) fn values<T: Element>(array: &Array) -> &[T] {
+    array.as_slice().expect("a new array is contiguous")
 }
 
 /// Picks out the results that the oracle must see.

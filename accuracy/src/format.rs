@@ -52,6 +52,27 @@ impl Format {
         self.step_exponent(&below)
     }
 
+    /// The float nearest to `x`, ties to even. `rug`'s own `to_f32` misrounds subnormals.
+    pub fn nearest(self, x: &Float) -> f64 {
+        let step = self.step_exponent(x);
+        let rounded = ((x.clone() >> step).round_even() << step).to_f64();
+        if rounded.abs() > self.max { rounded * f64::INFINITY } else { rounded }
+    }
+
+    /// How far `x` is from the nearest value that is halfway between two floats, in steps.
+    pub fn distance_to_midpoint(self, x: &Float) -> f64 {
+        if !x.is_normal() || *x.as_abs() >= self.overflow() {
+            return 0.5;
+        }
+        ((x.clone().abs() >> self.step_exponent(x)).fract() - 0.5_f64).abs().to_f64()
+    }
+
+    /// Whether `x` is halfway between two floats.
+    pub fn is_midpoint(self, x: &Float) -> bool {
+        let half_steps = || x.clone() >> (self.step_exponent(x) - 1);
+        x.is_normal() && half_steps().is_integer() && self.distance_to_midpoint(x) == 0.0
+    }
+
     /// The value that an overflow stands for: one step past the largest.
     pub fn overflow(self) -> Float {
         let max = Float::with_val(64, self.max);

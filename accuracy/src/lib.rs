@@ -3,11 +3,12 @@
 //! [`measure`] is the entry. It runs a function on [`inputs`], and has [`judge`] compare each
 //! result with an [`oracle`] in MPFR or MPC. Where the inputs are too many for that, a float64
 //! [`mod@reference`] first clears those that cannot be the worst. [`edges`] finds further inputs,
-//! where the true result overflows or underflows.
+//! where the true result overflows or underflows, and [`hard`] those where it is hard to round.
 
 pub mod edges;
 mod exhaustive;
 pub mod format;
+pub mod hard;
 pub mod inputs;
 pub mod interpolate;
 pub mod judge;
@@ -16,7 +17,7 @@ pub mod oracle;
 pub mod page;
 pub mod promises;
 pub mod reference;
-mod sampled;
+pub mod sampled;
 pub mod subject;
 
 use anyhow::Result;

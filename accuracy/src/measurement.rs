@@ -14,8 +14,8 @@ pub struct Measurement {
     pub function: String,
     /// The name of its operands' type.
     pub dtype: String,
-    /// Whether this is the relaxed tier.
-    pub relaxed: bool,
+    /// The name of the tier.
+    pub precision: String,
     /// The bound that the registry states.
     pub bound: f64,
     /// The number of inputs tried.
@@ -36,7 +36,7 @@ impl Measurement {
         Self {
             function: subject.name().into(),
             dtype: subject.dtype.name().into(),
-            relaxed: tier == Precision::Relaxed,
+            precision: tier.to_string(),
             bound: subject.bound(tier),
             inputs,
             exhaustive,
@@ -59,9 +59,8 @@ impl Measurement {
 
 impl fmt::Display for Measurement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { function, dtype, bound, error, input, detail, .. } = self;
-        let tier = if self.relaxed { " relaxed" } else { "" };
+        let Self { function, dtype, precision, bound, error, input, detail, .. } = self;
         let error = if *error < 1e6 { format!("{error:.4}") } else { format!("{error:.1e}") };
-        write!(f, "{function}({input}) on {dtype}{tier}: {error} ULP of {bound}; {detail}")
+        write!(f, "{function}({input}) on {dtype}, {precision}: {error} ULP of {bound}; {detail}")
     }
 }

@@ -1,63 +1,77 @@
 //! The page `docs/accuracy.md`.
 
-use ufunctor_kernels::registry;
+use ufunctor::{DType, Precision};
 
 use crate::Measurement;
 
-const INTRODUCTION: &str = include_str!("introduction.md");
+const TEMPLATE: &str = include_str!("template.md");
+
+/// Each family, and its functions.
+const FAMILIES: [(&str, &str); 11] = [
+    (
+        "Arithmetic, `sqrt`, `fma`, rounding",
+        "add subtract multiply divide sqrt fma ldexp fmod rint",
+    ),
+    ("Exponentials", "exp exp2 exp10 expm1"),
+    ("Logarithms", "log log2 log10 log1p"),
+    ("Powers and roots", "pow powr pown rootn cbrt rsqrt hypot"),
+    ("Trigonometric, and inverses", "sin cos tan sincos asin acos atan atan2"),
+    ("In multiples of π", "sinpi cospi tanpi asinpi acospi atanpi atan2pi sinc"),
+    ("Hyperbolic, and inverses", "sinh cosh tanh asinh acosh atanh"),
+    ("Error functions", "erf erfc erfcx erfinv erfcinv ndtr ndtri log_ndtr"),
+    ("Gamma and Bessel", "gamma lgamma lgamma_r digamma i0 i0e i1 i1e"),
+    ("Logistic and entropy", "logaddexp logaddexp2 sigmoid logit log_sigmoid xlogy xlog1py entr"),
+    (
+        "Activations",
+        "relu relu6 leaky_relu elu selu gelu gelu_tanh silu mish softplus softsign hardsigmoid \
+         hardswish hardtanh tanhshrink",
+    ),
+];
+
+/// Each column, with its types and its tier.
+const COLUMNS: [(&str, &[DType], Precision); 5] = {
+    use DType::*;
+    [
+        ("float32", &[Float32], Precision::Strict),
+        ("float64", &[Float64], Precision::Strict),
+        ("Relaxed", &[Float32, Float64], Precision::Relaxed),
+        ("16 and 8 bits", &[Float16, BFloat16, Float8E4M3, Float8E5M2], Precision::Strict),
+        ("Complex", &[Complex64, Complex128], Precision::Strict),
+    ]
+};
 
 /// The page for these measurements.
 pub fn render(measurements: &[Measurement]) -> String {
-    let mut page = String::from(INTRODUCTION);
-    let narrow = ["float16", "bfloat16", "float8_e4m3fn", "float8_e5m2"];
-    let complex = ["complex64", "complex128", "complex32", "bcomplex32"];
-    for (title, types, relaxed) in [
-        ("float32 and float64", &["float32", "float64"][..], false),
-        (
-            "The relaxed tier, where it has code of its own",
-            &["float32", "float64", "complex64", "complex128"],
-            true,
-        ),
-        ("16-bit and 8-bit floats", &narrow, false),
-        ("Complex floats", &complex, false),
-    ] {
-        let of_tier: Vec<_> = measurements.iter().filter(|one| one.relaxed == relaxed).collect();
-        page += &format!("\n## {title}\n\n{}", table(&of_tier, types));
+    let titles = COLUMNS.map(|(title, ..)| title).join(" | ");
+    let mut table = format!("| Family | {titles} |\n|---|{}", "--:|".repeat(COLUMNS.len()));
+    for (family, functions) in FAMILIES {
+        let of_family =
+            |one: &&Measurement| functions.split_whitespace().any(|name| name == one.function);
+        let cells = COLUMNS.map(|(_, types, tier)| {
+            // A function without relaxed code has its strict error there.
+            let is_of_tier = |one: &&Measurement| {
+                [Precision::Strict, tier].iter().any(|of| of.to_string() == one.precision)
+            };
+            let is_of_types =
+                |one: &&Measurement| types.iter().any(|dtype| dtype.name() == one.dtype);
+            let is_complex_power =
+                |one: &Measurement| one.function == "pow" && types[0].is_complex();
+            cell(
+                measurements
+                    .iter()
+                    .filter(of_family)
+                    .filter(is_of_tier)
+                    .filter(is_of_types)
+                    .filter(|one| !is_complex_power(one)),
+            )
+        });
+        table += &format!("\n| {family} | {} |", cells.join(" | "));
     }
-    page
+    TEMPLATE.replace("$table", &table)
 }
 
-/// A row for each function with some error on one of `types`, and a list of the others.
-fn table(measurements: &[&Measurement], types: &[&str]) -> String {
-    let is_measured = |dtype: &&str| measurements.iter().any(|one| one.dtype == *dtype);
-    let types: Vec<&str> = types.iter().copied().filter(is_measured).collect();
-    let mut text =
-        format!("| Function | {} |\n|---|{}\n", types.join(" | "), "---|".repeat(types.len()));
-    let mut errorless = Vec::new();
-    for name in registry::all().map(|op| op.signature().name) {
-        let find = |dtype: &&str| {
-            measurements.iter().find(|one| one.function == name && one.dtype == *dtype)
-        };
-        let row: Vec<_> = types.iter().map(find).collect();
-        if row.iter().flatten().any(|one| one.error > 0.0) {
-            let cells: Vec<_> =
-                row.iter().map(|one| one.map_or_else(String::new, |one| cell(one))).collect();
-            text += &format!("| `{name}` | {} |\n", cells.join(" | "));
-        } else if row.iter().any(Option::is_some) {
-            errorless.push(format!("`{name}`"));
-        }
-    }
-    if !errorless.is_empty() {
-        text += &format!("\nNo error at any input tried: {}.\n", errorless.join(", "));
-    }
-    text
-}
-
-fn cell(measurement: &Measurement) -> String {
-    let Measurement { error, bound, input, inputs, .. } = measurement;
-    let place = if *error > 0.0 { format!(" at `{input}`") } else { String::new() };
-    let tried = if measurement.exhaustive { "all".into() } else { format!("{}k", inputs / 1000) };
-    let verdict = if measurement.holds() { "" } else { " **past its bound**" };
+fn cell<'a>(measurements: impl Iterator<Item = &'a Measurement>) -> String {
     // Cutting the digits off keeps 0.9996 from reading as 1.
-    format!("{:.3} / {bound}{place} ({tried}){verdict}", (error * 1000.0).floor() / 1000.0)
+    let worst = measurements.map(|one| one.error).reduce(f64::max);
+    worst.map_or_else(String::new, |error| format!("{:.2}", (error * 100.0).floor() / 100.0))
 }

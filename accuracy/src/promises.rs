@@ -11,6 +11,17 @@ const EXTRAS: &str = "ndtr ndtri log_ndtr gamma lgamma digamma i0e i1 i1e sigmoi
     softplus softsign hardsigmoid hardswish hardtanh tanhshrink lerp addcmul addcdiv frac exp10 \
     isposinf isneginf lgamma_r smoothstep";
 
+/// The functions that the correctly rounded tier covers in both types, and in float32 alone.
+const ROUNDED: &str = "exp exp2 exp10 log log2 log10 log1p";
+const ROUNDED_FLOAT32: &str = "expm1 sinh cosh tanh asinh acosh atanh sin cos tan sincos asin acos \
+    atan atan2 sinpi cospi tanpi asinpi acospi atanpi atan2pi sinc cbrt rsqrt erf erfc hypot pow";
+
+/// Whether the correctly rounded tier covers `op` on `dtype`.
+pub fn is_covered(op: &Op, dtype: DType) -> bool {
+    matches!(dtype, DType::Float32 | DType::Float64) && is_among(op, ROUNDED)
+        || dtype == DType::Float32 && is_among(op, ROUNDED_FLOAT32)
+}
+
 /// Whether `op` is one of the space-separated `names`.
 pub fn is_among(op: &Op, names: &str) -> bool {
     names.split_whitespace().any(|name| name == op.signature().name)
@@ -23,13 +34,16 @@ pub fn is_core(op: &Op) -> bool {
 
 /// Whether the full sweep gives `op` every float32.
 pub fn is_swept(op: &Op) -> bool {
-    is_core(op) && op.inputs() == 1 && !is_among(op, "bitwise_invert bitwise_count clz ctz")
+    (is_core(op) || is_covered(op, DType::Float32))
+        && op.inputs() == 1
+        && !is_among(op, "bitwise_invert bitwise_count clz ctz")
 }
 
 /// The widest bound that `op` may state on the float type `dtype`.
 pub fn widest_bound(op: &Op, dtype: DType, tier: Precision) -> f64 {
     let is_relaxed = tier == Precision::Relaxed;
     match dtype {
+        _ if tier == Precision::CorrectlyRounded && is_covered(op, dtype) => 0.5,
         _ if dtype.is_complex() && is_among(op, "pow float_power") => f64::INFINITY,
         _ if dtype.is_complex() => 4.0,
         _ if is_core(op) && oracle::is_exact(op) => 0.5,

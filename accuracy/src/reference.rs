@@ -64,6 +64,7 @@ const REFERENCES: &[(&str, &[Reference])] = references! { _format;
     cbrt: |x| libm::cbrt(x);
     exp: |x| libm::exp(x);
     exp2: |x| libm::exp2(x);
+    exp10: |x| libm::exp10(x);
     expm1: |x| libm::expm1(x);
     log: |x| libm::log(x);
     log2: |x| libm::log2(x);

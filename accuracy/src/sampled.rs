@@ -12,7 +12,7 @@ use crate::subject::{Subject, parts, scalars};
 const CALLS_PER_TASK: usize = 1024;
 
 /// The worst error in each tier. The oracle is asked once for all tiers.
-pub(crate) fn measure(
+pub fn measure(
     subject: &Subject,
     operands: &[Array],
     exhaustive: bool,

@@ -8,6 +8,7 @@ use ufunctor_kernels::element::promotion::{Fp64, OperandType};
 use ufunctor_kernels::element::{Kind, Scalar, kind_of};
 use ufunctor_kernels::isa::Detected;
 use ufunctor_kernels::loops::Target;
+use ufunctor_kernels::math::TIERS;
 use ufunctor_kernels::registry::{Op, Request, Resolution, Settings};
 
 use crate::judge::Rules;
@@ -17,12 +18,14 @@ const OPERANDS: [&str; 3] = ["a", "b", "c"];
 
 /// What is measured.
 pub struct Subject {
-    pub(crate) op: &'static Op,
-    pub(crate) dtype: DType,
+    /// The function.
+    pub op: &'static Op,
+    /// The type that it computes in.
+    pub dtype: DType,
     pub(crate) operand_types: Vec<DType>,
     /// The type of each real result, and of each part of a complex one.
     pub(crate) result_types: Vec<DType>,
-    /// The strict device, and the relaxed one if it runs other code.
+    /// The strict device, and one for each tier that runs other code.
     pub(crate) tiers: Vec<Device>,
     pub(crate) oracle: Oracle,
     pub(crate) rules: Rules,
@@ -53,10 +56,12 @@ impl Subject {
             _ => vec![dtype; op.inputs()],
         };
         let strict = resolve(op, &operand_types, parameters, Precision::Strict)?;
-        let relaxed = resolve(op, &operand_types, parameters, Precision::Relaxed)?;
-        let mut tiers = vec![device(Precision::Strict)?];
-        if relaxed.kernel.code_address() != strict.kernel.code_address() {
-            tiers.push(device(Precision::Relaxed)?);
+        let mut tiers = Vec::new();
+        for tier in TIERS {
+            let code = resolve(op, &operand_types, parameters, tier)?.kernel.code_address();
+            if tier == Precision::Strict || code != strict.kernel.code_address() {
+                tiers.push(device(tier)?);
+            }
         }
         let parts = |&(_, result): &(DType, DType)| {
             std::iter::repeat_n(result.component(), 1 + usize::from(result.is_complex()))

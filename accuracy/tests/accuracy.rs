@@ -4,7 +4,7 @@ use anyhow::Result;
 use approx::{relative_eq, ulps_eq};
 use rayon::prelude::*;
 use rug::Float;
-use ufunctor::{Array, DType, Formula, Precision, astype};
+use ufunctor::{Array, DType, Formula, astype};
 use ufunctor_accuracy::format::Format;
 use ufunctor_accuracy::interpolate::{self, RUN};
 use ufunctor_accuracy::judge::ulps;
@@ -12,10 +12,10 @@ use ufunctor_accuracy::oracle::Oracle;
 use ufunctor_accuracy::subject::{Subject, device};
 use ufunctor_accuracy::{Effort, inputs, measure, promises, reference, types};
 use ufunctor_kernels::element::Scalar;
+use ufunctor_kernels::math::TIERS;
 use ufunctor_kernels::registry;
 
 const QUICK: Effort = Effort { every_float32: false, core_float64: 8000, real: 3000, other: 400 };
-const TIERS: [Precision; 2] = [Precision::Strict, Precision::Relaxed];
 
 /// Fails with every measurement that is past its bound, on the types that `is_wanted` picks.
 fn assert_within_bounds(is_wanted: fn(DType) -> bool) {
@@ -67,7 +67,7 @@ fn no_stated_bound_is_wider_than_promised() {
 }
 
 #[test]
-fn exact_cases_are_exact_in_both_tiers() -> Result<()> {
+fn exact_cases_are_exact_in_every_tier() -> Result<()> {
     let whole = |count: i32| (0..count).map(f64::from);
     let mut cases: Vec<(String, Vec<(f64, f64)>)> = vec![
         ("log2(a)".into(), whole(276).map(|n| ((n - 149.0).exp2(), n - 149.0)).collect()),

@@ -33,13 +33,17 @@ CLEAR_LOSS = 0.9
 CHARTED = ("cases", "jobs")
 EXTRAS = (
     "compiled catalogue catalogue-numpy limits examples examples-numpy"
-    " user_functor user_kernels random queue"
+    " rounding rounding-torch user_functor user_kernels random queue"
 )
 
 # What the ratios of each group of cases mean. Each is the best later contender over the first.
 OTHERS = {
     "ndarray": "The formulas in ndarray, with or without rayon ÷ ours",
     "catalogue": "NumPy ÷ ours",
+    "rounding_cost": "Correctly rounded ÷ strict, on one thread and in cache; lower is better",
+    "rounding_special": "The same, where the first has a NaN in every 32 elements",
+    "rounding_hard": "The same, where the first has nothing but hard cases",
+    "rounding_torch": "PyTorch's ordinary function ÷ our correctly rounded one",
     "examples": "The programs of `examples/` in NumPy or ndarray with rayon ÷ ours",
     "bandwidth": "The best plain streaming loop on all cores ÷ ours, into an existing array",
     "against_ndarray": "ndarray's `&a + &b` or parallel `Zip` ÷ `ufunctor::add`, at any size",

@@ -7,6 +7,7 @@ use ufunctor::{DType, Functor, Isa, Math, Precision, Stencil, Window};
 use ufunctor_kernels::element::{Constant, Scalar};
 use ufunctor_kernels::isa::Detected;
 use ufunctor_kernels::loops::{Loop, Target};
+use ufunctor_kernels::math::TIERS;
 use ufunctor_kernels::ops::{division, power, table};
 use ufunctor_kernels::registry;
 
@@ -25,12 +26,12 @@ impl Subject {
     }
 
     fn user<T: ufunctor::Element>(function: &str, functor: impl Functor<(T, T)> + 'static) -> Self {
-        Self::new(function, Loop::shared::<(T, T), _, true>(Arc::new(functor)))
+        Self::new(function, Loop::of_user::<(T, T), _>(Arc::new(functor)))
     }
 
     /// The address of the code of each tier.
-    pub fn addresses(&self, isa: Isa) -> [(Precision, usize); 2] {
-        [Precision::Strict, Precision::Relaxed].map(|tier| (tier, self.of.code_address(isa, tier)))
+    pub fn addresses(&self, isa: Isa) -> [(Precision, usize); TIERS.len()] {
+        TIERS.map(|tier| (tier, self.of.code_address(isa, tier)))
     }
 }
 

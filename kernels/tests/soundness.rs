@@ -25,5 +25,5 @@ impl Functor<u8> for Never {
 #[should_panic = "there is no such functor"]
 fn a_functor_of_no_size_must_still_be_made() {
     let target = Target { cpu: Detected::BASELINE, precision: Precision::Strict };
-    Loop::builtin::<u8, Never, false>().kernel(target, &[]).map::<u8, u8>(&[1]);
+    Loop::builtin::<u8, Never>().kernel(target, &[]).map::<u8, u8>(&[1]);
 }

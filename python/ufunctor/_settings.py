@@ -16,7 +16,8 @@ def configure(
 
     threads: how many share a large call. The default is `RAYON_NUM_THREADS`, or else
         `OMP_NUM_THREADS`, or else every core.
-    precision: "strict", for core functions under 1 ULP, or "relaxed", for faster ones within 4.
+    precision: "strict", for core functions under 1 ULP, "relaxed", for faster ones within 4, or
+        "correctly-rounded", for slower ones that give the nearest float.
     buffer_cache_limit: the bytes of freed results that are kept for reuse. The default is 512 MiB.
 
     It returns the threads, the precision and the instruction set that are now in use.

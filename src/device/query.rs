@@ -57,8 +57,8 @@ impl Device {
         all.into_iter().filter(|&aspect| self.has(aspect)).collect()
     }
 
-    /// The names of its OpenCL extensions: `cl_khr_fp16`, and if it has float64, `cl_khr_fp64` at
-    /// strict precision or `cl_amd_fp64` at relaxed.
+    /// The names of its OpenCL extensions: `cl_khr_fp16`, and if it has float64, `cl_amd_fp64` at
+    /// relaxed precision and otherwise `cl_khr_fp64`.
     pub fn extensions(&self) -> Vec<&'static str> {
         let fp64 = match self.precision() {
             Precision::Relaxed => "cl_amd_fp64",

@@ -24,7 +24,7 @@ pub(super) struct Builder<'a> {
     /// If numbers may be parameters: where the formula names one, and its index. A use that becomes a
     /// parameter is taken out, so those that are left fix their number.
     pub uses_of_numbers: Option<FxHashMap<Range<usize>, usize>>,
-    probe: &'a mut Probe,
+    pub probe: &'a mut Probe,
     /// Those that the probe was made for.
     arrays: &'a [&'a Raw],
 }

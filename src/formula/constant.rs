@@ -9,7 +9,7 @@ use super::literal::Literal;
 use super::term::{Term, Value};
 use crate::typing;
 use crate::typing::untyped::{Action, NodeId, UntypedGraph};
-use crate::{Device, Operation, Result};
+use crate::{Device, Operation, Precision, Result};
 
 /// The most elements that all the steps of a constant may have, which keeps binding quick.
 const MOST_ELEMENTS: usize = 1 << 14;
@@ -35,10 +35,15 @@ impl Builder<'_> {
             let operands: Vec<_> = node.operands.iter().map(position).collect();
             graph.add(node.action.clone(), &operands, span.clone());
         }
-        let strict = Device::builder().fp64(self.fp64.0).build()?;
-        let plan = strict
-            .install(|| typing::compile(&graph, &[nodes.len() - 1], &[], strict.settings()))?;
-        let value = Constant::from_bytes(dtype, &plan.run_one(&[], &strict)?.to_bytes()?);
+        // Other numbers in a formula are not relaxed either.
+        let precision = match self.probe.settings.target.precision {
+            Precision::Relaxed => Precision::Strict,
+            other => other,
+        };
+        let device = Device::builder().precision(precision).fp64(self.fp64.0).build()?;
+        let plan = device
+            .install(|| typing::compile(&graph, &[nodes.len() - 1], &[], device.settings()))?;
+        let value = Constant::from_bytes(dtype, &plan.run_one(&[], &device)?.to_bytes()?);
         Ok(Some(value.to_scalar().into()))
     }
 

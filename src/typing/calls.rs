@@ -55,7 +55,11 @@ impl Lowering<'_> {
         op: &'static Op,
         operands: [Lowered; N],
     ) -> Result<Value> {
-        let settings = Settings { fp64: Fp64(true), ..self.settings };
+        let settings = Settings {
+            fp64: Fp64(true),
+            target: self.settings.target.uncovered(),
+            ..self.settings
+        };
         Ok(self.call(&Operation::from_static(op), &operands, &[], None, settings)?.remove(0))
     }
 

@@ -114,7 +114,7 @@ impl<F> OperationBuilder<F> {
     where
         F: Functor<I> + 'static,
     {
-        self.loops.push(Loop::shared::<I, F, true>(Arc::clone(&self.functor)));
+        self.loops.push(Loop::of_user::<I, F>(Arc::clone(&self.functor)));
         self
     }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use ufunctor_kernels::loops::{Loop, ReducerKernel, failed};
+use ufunctor_kernels::math::TIERS;
 
 use super::statistics::without_axes;
 use super::{Lowered, Lowering, Operation};
 use crate::array::layout::{Dims, axis_flags};
 use crate::error::counted;
 use crate::ir::{ReduceStep, Value, Yield};
-use crate::{DType, Elements, Precision, Reducer, Result, bail};
+use crate::{DType, Elements, Reducer, Result, bail};
 
 /// A user's [`Reducer`] on run-time types. [`reducer!`](crate::reducer!) makes one.
 ///
@@ -25,8 +26,8 @@ pub struct Reduction {
     has_mask: bool,
 }
 
-/// The strict and the relaxed kernel, each without and with a mask.
-type Variants = [[ReducerKernel; 2]; 2];
+/// Each tier's kernel, without and with a mask.
+type Variants = [[ReducerKernel; 2]; TIERS.len()];
 
 impl Reduction {
     /// Starts a reduction from a type that implements [`Reducer`] by hand.
@@ -65,8 +66,7 @@ impl<R> ReductionBuilder<R> {
         let kernel = |tier, has_mask| {
             ReducerKernel::shared(self.name, Arc::clone(&self.reducer), tier, has_mask)
         };
-        let tiers = [Precision::Strict, Precision::Relaxed];
-        self.kernels.push(tiers.map(|tier| [false, true].map(|has_mask| kernel(tier, has_mask))));
+        self.kernels.push(TIERS.map(|tier| [false, true].map(|has_mask| kernel(tier, has_mask))));
         self.loops.push(Loop::of_types::<I, R::Out>());
         self
     }
@@ -129,8 +129,8 @@ impl Lowering<'_> {
         if let [mask] = mask {
             inputs.push(self.mask(mask)?);
         }
-        let is_relaxed = self.settings.target.precision == Precision::Relaxed;
-        let reducer = kernels[index][usize::from(is_relaxed)][usize::from(*has_mask)].clone();
+        let tier = self.settings.target.precision as usize;
+        let reducer = kernels[index][tier][usize::from(*has_mask)].clone();
         let inputs = self.graph.broadcast_together(&inputs)?;
         let is_reduced = axis_flags(call.axes.as_deref(), inputs[0].shape().len())?;
         let totals = if inputs[0].len() > 0 {

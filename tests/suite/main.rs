@@ -34,6 +34,7 @@ mod random;
 mod reducers;
 mod reductions;
 mod result_types;
+mod rounding;
 mod routines;
 mod same_bits;
 mod sample;

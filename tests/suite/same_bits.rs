@@ -5,7 +5,7 @@
 //! After changing a function on purpose, run this with
 //! `UFUNCTOR_WRITE_DIGESTS=1`. The digests only detect change; `accuracy/` judges the values.
 
-use ufunctor::{Array, Complex, DType, Device, LANES};
+use ufunctor::{Array, Complex, DType, Device, Isa, LANES, Precision};
 use ufunctor_kernels::registry::{self, Op};
 
 use crate::evaluate::{Cast, devices, eval, try_eval, vector, words};
@@ -130,6 +130,23 @@ fn every_instruction_set_gives_the_committed_digests() {
         lines.concat()
     };
     assert_digests("digests.txt", devices(), digests);
+}
+
+#[test]
+fn the_correctly_rounded_tier_agrees_everywhere_and_leaves_other_functions_strict() {
+    let device =
+        |isa| Device::builder().isa(isa).precision(Precision::CorrectlyRounded).build().unwrap();
+    let devices = Vec::from_iter(Isa::available().map(device));
+    for case in Case::all(|dtype| dtype.finfo().is_some()) {
+        let types = Vec::from_iter(case.operands.iter().map(Array::dtype));
+        let bound = |device: &Device| device.error_bound(case.name, &types).unwrap();
+        let on = |device: &Device| device.install(|| case.results(&case.operands));
+        let is_covered = bound(&devices[0]) < bound(&Device::default());
+        let expected = if is_covered { on(&devices[0]) } else { case.results(&case.operands) };
+        for device in &devices {
+            case.assert_same(&on(device), &expected, &format!("{device:?}"));
+        }
+    }
 }
 
 /// Checks the lines that `digests` gives on each device against those of a file.

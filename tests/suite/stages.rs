@@ -2,6 +2,7 @@
 
 use rand::prelude::*;
 use ufunctor::*;
+use ufunctor_kernels::math::TIERS;
 
 use crate::sample;
 
@@ -22,9 +23,7 @@ fn assert_same(
     operation: Operation,
     builtin: for<'a> fn(Expr<'a>, Expr<'a>) -> Expr<'a>,
 ) -> Result<()> {
-    for (isa, precision) in
-        Isa::available().flat_map(|isa| [Precision::Strict, Precision::Relaxed].map(|of| (isa, of)))
-    {
+    for (isa, precision) in Isa::available().flat_map(|isa| TIERS.map(|of| (isa, of))) {
         let device = Device::builder().isa(isa).precision(precision).build()?;
         for dtype in [DType::Float32, DType::Float64] {
             let [x, y] = inputs(dtype)?;

@@ -89,6 +89,18 @@ impl Oracle {
     /// The true results for `operands`, each given as its real and imaginary part. A complex
     /// result takes two places. An integer result is true up to wrapping.
     pub fn evaluate(&self, operands: &[[Scalar; 2]]) -> Vec<Float> {
+        let truths = self.evaluate_to(operands, self.bits);
+        // It may only have been rounded to the midpoint.
+        let is_tie = matches!(self.domain, Domain::Real(_))
+            && truths.iter().any(|truth| self.format.is_midpoint(truth));
+        if is_tie && self.bits < EXACT_BITS {
+            self.evaluate_to(operands, EXACT_BITS)
+        } else {
+            truths
+        }
+    }
+
+    fn evaluate_to(&self, operands: &[[Scalar; 2]], bits: u32) -> Vec<Float> {
         fn apply<T>(
             forms: Forms<T>,
             operands: impl Iterator<Item = T> + Clone,
@@ -97,7 +109,7 @@ impl Oracle {
             forms.iter().map(|form| form(operands.clone().collect(), format)).collect()
         }
         let operands = operands.iter().chain(&self.parameters);
-        let real = |part| to_float(part, self.bits);
+        let real = |part| to_float(part, bits);
         match self.domain {
             Domain::Integer(forms) => {
                 let whole =

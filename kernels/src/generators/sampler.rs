@@ -179,8 +179,8 @@ trait Computed: BoxMuller {
 macro_rules! computed {
     ($($float:ty),+) => {$(
         impl Computed for $float {
-            const EXP: &'static Loop = &Loop::builtin::<Self, ExpFunctor, false>();
-            const NDTRI: &'static Loop = &Loop::builtin::<Self, NdtriFunctor, false>();
+            const EXP: &'static Loop = &Loop::builtin::<Self, ExpFunctor>();
+            const NDTRI: &'static Loop = &Loop::builtin::<Self, NdtriFunctor>();
         }
     )+};
 }

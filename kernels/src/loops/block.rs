@@ -8,12 +8,7 @@ use crate::functor::{Elements, Functor};
 use crate::isa::{Detected, Isa, LANES, block_boundary, with_vector_isas};
 use crate::math::screen::Screen;
 use crate::math::stages::Halfway;
-use crate::math::{Math, Precision};
-
-#[inline(always)]
-pub(super) const fn tier(relaxed: bool) -> Precision {
-    if relaxed { Precision::Relaxed } else { Precision::Strict }
-}
+use crate::math::{CORRECTLY_ROUNDED, Math, TIERS, Tier};
 
 /// A loop takes its functor by reference, which tells LLVM that the fields are readable and do not
 /// change. A field that is read in one arm of an `if` would otherwise keep the loop scalar.
@@ -43,11 +38,11 @@ macro_rules! define {
                 let cpu = Detected::assume(Isa::$isa);
                 let (inputs, outputs) = find::<I, F>(cursors, operands);
                 if const { F::SUPPORTS_VEC } {
-                    blocks_by_call_vec::<I, F, RELAXED, STAGED>(self, cpu, inputs, outputs, len)
+                    blocks_by_call_vec::<I, F, TIER, STAGED>(self, cpu, inputs, outputs, len)
                 } else if const { F::SUPPORTS_SG_LOADSTORE } {
-                    blocks_by_lane::<I, F, RELAXED, STAGED>(self, cpu, inputs, outputs, len)
+                    blocks_by_lane::<I, F, TIER, STAGED>(self, cpu, inputs, outputs, len)
                 } else {
-                    elements::<I, F, RELAXED>(self, inputs, outputs, len)
+                    elements::<I, F, TIER>(self, Detected::BASELINE, inputs, outputs, len)
                 }
             }
         }
@@ -59,7 +54,7 @@ macro_rules! define {
 ///
 /// Each method has the contract of [`LoopFn`], and needs a CPU with its instruction set. `STAGED` is for
 /// users' functors; see Note [Stages] in `math/stages`.
-pub(super) trait Loops<I, const RELAXED: bool, const STAGED: bool>: Sized {
+pub(super) trait Loops<I, const TIER: Tier, const STAGED: bool>: Sized {
     /// The loop for each instruction set, indexed by [`Isa`]. Foreign ones hold the baseline.
     const BY_ISA: [LoopFn; 4] = {
         let mut by_isa = [erase(Self::baseline); 4];
@@ -76,7 +71,7 @@ pub(super) trait Loops<I, const RELAXED: bool, const STAGED: bool>: Sized {
     with_vector_isas!(declare);
 }
 
-impl<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool> Loops<I, RELAXED, STAGED>
+impl<I: Elements, F: Functor<I>, const TIER: Tier, const STAGED: bool> Loops<I, TIER, STAGED>
     for F
 {
     #[inline(never)]
@@ -84,7 +79,7 @@ impl<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool> Loops<
         // SAFETY: `LoopFn`'s contract.
         unsafe {
             let (inputs, outputs) = find::<I, F>(cursors, operands);
-            elements::<I, F, RELAXED>(self, inputs, outputs, len)
+            elements::<I, F, TIER>(self, Detected::BASELINE, inputs, outputs, len)
         }
     }
 
@@ -112,16 +107,20 @@ unsafe fn find<I: Elements, F: Functor<I>>(
 
 /// An element at a time, taking slow paths as they come.
 ///
+/// In the correctly rounded tier it takes a whole result to tell that a lane is rare. So this computes a block
+/// with such a lane again, inlined where it has the instructions of `cpu`.
+///
 /// # Safety
 /// The cursors are as [`Kernel::run`](super::Kernel::run) asks, for any `len`.
 #[inline(always)]
-unsafe fn elements<I: Elements, F: Functor<I>, const RELAXED: bool>(
+unsafe fn elements<I: Elements, F: Functor<I>, const TIER: Tier>(
     functor: &F,
+    cpu: Detected,
     mut inputs: Inputs<I>,
     mut outputs: Outputs<I, F>,
     len: usize,
 ) -> Outcome {
-    let m = Math::complete(tier(RELAXED));
+    let m = Math::complete_on(TIERS[TIER], cpu);
     for _ in 0..len {
         block_boundary();
         // SAFETY: the cursors cover `len` elements.
@@ -136,7 +135,7 @@ unsafe fn elements<I: Elements, F: Functor<I>, const RELAXED: bool>(
 /// # Safety
 /// The cursors and `len` are as [`Kernel::run`](super::Kernel::run) asks.
 #[inline(always)]
-unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool>(
+unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const TIER: Tier, const STAGED: bool>(
     functor: &F,
     cpu: Detected,
     mut inputs: Inputs<I>,
@@ -152,28 +151,30 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool, const 
         // SAFETY: the cursors cover a block, and every lane of `block` is written before the copy.
         unsafe {
             let mut met_rare = None;
-            if const { STAGED } && is_hopeful {
-                met_rare = in_stages::<I, F, RELAXED>(functor, cpu, inputs, results);
+            if const { STAGED && TIER != CORRECTLY_ROUNDED } && is_hopeful {
+                met_rare = in_stages::<I, F, TIER>(functor, cpu, inputs, results);
                 is_hopeful = met_rare.is_some();
             }
             if met_rare.is_none() {
-                let m = Math::vector(tier(RELAXED), cpu);
+                let m = Math::vector(TIERS[TIER], cpu);
                 for lane in 0..LANES {
                     functor.call(&m, I::read(inputs, lane)).write(results, lane);
                 }
                 met_rare = Some(m.met_rare());
             }
-            if met_rare == Some(true) {
+            if const { TIER == CORRECTLY_ROUNDED } && met_rare == Some(true) {
+                outcome = outcome.and(elements::<I, F, TIER>(functor, cpu, inputs, outputs, LANES));
+            } else if met_rare == Some(true) {
                 // A copy, so that `block` never escapes: it then needs no overlap checks.
                 let mut mended = block;
                 let results = F::Out::block_cursors(mended.as_mut_ptr().cast());
                 for lane in 0..LANES {
                     // Only the rare test survives optimisation here, so this is cheap.
-                    let m = Math::vector(tier(RELAXED), cpu);
+                    let m = Math::vector(TIERS[TIER], cpu);
                     functor.call(&m, I::read(inputs, lane));
                     if m.met_rare() {
                         outcome = outcome
-                            .and(redo::<I, F, RELAXED, STAGED>(functor, inputs, results, lane, 1));
+                            .and(redo::<I, F, TIER, STAGED>(functor, inputs, results, lane, 1));
                     }
                 }
                 F::Out::copy_block(results, outputs);
@@ -191,13 +192,13 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const RELAXED: bool, const 
 /// # Safety
 /// The cursors cover a block, and do not overlap.
 #[inline(always)]
-unsafe fn in_stages<I: Elements, F: Functor<I>, const RELAXED: bool>(
+unsafe fn in_stages<I: Elements, F: Functor<I>, const TIER: Tier>(
     functor: &F,
     cpu: Detected,
     inputs: Inputs<I>,
     results: Outputs<I, F>,
 ) -> Option<bool> {
-    let (first, second) = (Math::vector(tier(RELAXED), cpu), Math::vector(tier(RELAXED), cpu));
+    let (first, second) = (Math::vector(TIERS[TIER], cpu), Math::vector(TIERS[TIER], cpu));
     let (mut singles, mut doubles) = (<(f32, f32)>::zeroed(), <(f64, f64)>::zeroed());
     let (mut all, mut is_staged, blank) = (Screen::PASS, false, F::Out::get(&F::Out::zeroed(), 0));
     for lane in 0..LANES {
@@ -228,12 +229,7 @@ unsafe fn in_stages<I: Elements, F: Functor<I>, const RELAXED: bool>(
 /// # Safety
 /// The cursors and `len` are as [`Kernel::run`](super::Kernel::run) asks.
 #[inline(always)]
-unsafe fn blocks_by_call_vec<
-    I: Elements,
-    F: Functor<I>,
-    const RELAXED: bool,
-    const STAGED: bool,
->(
+unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const TIER: Tier, const STAGED: bool>(
     functor: &F,
     cpu: Detected,
     mut inputs: Inputs<I>,
@@ -244,14 +240,16 @@ unsafe fn blocks_by_call_vec<
     for _ in 0..len / LANES {
         block_boundary();
         let mut block = MaybeUninit::<I::Block>::uninit();
-        let m = Math::vector(tier(RELAXED), cpu);
+        let m = Math::vector(TIERS[TIER], cpu);
         // SAFETY: the cursors cover a block, and the first copy fills `block`.
         unsafe {
             I::copy_block(inputs, I::block_cursors(block.as_mut_ptr().cast()));
             let mut results = functor.call_vec(&m, block.assume_init_ref());
-            if m.met_rare() {
+            if const { TIER == CORRECTLY_ROUNDED } && m.met_rare() {
+                outcome = outcome.and(elements::<I, F, TIER>(functor, cpu, inputs, outputs, LANES));
+            } else if m.met_rare() {
                 outcome =
-                    outcome.and(redo::<I, F, RELAXED, STAGED>(functor, inputs, outputs, 0, LANES));
+                    outcome.and(redo::<I, F, TIER, STAGED>(functor, inputs, outputs, 0, LANES));
             } else {
                 F::Out::copy_block(F::Out::block_cursors((&raw mut results).cast()), outputs);
             }
@@ -266,7 +264,7 @@ unsafe fn blocks_by_call_vec<
 /// # Safety
 /// The cursors cover a block, and these lanes lie within it.
 #[inline(always)]
-unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool>(
+unsafe fn redo<I: Elements, F: Functor<I>, const TIER: Tier, const STAGED: bool>(
     functor: &F,
     inputs: Inputs<I>,
     outputs: Outputs<I, F>,
@@ -280,6 +278,6 @@ unsafe fn redo<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bo
     // SAFETY: both halves are arrays of cursors, so together they are one, in operand order. The
     // lanes lie within the block that the caller's cursors cover.
     unsafe {
-        <F as Loops<I, RELAXED, STAGED>>::baseline(functor, cursors, super::IN_ORDER.as_ptr(), len)
+        <F as Loops<I, TIER, STAGED>>::baseline(functor, cursors, super::IN_ORDER.as_ptr(), len)
     }
 }

@@ -11,7 +11,7 @@ use crate::element::{DType, Element};
 use crate::error::{Error, ErrorKind, Result};
 use crate::functor::{Elements, Functor, MAX_INPUTS, MAX_OUTPUTS};
 use crate::isa::{Detected, Isa, LANES};
-use crate::math::Precision;
+use crate::math::{CORRECTLY_ROUNDED, Precision, RELAXED, STRICT, TIERS, Tier};
 
 /// The error is the message of a functor that could not compute some element. It comes back in registers.
 pub type Outcome = std::result::Result<(), &'static str>;
@@ -37,6 +37,16 @@ pub struct Target {
     pub precision: Precision,
 }
 
+impl Target {
+    /// The target for the steps of a function that the correctly rounded tier does not cover.
+    pub fn uncovered(self) -> Self {
+        match self.precision {
+            Precision::CorrectlyRounded => Self { precision: Precision::Strict, ..self },
+            _ => self,
+        }
+    }
+}
+
 /// A built-in functor, which is made from the values of its operation's parameters.
 #[doc(hidden)]
 pub trait FromParameters: Send + Sync + 'static {
@@ -57,27 +67,48 @@ enum Storage {
 pub struct Loop {
     inputs: &'static [DType],
     outputs: &'static [DType],
-    strict: &'static [LoopFn; 4],
-    relaxed: &'static [LoopFn; 4],
+    /// The code for each tier and instruction set.
+    by_tier: [&'static [LoopFn; 4]; TIERS.len()],
+    rounds_correctly: bool,
     source: Storage,
 }
 
 impl Loop {
-    /// The loop of a built-in functor. Unless `RELAXED`, both tiers run the strict code.
-    pub const fn builtin<I: Elements, F: Functor<I> + FromParameters, const RELAXED: bool>() -> Self
+    /// The loop of a built-in functor. The relaxed and the correctly rounded tier run the code of the
+    /// tiers that are given for them.
+    pub(crate) const fn builtin_in_tiers<I, F, const IF_RELAXED: Tier, const IF_ROUNDED: Tier>()
+    -> Self
+    where
+        I: Elements,
+        F: Functor<I> + FromParameters,
     {
-        Self::with_source::<I, F, RELAXED, false>(if size_of::<F>() == 0 {
+        Self::with_source::<I, F, IF_RELAXED, IF_ROUNDED, false>(if size_of::<F>() == 0 {
             Storage::ZeroSized(|values| std::mem::forget(F::from_parameters(values)))
         } else {
             Storage::FromParameters(|values| Arc::new(F::from_parameters(values)))
         })
     }
 
-    /// The loop of a functor that exists already. Unless `RELAXED`, both tiers run the strict code.
-    pub fn shared<I: Elements, F: Functor<I> + 'static, const RELAXED: bool>(
-        functor: Arc<F>,
+    /// The loop of a built-in functor that is the same in every tier.
+    pub const fn builtin<I: Elements, F: Functor<I> + FromParameters>() -> Self {
+        Self::builtin_in_tiers::<I, F, STRICT, STRICT>()
+    }
+
+    /// The loop of a built-in functor that exists already, and is the same in every tier.
+    pub(crate) fn shared<I: Elements, F: Functor<I> + 'static>(functor: F) -> Self {
+        Self::shared_in_tiers::<I, F, STRICT>(functor)
+    }
+
+    /// The same, where the correctly rounded tier runs the code of the tier that is given.
+    pub(crate) fn shared_in_tiers<I: Elements, F: Functor<I> + 'static, const IF_ROUNDED: Tier>(
+        functor: F,
     ) -> Self {
-        Self::with_source::<I, F, RELAXED, true>(Storage::Shared(functor))
+        Self::with_source::<I, F, STRICT, IF_ROUNDED, true>(Storage::Shared(Arc::new(functor)))
+    }
+
+    /// The loop of a user's functor, with code for each tier.
+    pub fn of_user<I: Elements, F: Functor<I> + 'static>(functor: Arc<F>) -> Self {
+        Self::with_source::<I, F, RELAXED, CORRECTLY_ROUNDED, true>(Storage::Shared(functor))
     }
 
     /// A loop with types and no code, by which a reducer or a stencil is picked as a functor is.
@@ -88,18 +119,34 @@ impl Loop {
     /// The same for run-time types, which stands for a step that the executor runs by itself.
     pub fn of_dtypes(inputs: &'static [DType], outputs: &'static [DType]) -> Self {
         const NONE: &[LoopFn; 4] = &[|_, _, _, _| Err("only a functor is called elementwise"); 4];
-        Self { inputs, outputs, strict: NONE, relaxed: NONE, source: Storage::ZeroSized(|_| ()) }
+        Self {
+            inputs,
+            outputs,
+            by_tier: [NONE; _],
+            rounds_correctly: false,
+            source: Storage::ZeroSized(|_| ()),
+        }
     }
 
-    const fn with_source<I: Elements, F: Functor<I>, const RELAXED: bool, const STAGED: bool>(
+    const fn with_source<
+        I: Elements,
+        F: Functor<I>,
+        const IF_RELAXED: Tier,
+        const IF_ROUNDED: Tier,
+        const STAGED: bool,
+    >(
         source: Storage,
     ) -> Self {
         const { assert!(F::Out::DTYPES.len() <= MAX_OUTPUTS, "a functor has at most 4 outputs") };
         Self {
             inputs: I::DTYPES,
             outputs: F::Out::DTYPES,
-            strict: const { &<F as Loops<I, false, STAGED>>::BY_ISA },
-            relaxed: const { &<F as Loops<I, RELAXED, STAGED>>::BY_ISA },
+            by_tier: [
+                const { &<F as Loops<I, STRICT, STAGED>>::BY_ISA },
+                const { &<F as Loops<I, IF_RELAXED, STAGED>>::BY_ISA },
+                const { &<F as Loops<I, IF_ROUNDED, STAGED>>::BY_ISA },
+            ],
+            rounds_correctly: IF_ROUNDED == CORRECTLY_ROUNDED,
             source,
         }
     }
@@ -116,9 +163,14 @@ impl Loop {
         self.outputs
     }
 
+    /// Whether the correctly rounded tier has code of its own.
+    pub fn rounds_correctly(&self) -> bool {
+        self.rounds_correctly
+    }
+
     #[inline]
     fn code(&self, isa: Isa, precision: Precision) -> LoopFn {
-        (if precision == Precision::Relaxed { self.relaxed } else { self.strict })[isa as usize]
+        self.by_tier[precision as Tier][isa as usize]
     }
 
     /// The address of the machine code for `isa`, which this CPU need not be able to run.
@@ -173,7 +225,8 @@ impl Kernel {
     /// Neither the kernel nor a clone may run once the borrow of `functor` has ended.
     pub unsafe fn borrowing<I: Elements, F: Functor<I>>(functor: &F, target: Target) -> Self {
         let kernel =
-            Loop::with_source::<I, F, true, true>(Storage::ZeroSized(|_| ())).kernel(target, &[]);
+            Loop::with_source::<I, F, RELAXED, CORRECTLY_ROUNDED, true>(Storage::ZeroSized(|_| ()))
+                .kernel(target, &[]);
         Self { functor: std::ptr::from_ref(functor).cast(), ..kernel }
     }
 

@@ -9,7 +9,7 @@ use super::{Access, Cursor, IN_ORDER, Outputs, Target};
 use crate::element::DType;
 use crate::functor::{Elements, Functor, MAX_OUTPUTS};
 use crate::isa::{Isa, LANES};
-use crate::math::{Math, Precision};
+use crate::math::{CORRECTLY_ROUNDED, Math, Precision, RELAXED, STRICT};
 
 /// The index of an element within its line.
 #[derive(Clone, Copy, Default)]
@@ -73,8 +73,11 @@ pub(super) unsafe fn run<F: Functor<Position>, const STAGED: bool>(
 ) -> Outcome {
     const { assert!(F::Out::DTYPES.len() <= MAX_OUTPUTS, "a kernel has at most 4 outputs") };
     let by_isa = match target.precision {
-        Precision::Relaxed => const { &<F as Loops<Position, true, STAGED>>::BY_ISA },
-        _ => const { &<F as Loops<Position, false, STAGED>>::BY_ISA },
+        Precision::Strict => const { &<F as Loops<Position, STRICT, STAGED>>::BY_ISA },
+        Precision::Relaxed => const { &<F as Loops<Position, RELAXED, STAGED>>::BY_ISA },
+        Precision::CorrectlyRounded => {
+            const { &<F as Loops<Position, CORRECTLY_ROUNDED, STAGED>>::BY_ISA }
+        }
     };
     let part = |isa: Isa, first: usize, len: usize| {
         let mut cursors =

@@ -48,6 +48,7 @@ impl Math {
     /// The angle in [-π/2, π/2] whose sine is `x`.
     #[inline(always)]
     pub fn asin<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.asin(x) for f32);
         self.end_stages();
         self.copysign(asin_wide(self, x).round(), x)
     }
@@ -55,6 +56,7 @@ impl Math {
     /// The angle in [0, π] whose cosine is `x`.
     #[inline(always)]
     pub fn acos<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.acos(x) for f32);
         self.end_stages();
         self.abs(acos_wide(self, x).round())
     }

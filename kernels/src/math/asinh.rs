@@ -21,15 +21,15 @@ use crate::element::Real;
 
 by_precision! {
     /// The inverse hyperbolic sine.
-    pub fn asinh(x) = asinh, asinh; moderate_asinh if is_moderate
+    pub fn asinh(x) = asinh, asinh, rounded for f32; moderate_asinh if is_moderate
 }
 by_precision! {
     /// The inverse hyperbolic cosine.
-    pub fn acosh(x) = acosh, acosh
+    pub fn acosh(x) = acosh, acosh, rounded for f32
 }
 by_precision! {
     /// The inverse hyperbolic tangent.
-    pub fn atanh(x) = atanh, atanh; atanh_argument => atanh_from
+    pub fn atanh(x) = atanh, atanh, rounded for f32; atanh_argument => atanh_from
 }
 
 /// From here on, `√(x² ± 1)` is `x` to any precision needed, and soon the square overflows.

@@ -45,6 +45,7 @@ impl Math {
     /// The angle in [-π/2, π/2] whose tangent is `x`.
     #[inline(always)]
     pub fn atan<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.atan(x) for f32);
         self.end_stages();
         self.copysign(atan_wide(self, x).round(), x)
     }
@@ -52,6 +53,7 @@ impl Math {
     /// The angle in [-π, π] from the positive x axis to the point `(x, y)`.
     #[inline(always)]
     pub fn atan2<T: Real>(&self, y: T, x: T) -> T {
+        round_correctly!(self.atan2(y, x) for f32);
         self.end_stages();
         self.copysign(unsigned_angle(self, y, x).round(), y)
     }

@@ -63,7 +63,7 @@ fn far(a: f64, [first, rest @ ..]: &[f64; 20], [low]: &[f64; 1]) -> Wide<f64> {
 }
 
 #[inline(always)]
-fn double(m: &Math, a: f64, order: Order, is_scaled: bool) -> f64 {
+fn double(_: &Math, a: f64, order: Order, is_scaled: bool) -> f64 {
     let a = if is_scaled { a } else { at_most(a, 720.0) };
     let (near, far) = match order {
         Order::Zero => (
@@ -75,7 +75,7 @@ fn double(m: &Math, a: f64, order: Order, is_scaled: bool) -> f64 {
             far(a, &I1_FAR_DOUBLE, &I1_FAR_DOUBLE_LOW),
         ),
     };
-    let far = far * m.rsqrt(a);
+    let far = far * Math::strict().rsqrt(a);
     let (mantissa, n) = exp_wide(Wide { hi: exponent(a, is_scaled), lo: 0.0 });
     n.scale((mantissa.normalize() * if a < BESSEL_SWITCH { near } else { far }).round())
 }

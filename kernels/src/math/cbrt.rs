@@ -18,10 +18,17 @@ fn refine<T: Real, const N: usize>(x: T, y: T, series: &[T; N]) -> T {
     fma(y * residual, horner(residual, series), y)
 }
 
+/// `x^(-1/3)` to 15 bits.
+#[inline(always)]
+pub(super) fn inverse_cbrt<T: Real>(x: T) -> T {
+    refine(x, rough_inverse_cbrt(x), &[T::lit(1.0 / 3.0), T::lit(2.0 / 9.0), T::lit(14.0 / 81.0)])
+}
+
 impl Math {
     /// The cube root, with the sign of `x`.
     #[inline(always)]
     pub fn cbrt<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.cbrt(x) for f32);
         self.end_stages();
         // The last residual of a tiny `x` would underflow.
         let (up, down) = if self.abs(x) < T::EPSILON {
@@ -30,8 +37,7 @@ impl Math {
             (T::ONE, T::ONE)
         };
         let (cube, third) = (self.abs(x) * up, T::lit(1.0 / 3.0));
-        let series = [third, T::lit(2.0 / 9.0), T::lit(14.0 / 81.0)];
-        let mut inverse = refine(cube, rough_inverse_cbrt(cube), &series);
+        let mut inverse = inverse_cbrt(cube);
         if const { !is_single::<T>() } {
             inverse = refine(cube, inverse, &[third]);
         }

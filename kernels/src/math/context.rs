@@ -19,11 +19,28 @@ pub enum Precision {
     Strict,
     /// Core functions stay within 4 ULP: OpenCL's `cl_amd_fp64` alone.
     Relaxed,
+    /// The functions that it covers give the nearest float, and the others are as in the strict tier.
+    /// `Device::error_bound` is 0.5 for the first kind.
+    CorrectlyRounded,
 }
+
+impl Precision {
+    const NAMES: [&str; 3] = ["strict", "relaxed", "correctly-rounded"];
+}
+
+/// A [`Precision`] as the parameter of a loop, and as an index of [`TIERS`].
+pub(crate) type Tier = usize;
+pub(crate) const STRICT: Tier = Precision::Strict as Tier;
+pub(crate) const RELAXED: Tier = Precision::Relaxed as Tier;
+pub(crate) const CORRECTLY_ROUNDED: Tier = Precision::CorrectlyRounded as Tier;
+
+/// Every precision tier, in the order of their numbers.
+pub const TIERS: [Precision; 3] =
+    [Precision::Strict, Precision::Relaxed, Precision::CorrectlyRounded];
 
 impl fmt::Display for Precision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Precision::Strict { "strict" } else { "relaxed" })
+        f.pad(Self::NAMES[*self as Tier])
     }
 }
 
@@ -31,11 +48,10 @@ impl FromStr for Precision {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "strict" => Ok(Precision::Strict),
-            "relaxed" => Ok(Precision::Relaxed),
-            _ => bail!(Device, "unknown precision `{name}`; the names are strict, relaxed"),
-        }
+        let Some(tier) = Self::NAMES.iter().position(|&own| own == name) else {
+            bail!(Device, "unknown precision `{name}`; the names are {}", Self::NAMES.join(", "));
+        };
+        Ok(TIERS[tier])
     }
 }
 
@@ -53,10 +69,11 @@ impl FromStr for Precision {
 /// assert_eq!(m.ldexp(m.exp(0.0), 3), 8.0);
 /// ```
 pub struct Math {
-    // The first three are constants in each loop, so tests of them fold away.
+    // The first four are constants in each loop, so tests of them fold away.
     precision: Precision,
     cpu: Detected,
     defers_rare: bool,
+    is_screened: bool,
     met_rare: Cell<bool>,
     failure: Cell<Option<&'static str>>,
     // See Note [Stages].
@@ -81,11 +98,17 @@ impl Math {
     /// A context that takes every slow path.
     #[inline(always)]
     pub(crate) fn complete(precision: Precision) -> Self {
-        Self { defers_rare: false, ..Self::vector(precision, Detected::BASELINE) }
+        Self::complete_on(precision, Detected::BASELINE)
     }
 
-    /// The context for a part of a function that the relaxed tier would make too coarse. That part
-    /// must have no rare lanes.
+    /// The same, where a slow path may use the instructions of `cpu`.
+    #[inline(always)]
+    pub(crate) fn complete_on(precision: Precision, cpu: Detected) -> Self {
+        Self { defers_rare: false, ..Self::vector(precision, cpu) }
+    }
+
+    /// The context for a part of a function that must not follow the tier: the relaxed one would
+    /// be too coarse, or the correctly rounded one would change its bits. That part must have no rare lanes.
     #[inline(always)]
     pub(crate) fn strict() -> Self {
         Self::complete(Precision::Strict)
@@ -97,7 +120,8 @@ impl Math {
         let (met_rare, failure) = (Cell::new(false), Cell::new(None));
         let (stage, screen) = (Cell::new(Stage::Whole), Cell::new(None));
         let halfway = Cell::new(Halfway { single: (0.0, 0.0), double: (0.0, 0.0) });
-        Self { precision, cpu, defers_rare: true, met_rare, failure, stage, screen, halfway }
+        let (defers_rare, is_screened) = (true, false);
+        Self { precision, cpu, defers_rare, is_screened, met_rare, failure, stage, screen, halfway }
     }
 
     /// Guards a slow path: `if m.rare(x > LIMIT) { return slow(x) }`.
@@ -129,6 +153,23 @@ impl Math {
     #[inline(always)]
     pub(crate) fn is_relaxed(&self) -> bool {
         matches!(self.precision, Precision::Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_correctly_rounded(&self) -> bool {
+        matches!(self.precision, Precision::CorrectlyRounded)
+    }
+
+    /// A new vector context for arguments that passed their function's test for special values. A correctly
+    /// rounded function then takes no care of those.
+    #[inline(always)]
+    pub(crate) fn screened(&self) -> Self {
+        Self { is_screened: true, ..Self::vector(self.precision, self.cpu) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_screened(&self) -> bool {
+        self.is_screened
     }
 
     #[inline(always)]

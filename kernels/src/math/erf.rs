@@ -60,5 +60,5 @@ fn double(m: &Math, x: f64) -> f64 {
 
 by_precision! {
     /// The error function.
-    pub fn erf(x) = single, double
+    pub fn erf(x) = single, double, rounded for f32
 }

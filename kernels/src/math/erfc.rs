@@ -24,7 +24,7 @@ use crate::element::Real;
 
 by_precision! {
     /// `1 - erf(x)`, which stays accurate where it is small.
-    pub fn erfc(x) = erfc_single, erfc
+    pub fn erfc(x) = erfc_single, erfc, rounded for f32
 }
 
 by_precision! {

@@ -19,7 +19,7 @@ use crate::element::Real;
 
 by_precision! {
     /// `e` to the power `x`.
-    pub fn exp(x) = exp, exp; factors => product if is_ordinary
+    pub fn exp(x) = exp, exp, rounded for reals; factors => product if is_ordinary
 }
 
 #[inline(always)]

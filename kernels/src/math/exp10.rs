@@ -14,7 +14,7 @@ use crate::element::Real;
 
 by_precision! {
     /// Ten to the power `x`.
-    pub fn exp10(x) = exp10, exp10; ordinary if is_ordinary
+    pub fn exp10(x) = exp10, exp10, rounded for reals; ordinary if is_ordinary
 }
 
 #[inline(always)]

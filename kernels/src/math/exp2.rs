@@ -16,7 +16,7 @@ use crate::element::Real;
 
 by_precision! {
     /// Two to the power `x`.
-    pub fn exp2(x) = exp2, exp2; ordinary if is_ordinary
+    pub fn exp2(x) = exp2, exp2, rounded for reals; ordinary if is_ordinary
 }
 
 #[inline(always)]

@@ -18,7 +18,7 @@ use crate::element::Real;
 
 by_precision! {
     /// `exp(x) - 1`, which stays accurate near zero.
-    pub fn expm1(x) = expm1, expm1
+    pub fn expm1(x) = expm1, expm1, rounded for f32
 }
 
 #[inline(always)]

@@ -35,6 +35,7 @@ impl Math {
     /// `sin(π x)`. At an integer it is a zero with the sign of `x`.
     #[inline(always)]
     pub fn sinpi<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.sinpi(x) for f32);
         self.end_stages();
         let (sine, _) = self.sincospi(x);
         if sine == T::ZERO { self.copysign(T::ZERO, x) } else { sine }
@@ -43,6 +44,7 @@ impl Math {
     /// `cos(π x)`. Halfway between integers it is +0.
     #[inline(always)]
     pub fn cospi<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.cospi(x) for f32);
         self.end_stages();
         self.sincospi(x).1 + T::ZERO
     }
@@ -50,6 +52,7 @@ impl Math {
     /// `tan(π x)`. Its zeros and infinities are those of `sinpi(x) / cospi(x)`.
     #[inline(always)]
     pub fn tanpi<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.tanpi(x) for f32);
         self.end_stages();
         let angle = Reduced::half_turns(self, x.to_f64());
         let remainder = angle.remainder.round();
@@ -69,6 +72,7 @@ impl Math {
     /// `asin(x) / π`.
     #[inline(always)]
     pub fn asinpi<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.asinpi(x) for f32);
         self.end_stages();
         self.copysign(half_turns(self, asin_wide(self, x)), x)
     }
@@ -76,6 +80,7 @@ impl Math {
     /// `acos(x) / π`.
     #[inline(always)]
     pub fn acospi<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.acospi(x) for f32);
         self.end_stages();
         half_turns(self, acos_wide(self, x))
     }
@@ -83,6 +88,7 @@ impl Math {
     /// `atan(x) / π`.
     #[inline(always)]
     pub fn atanpi<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.atanpi(x) for f32);
         self.end_stages();
         self.copysign(half_turns(self, atan_wide(self, x)), x)
     }
@@ -90,6 +96,7 @@ impl Math {
     /// `atan2(y, x) / π`.
     #[inline(always)]
     pub fn atan2pi<T: Real>(&self, y: T, x: T) -> T {
+        round_correctly!(self.atan2pi(y, x) for f32);
         self.end_stages();
         // A tiny angle is proportional to `y`, which is scaled up so that no low word underflows.
         let small = T::EPSILON * T::EPSILON;

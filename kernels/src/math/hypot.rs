@@ -14,6 +14,7 @@ impl Math {
     /// `√(x² + y²)` with no overflow or underflow midway. An infinity wins over NaN.
     #[inline(always)]
     pub fn hypot<T: Real>(&self, x: T, y: T) -> T {
+        round_correctly!(self.hypot(x, y) for f32);
         self.end_stages();
         let (small, large) = sorted(self.abs(x), self.abs(y));
         let (unit, scale) = binade(large);

@@ -23,7 +23,7 @@ use crate::element::Real;
 
 by_precision! {
     /// The natural logarithm.
-    pub fn log(x) = log, log; ordinary if is_ordinary
+    pub fn log(x) = log, log, rounded for reals; ordinary if is_ordinary
 }
 
 #[inline(always)]

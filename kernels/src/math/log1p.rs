@@ -19,7 +19,7 @@ use crate::element::Real;
 
 by_precision! {
     /// `ln(1 + x)`, which stays accurate near zero.
-    pub fn log1p(x) = log1p, log1p; ordinary if is_ordinary
+    pub fn log1p(x) = log1p, log1p, rounded for reals; ordinary if is_ordinary
 }
 
 #[inline(always)]

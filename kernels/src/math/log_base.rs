@@ -21,11 +21,11 @@ use crate::element::Real;
 
 by_precision! {
     /// The logarithm to base 2.
-    pub fn log2(x) = log2, log2; ordinary_log2 if super::log::is_ordinary
+    pub fn log2(x) = log2, log2, rounded for reals; ordinary_log2 if super::log::is_ordinary
 }
 by_precision! {
     /// The logarithm to base 10.
-    pub fn log10(x) = log10, log10; ordinary_log10 if super::log::is_ordinary
+    pub fn log10(x) = log10, log10, rounded for reals; ordinary_log10 if super::log::is_ordinary
 }
 
 #[inline(always)]

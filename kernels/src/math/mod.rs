@@ -2,20 +2,38 @@
 //!
 //! Each file adds its functions to [`Math`].
 
+/// In the correctly rounded tier, returns what the function of this name in [`rounded`] gives. `for f32`
+/// leaves float64 as it is in the strict tier.
+macro_rules! round_correctly {
+    ($m:ident.$name:ident($($x:ident),+) for f32) => {
+        if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } && $m.is_correctly_rounded() {
+            return T::lit($crate::math::rounded::single::$name($m, $($x.to_f64() as f32),+).into());
+        }
+    };
+    ($m:ident.$name:ident($($x:ident),+) for reals) => {
+        round_correctly!($m.$name($($x),+) for f32);
+        if const { T::MANTISSA_DIGITS == f64::MANTISSA_DIGITS } && $m.is_correctly_rounded() {
+            return T::lit($crate::math::rounded::double::$name($m, $($x.to_f64()),+));
+        }
+    };
+}
+
 /// Defines a method of [`Math`], generic over [`Real`](crate::element::Real), that calls one
 /// function for `f32` and another for `f64`. Both take `m` first.
 ///
+/// `rounded for` names the types that have a correctly rounded form.
 /// After a semicolon comes `cheap` for a function that is, or the function's [stages](stages) and the
 /// test that they need. A function that has a single stage gives its result there.
 macro_rules! by_precision {
     (
         $(#[$doc:meta])* $vis:vis fn $name:ident($($x:ident),+) = $single:path, $double:path
-        $(; $($how:tt)+)?
+        $(, rounded for $types:ident)? $(; $($how:tt)+)?
     ) => {
         impl $crate::math::Math {
             $(#[$doc])*
             #[inline(always)]
             $vis fn $name<T: $crate::element::Real>(&self, $($x: T),+) -> T {
+                by_precision!(@rounded self $name ($($x),+) $($types)?);
                 by_precision!(@stages self ($($x),+) $($($how)+)?);
                 if const { T::MANTISSA_DIGITS == f32::MANTISSA_DIGITS } {
                     T::lit($single(self, $($x.to_f64() as f32),+).into())
@@ -25,6 +43,8 @@ macro_rules! by_precision {
             }
         }
     };
+    (@rounded $m:ident $name:ident $inputs:tt) => {};
+    (@rounded $m:ident $name:ident $inputs:tt $types:ident) => { round_correctly!($m.$name $inputs for $types) };
     (@stages $m:ident $inputs:tt) => { $m.end_stages() };
     (@stages $m:ident $inputs:tt cheap) => {};
     (@stages $m:ident ($($x:ident),+) $ordinary:ident if $test:path) => {
@@ -104,4 +124,7 @@ mod ndtr;
 mod sigmoid;
 mod softplus;
 
-pub use context::{Math, Precision};
+pub(crate) mod rounded;
+
+pub(crate) use context::{CORRECTLY_ROUNDED, RELAXED, STRICT, Tier};
+pub use context::{Math, Precision, TIERS};

@@ -25,7 +25,7 @@ use crate::element::Real;
 
 by_precision! {
     /// `x` to the power `y`, with the special values of C's `pow`.
-    pub fn pow(x, y) = pow, pow; ordinary_exponent => ordinary_power if is_ordinary
+    pub fn pow(x, y) = pow, pow, rounded for f32; ordinary_exponent => ordinary_power if is_ordinary
 }
 
 #[inline(always)]
@@ -110,21 +110,16 @@ pub(crate) fn multiplied_out<T: Real>(
     masks: [u64; 4],
     is_reciprocal: bool,
 ) -> (T, bool) {
-    let size = m.abs(x).to_f64();
-    let factor =
-        |bit: usize| f64::from_bits(size.to_bits() & masks[bit] | 1_f64.to_bits() & !masks[bit]);
-    let [fourth, second, first] = [factor(2), factor(1), factor(0)];
     if const { is_single::<T>() } {
-        let square = |x: f64| x * x;
-        let power = square(square(square(factor(3)) * fourth) * second) * first;
-        return (T::lit(if is_reciprocal { 1.0 / power } else { power }), true);
+        return (T::lit(product_of_squares(x.to_f64() as f32, masks, is_reciprocal)), true);
     }
+    let size = m.abs(x).to_f64();
+    let [eighth, fourth, second, first] = factors(size, masks);
     let square = |x: Wide<f64>| {
         let head = two_product(x.hi, x.hi);
         Wide { hi: head.hi, lo: fma(x.hi + x.hi, x.lo, head.lo) }
     };
-    let Wide { hi, lo } =
-        square(square(two_product(factor(3), factor(3)) * fourth) * second) * first;
+    let Wide { hi, lo } = square(square(two_product(eighth, eighth) * fourth) * second) * first;
     let inverse = 1.0 / hi;
     let (head, tail) = if is_reciprocal {
         (inverse, inverse * fma(-inverse, lo, fma(-inverse, hi, 1.0)))
@@ -138,9 +133,26 @@ pub(crate) fn multiplied_out<T: Real>(
     )
 }
 
+/// [`multiplied_out`] for a float32, before it is rounded.
+#[inline(always)]
+pub(crate) fn product_of_squares(x: f32, masks: [u64; 4], is_reciprocal: bool) -> f64 {
+    let ([eighth, fourth, second, first], square) =
+        (factors(x.abs().into(), masks), |x: f64| x * x);
+    let power = square(square(square(eighth) * fourth) * second) * first;
+    if is_reciprocal { 1.0 / power } else { power }
+}
+
+/// For each mask, highest first, `size` or 1.
+#[inline(always)]
+fn factors(size: f64, masks: [u64; 4]) -> [f64; 4] {
+    let factor =
+        |bit: usize| f64::from_bits(size.to_bits() & masks[bit] | 1_f64.to_bits() & !masks[bit]);
+    [factor(3), factor(2), factor(1), factor(0)]
+}
+
 /// `pow(x, y)` from `pow(|x|, y)`.
 #[inline(always)]
-fn with_sign<T: Real>(m: &Math, x: T, y: T, magnitude: T) -> T {
+pub(super) fn with_sign<T: Real>(m: &Math, x: T, y: T, magnitude: T) -> T {
     let (is_integer, half) = (m.rint(y) == y, y * T::lit(0.5));
     let signed =
         if is_integer & (m.rint(half) != half) { m.copysign(magnitude, x) } else { magnitude };

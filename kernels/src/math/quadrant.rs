@@ -117,7 +117,7 @@ impl<T: Real> Reduced<T> {
 
 /// The quadrant of `x` half turns, and the half turns that remain. Both are exact.
 #[inline(always)]
-fn split_half_turns<T: Real>(m: &Math, x: T) -> (T, T) {
+pub(super) fn split_half_turns<T: Real>(m: &Math, x: T) -> (T, T) {
     let (half, two) = (T::lit(0.5), T::lit(2.0));
     let within_turn = fma(-two, m.rint(x * half), x);
     let quadrant = fma(within_turn, two, rounding_shift());

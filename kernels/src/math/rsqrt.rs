@@ -12,6 +12,7 @@ impl Math {
     /// `1 / √x`.
     #[inline(always)]
     pub fn rsqrt<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.rsqrt(x) for f32);
         let estimate = T::ONE / self.sqrt(x);
         let root = two_product(x, estimate);
         let residual = fma(-root.lo, estimate, fma(-root.hi, estimate, T::ONE));

@@ -32,5 +32,5 @@ fn double(m: &Math, x: f64) -> f64 {
 
 by_precision! {
     /// `sin(πx) / (πx)`, which is 1 at zero and 0 at every other integer.
-    pub fn sinc(x) = single, double
+    pub fn sinc(x) = single, double, rounded for f32
 }

@@ -74,9 +74,10 @@ impl Math {
     /// The sine of `x` radians.
     #[inline(always)]
     pub fn sin<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.sin(x) for f32);
         self.end_stages();
         if !self.is_relaxed() || self.rare(is_huge(self, x)) {
-            return self.sincos(x).0;
+            return self.strict_sincos(x).0;
         }
         let parity = fma(x, T::lit(std::f64::consts::FRAC_1_PI), rounding_shift());
         relaxed(x, parity - rounding_shift(), parity)
@@ -85,20 +86,29 @@ impl Math {
     /// The cosine of `x` radians.
     #[inline(always)]
     pub fn cos<T: Real>(&self, x: T) -> T {
+        round_correctly!(self.cos(x) for f32);
         self.end_stages();
         // In float32 the relaxed form would gain too little.
         if const { is_single::<T>() } || !self.is_relaxed() || self.rare(is_huge(self, x)) {
-            return self.sincos(x).1;
+            return self.strict_sincos(x).1;
         }
         let half = T::lit(0.5);
         let parity = fma(x, T::lit(std::f64::consts::FRAC_1_PI), half) + rounding_shift();
         relaxed(x, parity - rounding_shift() - half, parity)
     }
 
-    /// The sine and the cosine of `x` radians, for little more than the cost of one. Both tiers
-    /// give the strict results.
+    /// The sine and the cosine of `x` radians, for little more than the cost of one. The relaxed tier
+    /// gives the strict results.
     #[inline(always)]
     pub fn sincos<T: Real>(&self, x: T) -> (T, T) {
+        if const { is_single::<T>() } && self.is_correctly_rounded() {
+            return (self.sin(x), self.cos(x));
+        }
+        self.strict_sincos(x)
+    }
+
+    #[inline(always)]
+    pub(super) fn strict_sincos<T: Real>(&self, x: T) -> (T, T) {
         self.end_stages();
         Reduced::radians(self, x).sincos()
     }

@@ -21,11 +21,11 @@ use crate::element::Real;
 
 by_precision! {
     /// The hyperbolic sine.
-    pub fn sinh(x) = sinh, sinh
+    pub fn sinh(x) = sinh, sinh, rounded for f32
 }
 by_precision! {
     /// The hyperbolic cosine.
-    pub fn cosh(x) = cosh, cosh
+    pub fn cosh(x) = cosh, cosh, rounded for f32
 }
 
 #[inline(always)]

@@ -50,7 +50,8 @@ fn with_extreme_beta(x: f64, beta: f64) -> f64 {
     let (mantissa, n) = exp_wide(if t.hi < VANISHES { Wide::new([VANISHES, 0.0]) } else { t });
     let (mantissa, n) = (mantissa.round(), n.value() as i32);
     let e = m.ldexp(mantissa, n);
-    let (logarithm, n) = if e < f64::EPSILON / 8.0 { (mantissa, n) } else { (m.log1p(e), 0) };
+    let (logarithm, n) =
+        if e < f64::EPSILON / 8.0 { (mantissa, n) } else { (Math::strict().log1p(e), 0) };
     let (fraction, exponent) = m.frexp(beta);
     m.ldexp(logarithm / fraction, n - exponent) + if (x > 0.0) == (beta > 0.0) { x } else { 0.0 }
 }

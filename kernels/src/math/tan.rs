@@ -62,5 +62,5 @@ pub(super) fn of_reduced(Reduced { quadrant, remainder: r }: Reduced<f64>) -> f6
 
 by_precision! {
     /// The tangent of `x` radians.
-    pub fn tan(x) = single, double
+    pub fn tan(x) = single, double, rounded for f32
 }

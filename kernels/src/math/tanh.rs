@@ -23,7 +23,7 @@ use crate::element::Real;
 
 by_precision! {
     /// The hyperbolic tangent.
-    pub fn tanh(x) = tanh, tanh; terms => quotient
+    pub fn tanh(x) = tanh, tanh, rounded for f32; terms => quotient
 }
 
 #[inline(always)]

@@ -1,7 +1,5 @@
 //! The complex forms of the functors of other families.
 
-use std::sync::Arc;
-
 use super::arithmetic::*;
 use super::exponential::*;
 use super::parts::ConjFunctor;
@@ -17,13 +15,13 @@ use crate::math::Math;
 use crate::math::complex::pow::{integer_power, is_small_integer};
 
 /// Gives each functor the complex function of `Math` with this name.
-macro_rules! from_math {
+macro_rules! on_complexes {
     ($($name:ident = $function:ident($($z:ident),+);)+) => {$(
         implement! { $name; [complexes] |m, $($z: T),+| -> T { m.$function($($z),+) } }
     )+};
 }
 
-from_math! {
+on_complexes! {
     DivideFunctor = cdiv(a, b);
     ReciprocalFunctor = creciprocal(z);
     SignFunctor = csign(z);
@@ -114,10 +112,10 @@ pub(super) fn direct_power(exponent: Constant) -> Option<Loop> {
         IntegerPower<7>: Functor<T>,
     {
         match n.abs() {
-            _ if n == 2.0 => Loop::builtin::<T, SquareFunctor, false>(),
-            ..2.0 => Loop::shared::<T, _, false>(Arc::new(IntegerPower::<1>(n))),
-            ..8.0 => Loop::shared::<T, _, false>(Arc::new(IntegerPower::<3>(n))),
-            _ => Loop::shared::<T, _, false>(Arc::new(IntegerPower::<7>(n))),
+            _ if n == 2.0 => Loop::builtin::<T, SquareFunctor>(),
+            ..2.0 => Loop::shared::<T, _>(IntegerPower::<1>(n)),
+            ..8.0 => Loop::shared::<T, _>(IntegerPower::<3>(n)),
+            _ => Loop::shared::<T, _>(IntegerPower::<7>(n)),
         }
     }
     let offer = match exponent.dtype() {

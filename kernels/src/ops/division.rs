@@ -1,7 +1,5 @@
 //! Division with a remainder. Dividing an integer by zero gives zero, and `MIN // -1` wraps.
 
-use std::sync::Arc;
-
 use super::divisor::{DivideBlock, FloorQuotient, Multiplier};
 use crate::element::{Constant, Element, Integer, Scalar, with_types};
 use crate::functor::Functor;
@@ -96,7 +94,7 @@ macro_rules! by_literal {
     (@each $name:ident $divisor:ident $value:ident; $($T:ty),+) => {$(
         if $divisor.dtype() == <$T>::DTYPE {
             let functor = $name(Multiplier::<$T>::new($value as $T)?);
-            return Some(Loop::shared::<$T, _, false>(Arc::new(functor)));
+            return Some(Loop::shared::<$T, _>(functor));
         }
     )+};
 }

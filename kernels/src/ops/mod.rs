@@ -54,6 +54,17 @@ macro_rules! implement {
     )*};
 }
 
+/// Defines functors that each call one function of `Math`.
+macro_rules! from_math {
+    ($($name:ident: $groups:tt $function:ident($($x:ident: $X:ty),+) -> $Out:ty;)+) => {$(
+        functor! {
+            #[doc = concat!("`Math::", stringify!($function), "`.")]
+            $name;
+            $groups |m, $($x: $X),+| -> $Out { m.$function($($x),+) }
+        }
+    )+};
+}
+
 mod accumulate;
 pub mod activation;
 pub mod arithmetic;

@@ -4,6 +4,9 @@
 //! or `log`, and testing a block for them costs far less. A block that fails the test still runs on
 //! the vector unit.
 //!
+//! In the correctly rounded tier a block that passes is tried with a [screened](crate::math::Math::screened) context.
+//! If a lane is in doubt there, the block is computed as any other.
+//!
 //! A long chain of dependent operations fills the CPU's scheduler, which then idles. A function
 //! written `first => second` finishes its first stage for the whole block before the second starts,
 //! which keeps independent work in reach. `second` takes the inputs and what `first` gave.
@@ -22,7 +25,16 @@ macro_rules! ordinary_first {
                 let ($($x),+) = Inputs::get(inputs, lane);
                 screen = screen & $is_ordinary(m, $($x),+).into();
             }
-            if screen.passes() {
+            if m.is_correctly_rounded() {
+                if screen.passes() {
+                    let screened = &m.screened();
+                    let results = $crate::ops::ordinary::lanes!(screened, inputs, ($($x),+), Math::$general);
+                    if !screened.met_rare() {
+                        return results;
+                    }
+                }
+                $crate::ops::ordinary::lanes!(m, inputs, ($($x),+), Math::$general)
+            } else if screen.passes() {
                 $crate::ops::ordinary::lanes!(m, inputs, ($($x),+), $($ordinary)=>+)
             } else {
                 $crate::ops::ordinary::lanes!(m, inputs, ($($x),+), $($($stages)=>+,)? Math::$general)
@@ -35,7 +47,11 @@ macro_rules! ordinary_first {
 macro_rules! in_stages {
     ($name:ident($($x:ident: $T:ident),+) = $general:ident, $first:path => $second:path) => {
         $crate::ops::ordinary::by_block!($name($($x: $T),+) = $general, |m, inputs| {
-            $crate::ops::ordinary::lanes!(m, inputs, ($($x),+), $first => $second)
+            if m.is_correctly_rounded() {
+                $crate::ops::ordinary::lanes!(m, inputs, ($($x),+), Math::$general)
+            } else {
+                $crate::ops::ordinary::lanes!(m, inputs, ($($x),+), $first => $second)
+            }
         });
     };
 }

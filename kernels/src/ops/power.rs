@@ -1,15 +1,13 @@
 //! Powers of floats and integers, and the short cuts for a scalar exponent.
 
-use std::sync::Arc;
-
 use super::arithmetic::{IdentityFunctor, ReciprocalFunctor};
 use super::ordinary::ordinary_first;
 use crate::element::{Constant, DType, Element, Integer, Real, with_types};
 use crate::functor::Functor;
 use crate::isa::LANES;
 use crate::loops::Loop;
-use crate::math::generic::at_least;
-use crate::math::{Math, pow};
+use crate::math::generic::{at_least, is_single};
+use crate::math::{CORRECTLY_ROUNDED, Math, STRICT, Tier, pow, rounded};
 
 const NEGATIVE_POWER: &str = "Integers to negative integer powers are not allowed.";
 
@@ -81,7 +79,14 @@ functor! {
     /// `x` to the power 3.
     CubeFunctor;
     [integers] |_, x: T| -> T { x.wrapping_mul(x).wrapping_mul(x) }
-    [reals] |m, x: T| -> T { pow::cube(m, x) }
+    [f64] |m, x: T| -> T { pow::cube(m, x) }
+    [f32] |m, x: T| -> T {
+        if !m.is_correctly_rounded() {
+            return pow::cube(m, x);
+        }
+        let wide = f64::from(x);
+        rounded::single::whole_power(m, x, 3.0, wide * wide * wide)
+    }
 }
 
 functor! {
@@ -103,6 +108,12 @@ impl<T: Real, const IS_NEGATIVE: bool> Functor<T> for WholePower<T, IS_NEGATIVE>
 
     #[inline(always)]
     fn call(&self, m: &Math, x: T) -> T {
+        if const { is_single::<T>() } && m.is_correctly_rounded() {
+            let [single, y] = [x.to_f64() as f32, self.exponent.to_f64() as f32];
+            let product = pow::product_of_squares(single, self.masks, IS_NEGATIVE);
+            let magnitude = T::lit(rounded::single::whole_power(m, single, y, product).into());
+            return m.copysign(magnitude, at_least(x, self.least));
+        }
         let (magnitude, is_accurate) = pow::multiplied_out(m, x, self.masks, IS_NEGATIVE);
         if m.rare(!is_accurate) {
             return Math::strict().pow(x, self.exponent);
@@ -111,16 +122,20 @@ impl<T: Real, const IS_NEGATIVE: bool> Functor<T> for WholePower<T, IS_NEGATIVE>
     }
 }
 
-fn whole_power<T: Real>(exponent: f64) -> Loop {
+fn whole_power<T: Real, const IF_ROUNDED: Tier>(exponent: f64) -> Loop {
     let least = if exponent % 2.0 == 0.0 { T::ONE } else { -T::INFINITY };
     let (masks, exponent) = (pow::bit_masks(exponent.abs()), T::lit(exponent));
     match exponent < T::ZERO {
-        true => {
-            Loop::shared::<T, _, false>(Arc::new(WholePower::<T, true> { exponent, masks, least }))
-        }
-        false => {
-            Loop::shared::<T, _, false>(Arc::new(WholePower::<T, false> { exponent, masks, least }))
-        }
+        true => Loop::shared_in_tiers::<T, _, IF_ROUNDED>(WholePower::<T, true> {
+            exponent,
+            masks,
+            least,
+        }),
+        false => Loop::shared_in_tiers::<T, _, IF_ROUNDED>(WholePower::<T, false> {
+            exponent,
+            masks,
+            least,
+        }),
     }
 }
 
@@ -129,22 +144,25 @@ pub fn direct_power(exponent: Constant) -> Option<Loop> {
     macro_rules! offer {
         ($power:literal, $Functor:ident; $($T:ty),+) => {$(
             if exponent.dtype() == <$T>::DTYPE && exponent.to_scalar().to_f64() == $power {
-                return Some(Loop::builtin::<$T, $Functor, false>());
+                return Some(Loop::builtin::<$T, $Functor>());
             }
         )+};
     }
     with_types! { [integers, reals] offer!(0.0, OneFunctor) }
     with_types! { [integers, reals] offer!(1.0, IdentityFunctor) }
-    with_types! { [integers, reals] offer!(3.0, CubeFunctor) }
+    with_types! { [integers, f64] offer!(3.0, CubeFunctor) }
     with_types! { [reals] offer!(0.5, HalfPowerFunctor) }
     with_types! { [reals] offer!(-1.0, ReciprocalFunctor) }
     let value = exponent.to_scalar().to_f64();
     match exponent.dtype() {
+        DType::Float32 if value == 3.0 => {
+            Some(Loop::builtin_in_tiers::<f32, CubeFunctor, STRICT, CORRECTLY_ROUNDED>())
+        }
         DType::Float32 if pow::is_small_whole(&Math::strict(), value) => {
-            Some(whole_power::<f32>(value))
+            Some(whole_power::<f32, CORRECTLY_ROUNDED>(value))
         }
         DType::Float64 if pow::is_small_whole(&Math::strict(), value) => {
-            Some(whole_power::<f64>(value))
+            Some(whole_power::<f64, STRICT>(value))
         }
         _ => super::complex::direct_power(exponent),
     }

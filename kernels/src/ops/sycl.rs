@@ -2,17 +2,6 @@
 
 use crate::element::{Integer, NarrowFloat};
 
-/// Defines functors that each call one function of `Math`.
-macro_rules! from_math {
-    ($($name:ident: $groups:tt $function:ident($($x:ident: $X:ty),+) -> $Out:ty;)+) => {$(
-        functor! {
-            #[doc = concat!("`Math::", stringify!($function), "`.")]
-            $name;
-            $groups |m, $($x: $X),+| -> $Out { m.$function($($x),+) }
-        }
-    )+};
-}
-
 from_math! {
     SinpiFunctor: [reals] sinpi(x: T) -> T;
     CospiFunctor: [reals] cospi(x: T) -> T;

@@ -1,7 +1,5 @@
 //! Unary functions of 8- and 16-bit floats as look-ups, which are correctly rounded and fast.
 
-use std::sync::Arc;
-
 use crate::element::{DType, F8E4M3, F8E5M2, NarrowFloat, bf16, f16, round_to_odd};
 use crate::functor::Functor;
 use crate::isa::LANES;
@@ -53,9 +51,7 @@ pub fn tabulate(function: &Kernel, dtype: DType) -> Loop {
             let exact: Vec<f64> = function.map(&(0..=<$Bits>::MAX).map(widen).collect::<Vec<_>>());
             let rounded = exact.into_iter().map(|y| <$Float>::nearest(round_to_odd(y)).to_bits());
             let entries = rounded.collect::<Box<[_]>>().try_into().expect("one for each input");
-            Loop::shared::<$Bits, Table<$Bits, { 1 << <$Bits>::BITS }>, false>(Arc::new(Table(
-                entries,
-            )))
+            Loop::shared::<$Bits, Table<$Bits, { 1 << <$Bits>::BITS }>>(Table(entries))
         }};
     }
     match dtype {

@@ -4,40 +4,18 @@ use std::f64::consts::PI;
 
 use crate::element::Complex;
 
-/// Defines functors that each call one function of `Math` on reals.
-macro_rules! from_math {
-    ($($(#[$doc:meta])* $name:ident = $function:ident($($x:ident),+);)+) => {$(
-        functor! {
-            $(#[$doc])*
-            $name;
-            [reals] |m, $($x: T),+| -> T { m.$function($($x),+) }
-        }
-    )+};
-}
-
 from_math! {
-    /// The sine.
-    SinFunctor = sin(x);
-    /// The cosine.
-    CosFunctor = cos(x);
-    /// The tangent.
-    TanFunctor = tan(x);
-    /// The inverse sine.
-    AsinFunctor = asin(x);
-    /// The inverse cosine.
-    AcosFunctor = acos(x);
-    /// The inverse tangent.
-    AtanFunctor = atan(x);
-    /// The angle of a point.
-    Atan2Functor = atan2(y, x);
-    /// `sin(πx) / (πx)`.
-    SincFunctor = sinc(x);
-    /// The cube root.
-    CbrtFunctor = cbrt(x);
-    /// The reciprocal square root.
-    RsqrtFunctor = rsqrt(x);
-    /// The length of a vector.
-    HypotFunctor = hypot(x, y);
+    SinFunctor: [reals] sin(x: T) -> T;
+    CosFunctor: [reals] cos(x: T) -> T;
+    TanFunctor: [reals] tan(x: T) -> T;
+    AsinFunctor: [reals] asin(x: T) -> T;
+    AcosFunctor: [reals] acos(x: T) -> T;
+    AtanFunctor: [reals] atan(x: T) -> T;
+    Atan2Functor: [reals] atan2(y: T, x: T) -> T;
+    SincFunctor: [reals] sinc(x: T) -> T;
+    CbrtFunctor: [reals] cbrt(x: T) -> T;
+    RsqrtFunctor: [reals] rsqrt(x: T) -> T;
+    HypotFunctor: [reals] hypot(x: T, y: T) -> T;
 }
 
 functor! {

@@ -36,6 +36,12 @@ pub trait Ordered: Element + Pod {
     fn quick_extreme<const MAX: bool>(_: &[Self]) -> Option<Self> {
         None
     }
+
+    /// The place of a run's first extreme, where one trip can find it.
+    #[inline(always)]
+    fn quick_place<const MAX: bool>(_: &[Self]) -> Option<usize> {
+        None
+    }
 }
 
 /// The extreme by plain comparisons, which are one instruction, unless there may be a NaN. A sum
@@ -84,6 +90,60 @@ fn by_comparisons<T: Real, const MAX: bool>(run: &[T]) -> Option<T> {
     Some(if signs < 0 { -T::ZERO } else { T::ZERO })
 }
 
+/// The place of the first extreme, unless there may be a NaN. Each way picks among four elements of a span
+/// before it compares with its best, so noting the span costs little.
+#[inline(always)]
+fn by_spans<T: Real, const MAX: bool, const N: usize>(run: &[T]) -> Option<usize> {
+    let beats = |a: T, b: T| if MAX { a > b } else { a < b };
+    let pick = |a: T, b: T| if beats(a, b) { a } else { b };
+    // A place is noted as a float, which has the width of the comparison's mask.
+    let last = run.len().checked_sub(4 * N).filter(|&last| last < 1 << f32::MANTISSA_DIGITS)?;
+    let (mut best, mut starts, mut sums) = (*run.first_chunk::<N>()?, [T::ZERO; N], [T::ZERO; N]);
+    for index in 0..run.len().div_ceil(4 * N) {
+        block_boundary();
+        // The last span overlaps the one before it.
+        let start = last.min(index * 4 * N);
+        let (span, start) = (&run[start..][..4 * N], T::lit((start as i32).into()));
+        for way in 0..N {
+            let [a, b, c, d] = [span[way], span[way + N], span[way + 2 * N], span[way + 3 * N]];
+            let extreme = pick(pick(a, b), pick(c, d));
+            starts[way] = if beats(extreme, best[way]) { start } else { starts[way] };
+            best[way] = pick(extreme, best[way]);
+            sums[way] += (a + b) + (c + d);
+        }
+    }
+    // LLVM vectorises backwards from stores.
+    let ends = [best, starts, sums];
+    let [best, starts, sums] = black_box(&ends);
+    let extreme = by_halves(*best, pick);
+    let (mut winners, mut has_nan) = (0_u32, false);
+    for way in 0..N {
+        winners |= u32::from(best[way] == extreme) << way;
+        has_nan |= Math::default().isnan(sums[way]);
+    }
+    let mut place = usize::MAX;
+    while winners != 0 && !has_nan {
+        let way = winners.trailing_zeros() as usize % N;
+        let first = starts[way].to_f64() as u32 as usize + way;
+        let hits =
+            (0..4).fold(0_u32, |hits, at| hits | u32::from(run[first + at * N] == extreme) << at);
+        (place, winners) =
+            (place.min(first + hits.trailing_zeros() as usize * N), winners & (winners - 1));
+    }
+    (!has_nan).then_some(place)
+}
+
+#[inline(always)]
+fn by_halves<T: Copy, const N: usize>(mut values: [T; N], join: impl Fn(T, T) -> T) -> T {
+    const { assert!(N == 4 || N == 8) };
+    for half in [4, 2, 1] {
+        for way in 0..if half < N { half } else { 0 } {
+            values[way] = join(values[way], values[way + half]);
+        }
+    }
+    values[0]
+}
+
 macro_rules! ordered {
     (integers $($T:ty),+) => {$(
         impl Ordered for $T {
@@ -119,6 +179,11 @@ macro_rules! ordered {
             #[inline(always)]
             fn quick_extreme<const MAX: bool>(run: &[Self]) -> Option<Self> {
                 by_comparisons::<Self, MAX>(run)
+            }
+
+            #[inline(always)]
+            fn quick_place<const MAX: bool>(run: &[Self]) -> Option<usize> {
+                by_spans::<Self, MAX, { 32 / size_of::<$T>() }>(run)
             }
         }
     )+};
@@ -235,6 +300,8 @@ impl<T: Ordered, const MAX: bool> LeafReducer<T> for Position<MAX> {
     fn fold(run: &[T], first: usize) -> Candidate<T> {
         if run.len() < WAYS {
             return fold_in_order::<T, Self>(run, first);
+        } else if let Some(place) = T::quick_place::<MAX>(run) {
+            return Self::lift(run[place], first + place);
         }
         let mut best = Self::lift(run[0], 0);
         for start in (0..run.len()).step_by(SEARCHED) {

@@ -13,7 +13,7 @@ use crate::ops::cast::{CastFunctor, ToComplexFunctor, ToOddFunctor};
 
 macro_rules! direct {
     ($($From:tt => [$($To:ty),+];)+) => { &[$($(direct!(@ $From $To)),+),+] };
-    (@ [$($From:ty),+] $To:ty) => { &[$(Loop::builtin::<$From, CastFunctor<$To>, false>()),+] };
+    (@ [$($From:ty),+] $To:ty) => { &[$(Loop::builtin::<$From, CastFunctor<$To>>()),+] };
 }
 
 static DIRECT: &[&[Loop]] = direct! {

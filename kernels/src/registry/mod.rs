@@ -5,20 +5,29 @@
 //! where the parameters, the aliases and `-> 2` are optional. A parameter is `f64`, `i32` or `bool`.
 
 /// The loops of a line: `loops![Functor: (T, T) for integers, reals; …]`, with the groups of
-/// `with_types!`. A functor marked `+ relaxed` gets a second set of loops for that tier.
+/// `with_types!`. A functor marked `+ relaxed` or `+ rounded` gets a further set of loops for that tier,
+/// and one marked `+ rounded_f32` gets them for float32 alone.
 macro_rules! loops {
-    ($($Functor:ident $(+ $relaxed:ident)?: $Inputs:tt for $($group:ident),+);+ $(;)?) => {
+    ($($Functor:ident $(+ $mark:ident)*: $Inputs:tt for $($group:ident),+);+ $(;)?) => {
         const { &[$($crate::element::with_types! {
-            [$($group),+] loops!(@each $Functor $Inputs { loops!(@tier $($relaxed)?) })
+            [$($group),+] loops!(@each $Functor $Inputs [$($mark)*])
         }),+] }
     };
-    (@tier) => { false };
-    (@tier relaxed) => { true };
-    (@each $Functor:ident $Inputs:tt $relaxed:tt; $($T:ty),*) => {
+    (@if_relaxed [relaxed $($rest:ident)?]) => { $crate::math::RELAXED };
+    (@if_relaxed $marks:tt) => { $crate::math::STRICT };
+    (@if_rounded $T:ty, [relaxed $($rest:ident)?]) => { loops!(@if_rounded $T, [$($rest)?]) };
+    (@if_rounded $T:ty, []) => { $crate::math::STRICT };
+    (@if_rounded $T:ty, [rounded]) => { $crate::math::CORRECTLY_ROUNDED };
+    (@if_rounded $T:ty, [rounded_f32]) => {
+        if size_of::<$T>() == size_of::<f32>() { $crate::math::CORRECTLY_ROUNDED } else { $crate::math::STRICT }
+    };
+    (@each $Functor:ident $Inputs:tt $marks:tt; $($T:ty),*) => {
         &[$({
             #[allow(dead_code)]
             type T = $T;
-            $crate::loops::Loop::builtin::<$Inputs, $Functor, $relaxed>()
+            $crate::loops::Loop::builtin_in_tiers::<
+                $Inputs, $Functor, { loops!(@if_relaxed $marks) }, { loops!(@if_rounded $T, $marks) }
+            >()
         }),*]
     };
 }

@@ -148,6 +148,10 @@ impl Op {
         Self { signature: Signature { name, ..op.signature }, added_loops: loops, ..op }
     }
 
+    pub(super) fn is_users(&self) -> bool {
+        !self.added_loops.is_empty()
+    }
+
     pub(super) const fn named(mut self, signature: Signature) -> Self {
         self.signature = signature;
         self
@@ -321,6 +325,11 @@ impl Op {
             && self.outputs() == 1
     }
 
+    /// Whether the correctly rounded tier has a loop of its own for `dtype`.
+    pub fn rounds_correctly(&self, dtype: DType) -> bool {
+        self.loops().any(|of| of.inputs()[0] == dtype && of.rounds_correctly())
+    }
+
     /// The largest error, in ULP, when the operation computes in `dtype`: 0 for integers, and 0.5
     /// where it is exact or correctly rounded.
     pub fn error_bound(&self, dtype: DType, precision: Precision) -> f64 {
@@ -333,6 +342,10 @@ impl Op {
             _ if self.is_tabulated() => return table,
             _ => return single.min(1.0),
         };
-        if precision == Precision::Relaxed { strict.max(relaxed) } else { strict }
+        match precision {
+            Precision::Relaxed => strict.max(relaxed),
+            Precision::CorrectlyRounded if self.rounds_correctly(dtype) => CORRECTLY_ROUNDED,
+            _ => strict,
+        }
     }
 }

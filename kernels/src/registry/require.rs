@@ -1,7 +1,5 @@
 //! The step that fails a call whose values do not meet a condition.
 
-use std::sync::Arc;
-
 use crate::element::Element;
 use crate::functor::Functor;
 use crate::loops::{Kernel, Loop, Target};
@@ -23,7 +21,7 @@ impl<T: Element> Functor<(T, bool)> for Require {
 /// Copies elements of `size` bytes, and fails with `message` where its second input is false.
 pub fn require(size: usize, message: &'static str, target: Target) -> Kernel {
     fn of<T: Element>(message: &'static str) -> Loop {
-        Loop::shared::<(T, bool), _, false>(Arc::new(Require(message)))
+        Loop::shared::<(T, bool), _>(Require(message))
     }
     let of = [of::<u8>, of::<u16>, of::<u32>, of::<u64>, of::<Bits128>][size.ilog2() as usize];
     of(message).kernel(target, &[])

@@ -105,7 +105,7 @@ impl<'a> Resolver<'a> {
             let feed = |(index, &dtype)| Feed::Operand(index, dtype);
             let common = direct.inputs()[op.key()];
             return Ok(Resolution {
-                kernel: self.kernel(direct),
+                kernel: direct.kernel(self.settings.target, self.request.parameters),
                 opcode: op.opcode,
                 built_in_operand: None,
                 feeds: direct.inputs().iter().enumerate().map(feed).collect(),
@@ -145,6 +145,11 @@ impl<'a> Resolver<'a> {
             });
         }
         let mut outputs = self.outputs(chosen, computed, common);
+        // A result that is rounded again is not covered, so it has the strict bits.
+        let is_rounded_again = computed != common && !op.is_users();
+        let target =
+            if is_rounded_again { self.settings.target.uncovered() } else { self.settings.target };
+        let kernel_of = |chosen: &Loop| chosen.kernel(target, self.request.parameters);
 
         let second = if let [_, Feed::Constant(second, _)] = *feeds { Some(second) } else { None };
         let (mut opcode, mut built_in_operand) = (op.opcode, None);
@@ -154,25 +159,21 @@ impl<'a> Resolver<'a> {
             feeds.extend(operand.map(|operand| Feed::Constant(operand, None)));
             opcode = cheaper.opcode;
             let same_types = cheaper.exact_loop(&[computed; 2][..feeds.len()]);
-            self.kernel(same_types.expect("a rewrite keeps the type"))
+            kernel_of(same_types.expect("a rewrite keeps the type"))
         } else if let Some(faster) = second.and_then(|second| op.short_cut?(second)) {
             (opcode, built_in_operand) = (None, second);
             feeds.truncate(1);
-            self.kernel(&faster)
+            kernel_of(&faster)
         } else if let [Feed::Operand(..)] = *feeds
             && let Some(table) = self.table(common)
         {
             (feeds, outputs) = (smallvec![Feed::Operand(0, common)], smallvec![(common, common)]);
-            self.kernel(table)
+            kernel_of(table)
         } else {
-            self.kernel(chosen)
+            kernel_of(chosen)
         };
         let can_fail = op.can_fail(self.request, common);
         Ok(Resolution { kernel, opcode, built_in_operand, feeds, outputs, common, can_fail })
-    }
-
-    fn kernel(&self, chosen: &Loop) -> Kernel {
-        chosen.kernel(self.settings.target, self.request.parameters)
     }
 
     /// The loop for arrays that need no common type: one of exactly their types, or one that

@@ -9,9 +9,9 @@ use crate::ops::special::*;
 macro_rules! special_ops {
     ($then:ident) => { $then! {
         /// The error function.
-        erf(x) = Op::new(loops![ErfFunctor + relaxed: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
+        erf(x) = Op::new(loops![ErfFunctor + relaxed + rounded_f32: T for reals]).ulp(1.0, 1.0).relaxed_ulp(4.0);
         /// `1 - erf(x)`.
-        erfc(x) = Op::new(loops![ErfcFunctor + relaxed: T for reals]).ulp(1.0, 4.0).relaxed_ulp(4.0);
+        erfc(x) = Op::new(loops![ErfcFunctor + relaxed + rounded_f32: T for reals]).ulp(1.0, 4.0).relaxed_ulp(4.0);
         /// `exp(x²) * erfc(x)`.
         erfcx(x) = Op::new(loops![ErfcxFunctor: T for reals]).ulp(1.0, 4.0);
         /// The inverse of `erf`.

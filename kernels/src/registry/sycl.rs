@@ -8,21 +8,21 @@ use crate::ops::sycl::*;
 macro_rules! sycl_ops {
     ($then:ident) => { $then! {
         /// `sin(π x)`, which is exactly zero at integers.
-        sinpi(x) = Op::new(loops![SinpiFunctor: T for reals]).ulp(1.0, 1.0);
+        sinpi(x) = Op::new(loops![SinpiFunctor + rounded_f32: T for reals]).ulp(1.0, 1.0);
         /// `cos(π x)`, which is exactly zero halfway between integers.
-        cospi(x) = Op::new(loops![CospiFunctor: T for reals]).ulp(1.0, 1.0);
+        cospi(x) = Op::new(loops![CospiFunctor + rounded_f32: T for reals]).ulp(1.0, 1.0);
         /// `tan(π x)`, which is infinite halfway between integers.
-        tanpi(x) = Op::new(loops![TanpiFunctor: T for reals]).ulp(1.0, 1.0);
+        tanpi(x) = Op::new(loops![TanpiFunctor + rounded_f32: T for reals]).ulp(1.0, 1.0);
         /// `asin(x) / π`.
-        asinpi(x) = Op::new(loops![AsinpiFunctor: T for reals]).ulp(1.0, 1.0);
+        asinpi(x) = Op::new(loops![AsinpiFunctor + rounded_f32: T for reals]).ulp(1.0, 1.0);
         /// `acos(x) / π`.
-        acospi(x) = Op::new(loops![AcospiFunctor: T for reals]).ulp(1.0, 1.0);
+        acospi(x) = Op::new(loops![AcospiFunctor + rounded_f32: T for reals]).ulp(1.0, 1.0);
         /// `atan(x) / π`.
-        atanpi(x) = Op::new(loops![AtanpiFunctor: T for reals]).ulp(1.0, 1.0);
+        atanpi(x) = Op::new(loops![AtanpiFunctor + rounded_f32: T for reals]).ulp(1.0, 1.0);
         /// `atan2(y, x) / π`.
-        atan2pi(y, x) = Op::new(loops![Atan2piFunctor: (T, T) for reals]).ulp(1.0, 1.0);
+        atan2pi(y, x) = Op::new(loops![Atan2piFunctor + rounded_f32: (T, T) for reals]).ulp(1.0, 1.0);
         /// The sine and the cosine of `x` radians.
-        sincos(x) -> 2 = Op::new(loops![SincosFunctor: T for reals]).ulp(1.0, 1.0);
+        sincos(x) -> 2 = Op::new(loops![SincosFunctor + rounded_f32: T for reals]).ulp(1.0, 1.0);
 
         /// `x` to the integer power `n`, which may be negative.
         pown(x, n) = Op::new(loops![PownFunctor: (T, i64) for reals]).ulp(1.0, 1.0);

@@ -16,8 +16,8 @@ pub struct DeviceFlags {
         .try_map(|name| name.parse::<Isa>()))]
     isa: Option<Isa>,
 
-    /// Under 1 ULP, or faster and within 4 ULP
-    #[arg(long, default_value_t, value_parser = PossibleValuesParser::new(["strict", "relaxed"])
+    /// Under 1 ULP, faster and within 4 ULP, or slower and the nearest float
+    #[arg(long, default_value_t, value_parser = PossibleValuesParser::new(["strict", "relaxed", "correctly-rounded"])
         .try_map(|name| name.parse::<Precision>()))]
     precision: Precision,
 

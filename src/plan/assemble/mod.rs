@@ -103,7 +103,7 @@ impl Assembler<'_> {
         let read: FxHashSet<Source> = loads.map(|load| load.source).collect();
         let Settings { target, has_few_threads, .. } = self.graph.settings;
         // The relaxed functions are fast enough to wait on memory.
-        let has_few_threads = has_few_threads && target.precision == crate::Precision::Strict;
+        let has_few_threads = has_few_threads && target.precision != crate::Precision::Relaxed;
         let may_bypass = |source| {
             is_buffer(source, &operands.all)
                 && can_bypass_cache(target.cpu)

@@ -17,7 +17,7 @@ use crate::functor::{Elements, MAX_OUTPUTS};
 use crate::isa::Detected;
 use crate::isa::memory::LINE;
 use crate::leaf::{LEAF_ROWS, LeafReducer};
-use crate::math::Precision;
+use crate::math::{CORRECTLY_ROUNDED, Precision, RELAXED, STRICT, Tier};
 use crate::reducer::Reducer;
 
 /// The start of each of some rows.
@@ -73,7 +73,7 @@ impl ReducerKernel {
 
     /// Compiles a built-in [`Reducer`], which has no parameters, for the strict tier.
     pub const fn builtin<I: Elements, R: Reducer<I> + Unit>(name: &'static str) -> Self {
-        Self { name, code: Code::Builtin(const { &Ways::<I, &R, false, false>::new(R::VALUE) }) }
+        Self { name, code: Code::Builtin(const { &Ways::<I, &R, STRICT, false>::new(R::VALUE) }) }
     }
 
     /// Compiles a user's [`Reducer`]. With a mask, that is one more input, after the others.
@@ -83,11 +83,19 @@ impl ReducerKernel {
         precision: Precision,
         has_mask: bool,
     ) -> Self {
-        let code: Arc<dyn Erased> = match (precision == Precision::Relaxed, has_mask) {
-            (false, false) => Arc::new(Ways::<I, _, false, false>::new(reducer)),
-            (false, true) => Arc::new(Ways::<I, _, false, true>::new(reducer)),
-            (true, false) => Arc::new(Ways::<I, _, true, false>::new(reducer)),
-            (true, true) => Arc::new(Ways::<I, _, true, true>::new(reducer)),
+        fn in_tier<I: Elements, R: Reducer<I> + 'static, const TIER: Tier>(
+            reducer: Arc<R>,
+            has_mask: bool,
+        ) -> Arc<dyn Erased> {
+            match has_mask {
+                false => Arc::new(Ways::<I, _, TIER, false>::new(reducer)),
+                true => Arc::new(Ways::<I, _, TIER, true>::new(reducer)),
+            }
+        }
+        let code = match precision {
+            Precision::Strict => in_tier::<I, R, STRICT>(reducer, has_mask),
+            Precision::Relaxed => in_tier::<I, R, RELAXED>(reducer, has_mask),
+            Precision::CorrectlyRounded => in_tier::<I, R, CORRECTLY_ROUNDED>(reducer, has_mask),
         };
         Self { name, code: Code::User(code) }
     }

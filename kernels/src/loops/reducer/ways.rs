@@ -18,9 +18,8 @@ use crate::functor::{Elements, MAX_OUTPUTS};
 use crate::isa::memory::{LINE, freeze};
 use crate::isa::{Detected, Isa, block_boundary};
 use crate::leaf::BYTES_WORTH_QUARTERING;
-use crate::loops::block::tier;
 use crate::loops::{Access, Cursor, Outcome};
-use crate::math::Math;
+use crate::math::{CORRECTLY_ROUNDED, Math, TIERS, Tier};
 use crate::reducer::{MAX_REDUCED_INPUTS, Reducer};
 
 /// The states that the vector unit takes at once.
@@ -32,7 +31,7 @@ const LONG_RUN: usize = 256;
 const MOST_STATE_BYTES: usize = 256;
 
 /// The reducer that `P` points to.
-pub(super) struct Ways<I, P, const RELAXED: bool, const MASKED: bool> {
+pub(super) struct Ways<I, P, const TIER: Tier, const MASKED: bool> {
     reducer: P,
     /// Those of `I`, and then bools.
     inputs: [DType; MAX_REDUCED_INPUTS + 1],
@@ -58,7 +57,7 @@ impl<I: Elements> Run<I> {
     }
 }
 
-impl<I, R, P, const RELAXED: bool, const MASKED: bool> Ways<I, P, RELAXED, MASKED>
+impl<I, R, P, const TIER: Tier, const MASKED: bool> Ways<I, P, TIER, MASKED>
 where
     I: Elements,
     R: Reducer<I>,
@@ -87,20 +86,27 @@ where
         let is_done = cpu.run(
             #[inline(always)]
             |cpu| {
-                let m = Math::vector(tier(RELAXED), cpu);
+                let m = Math::vector(TIERS[TIER], cpu);
                 cpu.isa() != Isa::Baseline && {
                     work(&m);
                     !m.met_rare()
                 }
             },
         );
-        if is_done { Ok(()) } else { Self::completely(work) }
+        if is_done {
+            Ok(())
+        } else if const { TIER == CORRECTLY_ROUNDED } {
+            // Some value of a long run is often in doubt.
+            Self::completely_on(cpu, work)
+        } else {
+            Self::completely(work)
+        }
     }
 
     /// Does `work` with every slow path.
     #[inline(always)]
     fn completely(work: impl Fn(&Math)) -> Outcome {
-        let m = Math::complete(tier(RELAXED));
+        let m = Math::complete(TIERS[TIER]);
         work(&m);
         m.failure().map_or(Ok(()), Err)
     }
@@ -291,7 +297,7 @@ where
 }
 
 // A state can have padding, so each method that writes states ends by making their bytes initialised.
-impl<I, R, P, const RELAXED: bool, const MASKED: bool> Erased for Ways<I, P, RELAXED, MASKED>
+impl<I, R, P, const TIER: Tier, const MASKED: bool> Erased for Ways<I, P, TIER, MASKED>
 where
     I: Elements,
     R: Reducer<I>,

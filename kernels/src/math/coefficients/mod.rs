@@ -19,4 +19,8 @@ pub mod inverse_error_function;
 #[rustfmt::skip]
 pub mod logarithm;
 #[rustfmt::skip]
+pub mod rounded_double;
+#[rustfmt::skip]
+pub mod rounded_single;
+#[rustfmt::skip]
 pub mod trigonometric;

@@ -36,13 +36,15 @@ impl Math {
     /// The magnitude of a complex number.
     #[inline(always)]
     pub fn cabs<T: Real>(&self, z: Complex<T>) -> T {
-        self.hypot(z.re, z.im)
+        self.end_stages();
+        Math::strict().hypot(z.re, z.im)
     }
 
     /// The argument of a complex number, in [-π, π].
     #[inline(always)]
     pub fn carg<T: Real>(&self, z: Complex<T>) -> T {
-        self.atan2(z.im, z.re)
+        self.end_stages();
+        Math::strict().atan2(z.im, z.re)
     }
 }
 

@@ -63,7 +63,7 @@ fn next_to_real_axis<T: Real>(x: T, y: T) -> (T, T) {
     let root = m.sqrt(m.abs(fma(x, x, -T::ONE)));
     match x {
         _ if x < T::ONE => (root, y / root),
-        _ if x > T::ONE => (y * (x / root), m.log1p(x - T::ONE + root)),
+        _ if x > T::ONE => (y * (x / root), Math::strict().log1p(x - T::ONE + root)),
         _ => (m.sqrt(y), m.sqrt(y)),
     }
 }
@@ -71,13 +71,13 @@ fn next_to_real_axis<T: Real>(x: T, y: T) -> (T, T) {
 #[inline(always)]
 fn asin<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     let (leg, height) = leg_and_height(m, z);
-    Complex::new(m.atan2(z.re, leg), m.copysign(height, z.im))
+    Complex::new(Math::strict().atan2(z.re, leg), m.copysign(height, z.im))
 }
 
 #[inline(always)]
 fn acos<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     let (leg, height) = leg_and_height(m, z);
-    Complex::new(m.atan2(leg, z.re), m.copysign(height, -z.im))
+    Complex::new(Math::strict().atan2(leg, z.re), m.copysign(height, -z.im))
 }
 
 #[inline(always)]

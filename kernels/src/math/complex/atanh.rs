@@ -40,7 +40,7 @@ fn atanh<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
     } else {
         log1p::ordinary(&Math::strict(), T::lit(4.0) * x / distance) * T::lit(0.25)
     };
-    let im = m.atan2(z.im + z.im, fma(-y, y, fma(-x, x, T::ONE))) * half;
+    let im = Math::strict().atan2(z.im + z.im, fma(-y, y, fma(-x, x, T::ONE))) * half;
     Complex::new(m.copysign(re, z.re), im)
 }
 

@@ -78,7 +78,7 @@ impl<T: Real> Growth<T> {
 
 #[inline(always)]
 fn exp<T: Real>(m: &Math, z: Complex<T>) -> Complex<T> {
-    let (sine, cosine) = m.sincos(z.im);
+    let (sine, cosine) = m.strict_sincos(z.im);
     if m.rare(!real::is_ordinary(m, z.re).passes()) {
         return Growth::of(Wide { hi: z.re, lo: T::ZERO }, 0).turned(sine, cosine);
     }

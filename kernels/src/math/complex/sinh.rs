@@ -31,7 +31,7 @@ methods! {
 /// The hyperbolic sine and cosine.
 #[inline(always)]
 fn both<T: Real>(m: &Math, z: Complex<T>) -> (Complex<T>, Complex<T>) {
-    let (sine, cosine) = m.sincos(z.im);
+    let (sine, cosine) = m.strict_sincos(z.im);
     if m.rare(!is_ordinary(m, z.re).passes()) {
         let half = Growth::of(Wide { hi: m.abs(z.re), lo: T::ZERO }, -1).turned(sine, cosine);
         let sign = if (z.re < T::ZERO) & !m.isnan(sine) { -T::ONE } else { T::ONE };

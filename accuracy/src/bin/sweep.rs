@@ -1,4 +1,4 @@
-//! The full sweep, which writes `docs/accuracy.md`.
+//! The full sweep, which writes `docs/accuracy.csv` and `docs/accuracy.md`.
 
 use std::path::Path;
 use std::time::Instant;
@@ -11,7 +11,7 @@ use ufunctor_kernels::registry;
 const FULL: Effort =
     Effort { every_float32: true, core_float64: 1_000_000, real: 50_000, other: 20_000 };
 
-/// Measures the worst error of each function, and writes docs/accuracy.md.
+/// Measures the worst error of each function, and writes docs/accuracy.csv and docs/accuracy.md.
 #[derive(Parser)]
 struct Arguments {
     /// Measure only these functions, and keep the saved results of the others.
@@ -25,7 +25,8 @@ struct Arguments {
 fn main() -> Result<()> {
     let Arguments { only, resume } = Arguments::parse();
     let home = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (results, page_path) = (home.join("results.csv"), home.join("../docs/accuracy.md"));
+    let (results, page_path) =
+        (home.join("../docs/accuracy.csv"), home.join("../docs/accuracy.md"));
     let mut saved: Vec<Measurement> =
         csv::Reader::from_path(&results)?.deserialize().collect::<Result<_, _>>()?;
 
