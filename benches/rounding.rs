@@ -32,7 +32,7 @@ fn changed<'a>(
 ) -> Result<Inputs<'a>> {
     let one = |(position, (name, array)): (usize, &(&'a str, Array))| {
         let values = astype(array, ufunctor::DType::Float64)?.to_vec()?;
-        Ok((*name, astype(&change(position, values), array.dtype())?))
+        Ok((*name, astype(change(position, values), array.dtype())?))
     };
     inputs.iter().enumerate().map(one).collect()
 }

@@ -10,6 +10,7 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::isa::Detected;
 
 use crate::format::Format;
+use crate::hard::is_near_midpoint;
 use crate::inputs::from_bits;
 use crate::interpolate::{self, RUN};
 use crate::judge::Case;
@@ -64,6 +65,7 @@ fn check_batch(
         let results = subject.call(tier, std::slice::from_ref(&operand))?;
         if tier.precision() == Precision::CorrectlyRounded {
             check_beside_nan(subject, tier, &operand, &results)?;
+            check_alone(subject, tier, &operand, &expected[0], &results[0])?;
         }
         let results =
             results.iter().map(|part| cast(part, DType::Float64)).collect::<Result<Vec<_>>>()?;
@@ -114,6 +116,30 @@ fn check_beside_nan(
                 values::<f32>(operand)[index * (LANES - 1)],
             );
         }
+    }
+    Ok(())
+}
+
+/// A neighbour's doubt hides the first estimate of a result. So each that is near a midpoint gets a block to itself.
+fn check_alone(
+    subject: &Subject,
+    tier: &Device,
+    operand: &Array,
+    expected: &[f64],
+    results: &Array,
+) -> Result<()> {
+    let (xs, results) = (values::<f32>(operand), values::<f32>(results));
+    let near =
+        Vec::from_iter((0..xs.len()).filter(|&at| is_near_midpoint(expected[at], 4.0 * DOUBT)));
+    let blocks = Vec::from_iter(near.iter().flat_map(|&at| [xs[at]; LANES]));
+    let alone = subject.call(tier, &[blocks.into()])?.remove(0);
+    for (&at, block) in near.iter().zip(values::<f32>(&alone).chunks(LANES)) {
+        ensure!(
+            block[0] == results[at],
+            "{}({:e}) differs in a block of its own",
+            subject.name(),
+            xs[at]
+        );
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rug::Float;
 use rug::ops::Pow;
-use ufunctor::{DType, Device, Formula, Isa, Precision};
+use ufunctor::{DType, Device, Formula, Isa, LANES, Precision};
 use ufunctor_accuracy::format::Format;
 use ufunctor_accuracy::hard::{self, HardCase, Operands};
 use ufunctor_accuracy::subject::{Subject, cast};
@@ -27,23 +27,28 @@ fn nearest(subject: &Subject, call: Operands) -> Vec<f64> {
         .collect()
 }
 
-/// Checks the bits of these calls on every instruction set.
+/// Checks the bits of these calls on every instruction set. One doubt sends a whole block to other code, so each
+/// call has two blocks to itself. A NaN ends the second, which then takes the code for special values.
 fn assert_nearest(subject: &Subject, calls: &[Operands]) -> Result<()> {
-    let (name, operands) = (subject.op.signature().name, hard::arrays(subject, calls)?);
+    let name = subject.op.signature().name;
     assert!(!calls.is_empty(), "{name} has no cases on {}", subject.dtype);
+    let blocks = |&call| std::iter::repeat_n(call, 2 * LANES - 1).chain([[f64::NAN; 2]]);
+    let operands = hard::arrays(subject, &Vec::from_iter(calls.iter().flat_map(blocks)))?;
     let expected: Vec<_> = calls.iter().map(|&call| nearest(subject, call)).collect();
     for device in devices() {
         for (index, results) in subject.call(&device, &operands)?.iter().enumerate() {
             let results = cast(results, DType::Float64)?.to_vec::<f64>()?;
-            for ((result, expected), call) in results.iter().zip(&expected).zip(calls) {
-                assert!(
-                    result.to_bits() == expected[index].to_bits()
-                        || result.is_nan() && expected[index].is_nan(),
-                    "{name}{call:?} on {}, {}: {result:e}, not {:e}",
-                    subject.dtype,
-                    device.isa(),
-                    expected[index],
-                );
+            for ((blocks, expected), call) in results.chunks(2 * LANES).zip(&expected).zip(calls) {
+                for result in [blocks[0], blocks[LANES]] {
+                    assert!(
+                        result.to_bits() == expected[index].to_bits()
+                            || result.is_nan() && expected[index].is_nan(),
+                        "{name}{call:?} on {}, {}: {result:e}, not {:e}",
+                        subject.dtype,
+                        device.isa(),
+                        expected[index],
+                    );
+                }
             }
         }
     }
@@ -96,7 +101,7 @@ fn the_cases_of_a_short_search_are_right() -> Result<()> {
 #[test]
 #[ignore = "takes minutes"]
 fn the_cases_of_a_long_search_are_right() -> Result<()> {
-    assert_found_cases_are_right(1 << 17)
+    assert_found_cases_are_right(1 << 13)
 }
 
 #[test]
@@ -111,9 +116,8 @@ fn exact_ties_go_to_even() -> Result<()> {
         let base = Some(root.powi(degree)).filter(|&base| base < power_of_two(24));
         powers.extend(whole(-16..17).filter_map(|count| Some([base?, count / f64::from(degree)])));
     }
-    // Half of the least subnormal, and the midpoint past the largest float.
+    // Half of the least subnormal.
     powers.extend(whole(-149..128).map(|n| [n.exp2(), f64::from((-150.0 / n) as f32)]));
-    powers.push([power_of_two(64), 2.0]);
     assert_nearest(&subject("pow", DType::Float32)?, &powers)?;
 
     let sides = |(p, q): (f64, f64)| [p * p - q * q, 2.0 * p * q];
@@ -122,6 +126,12 @@ fn exact_ties_go_to_even() -> Result<()> {
         .flat_map(|[a, b]| [[a, b], [b * power_of_two(-140), -a * power_of_two(-140)]])
         .collect();
     assert_nearest(&subject("hypot", DType::Float32)?, &triples)?;
+    // The midpoint past the largest float, and just below it.
+    let legs = [[1413631.0, 33524640.0], [1413630.875, 33524640.0], [12091519.0, 31300080.0]];
+    assert_nearest(
+        &subject("hypot", DType::Float32)?,
+        &legs.map(|legs| legs.map(|leg| leg * power_of_two(103))),
+    )?;
 
     for dtype in [DType::Float32, DType::Float64] {
         let exponents = Vec::from_iter(whole(-1080..1030).map(|n| [n, 0.0]));

@@ -1,7 +1,7 @@
 //! Finds the hot path of a compiled loop, and judges it.
 //!
 //! The hot path is the loop over blocks, less the part that mends rare lanes. That part lies between
-//! calls of the baseline loop: it is what a call reaches, and what reaches a call, within one block.
+//! calls of the baseline loop or of `mend_block`: it is what a call reaches, and what reaches a call, within one block.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -35,7 +35,10 @@ pub fn fault(function: &Function, functions: &HashMap<usize, Function>) -> Optio
                 code[index].target.as_ref().map_or(taken.clone(), |to| Vec::from_iter(name(to)));
             // LLVM moves a block of 16-byte elements with `memcpy`, which is vector code too.
             let mut others = callees.iter().filter(|callee| !callee.starts_with("memcpy@"));
-            match others.clone().find(|callee| !is_loop_for(callee, Isa::Baseline)) {
+            let mends = |callee: &str| {
+                is_loop_for(callee, Isa::Baseline) || callee.contains("5block10mend_block")
+            };
+            match others.clone().find(|callee| !mends(callee)) {
                 Some(callee) => return Some(format!("calls {callee}")),
                 None if callees.is_empty() => return Some("calls through a pointer".into()),
                 None => calls.extend(others.next().map(|_| index)),

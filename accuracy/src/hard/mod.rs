@@ -109,7 +109,7 @@ pub fn arrays(subject: &Subject, calls: &[Operands]) -> Result<Vec<Array>> {
 
 /// Whether a value may be within this many ULP of a midpoint of float32.
 #[inline(always)]
-fn is_near_midpoint(value: f64, distance: f64) -> bool {
+pub(crate) fn is_near_midpoint(value: f64, distance: f64) -> bool {
     // The ULP of a subnormal is large, but that only leaves out cases that no estimate gets wrong.
     let error = value * distance * f64::from(f32::EPSILON);
     (value - error) as f32 != (value + error) as f32 && value.is_finite()

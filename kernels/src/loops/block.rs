@@ -107,9 +107,6 @@ unsafe fn find<I: Elements, F: Functor<I>>(
 
 /// An element at a time, taking slow paths as they come.
 ///
-/// In the correctly rounded tier it takes a whole result to tell that a lane is rare. So this computes a block
-/// with such a lane again, inlined where it has the instructions of `cpu`.
-///
 /// # Safety
 /// The cursors are as [`Kernel::run`](super::Kernel::run) asks, for any `len`.
 #[inline(always)]
@@ -163,7 +160,7 @@ unsafe fn blocks_by_lane<I: Elements, F: Functor<I>, const TIER: Tier, const STA
                 met_rare = Some(m.met_rare());
             }
             if const { TIER == CORRECTLY_ROUNDED } && met_rare == Some(true) {
-                outcome = outcome.and(elements::<I, F, TIER>(functor, cpu, inputs, outputs, LANES));
+                outcome = outcome.and(mend_block::<I, F>(functor, cpu, inputs, outputs));
             } else if met_rare == Some(true) {
                 // A copy, so that `block` never escapes: it then needs no overlap checks.
                 let mut mended = block;
@@ -246,7 +243,7 @@ unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const TIER: Tier, const
             I::copy_block(inputs, I::block_cursors(block.as_mut_ptr().cast()));
             let mut results = functor.call_vec(&m, block.assume_init_ref());
             if const { TIER == CORRECTLY_ROUNDED } && m.met_rare() {
-                outcome = outcome.and(elements::<I, F, TIER>(functor, cpu, inputs, outputs, LANES));
+                outcome = outcome.and(mend_block::<I, F>(functor, cpu, inputs, outputs));
             } else if m.met_rare() {
                 outcome =
                     outcome.and(redo::<I, F, TIER, STAGED>(functor, inputs, outputs, 0, LANES));
@@ -257,6 +254,33 @@ unsafe fn blocks_by_call_vec<I: Elements, F: Functor<I>, const TIER: Tier, const
         (inputs, outputs) = (I::skip(inputs, LANES), F::Out::skip(outputs, LANES));
     }
     outcome
+}
+
+/// Computes a block of the correctly rounded tier again, an element at a time. There it takes a whole result
+/// to tell that a lane is rare, and that is common enough to need the CPU's own fused multiply-add.
+///
+/// # Safety
+/// The cursors cover a block, and `cpu` has a vector instruction set.
+#[inline(never)]
+unsafe fn mend_block<I: Elements, F: Functor<I>>(
+    functor: &F,
+    cpu: Detected,
+    inputs: Inputs<I>,
+    outputs: Outputs<I, F>,
+) -> Outcome {
+    // rustc ignores `inline(never)` on a function with target features.
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+    unsafe fn mend_block<I: Elements, F: Functor<I>>(
+        functor: &F,
+        cpu: Detected,
+        inputs: Inputs<I>,
+        outputs: Outputs<I, F>,
+    ) -> Outcome {
+        // SAFETY: the outer function's contract.
+        unsafe { elements::<I, F, CORRECTLY_ROUNDED>(functor, cpu, inputs, outputs, LANES) }
+    }
+    // SAFETY: the contract above.
+    unsafe { mend_block(functor, cpu, inputs, outputs) }
 }
 
 /// Computes `len` lanes of a block again, from `first` on, by the baseline loop.

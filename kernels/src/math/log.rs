@@ -54,7 +54,7 @@ pub(crate) fn log_plus<T: Real>(m: &Math, x: Octave<T>, correction: T) -> T {
 
 /// [`log_plus`] in the strict tier.
 #[inline(always)]
-pub(crate) fn strict_log_plus<T: Real>(Octave { k, f, s }: Octave<T>, correction: T) -> T {
+pub(crate) fn strict_log_plus<T: Real>(Octave { k, f, s, .. }: Octave<T>, correction: T) -> T {
     let head = plus_octaves(k, f);
     head.hi + fma(s, fma(s * s, series(s), -f), head.lo + correction)
 }

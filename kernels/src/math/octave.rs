@@ -10,6 +10,7 @@ use crate::element::Real;
 #[derive(Clone, Copy)]
 pub(crate) struct Octave<T> {
     pub k: T,
+    pub m: T,
     /// `m - 1`, which is exact.
     pub f: T,
     /// `(m - 1) / (m + 1)`.
@@ -25,7 +26,7 @@ impl<T: Real> Octave<T> {
             & ((1 << (T::MANTISSA_DIGITS - 1)) - 1))
             + least);
         let f = m - T::ONE;
-        Self { k: exponent(x), f, s: f / (m + T::ONE) }
+        Self { k: exponent(x), m, f, s: f / (m + T::ONE) }
     }
 
     /// Splits a positive finite number.

@@ -102,7 +102,8 @@ impl Math {
     #[inline(always)]
     pub fn sincos<T: Real>(&self, x: T) -> (T, T) {
         if const { is_single::<T>() } && self.is_correctly_rounded() {
-            return (self.sin(x), self.cos(x));
+            let (sine, cosine) = super::rounded::single::sincos(self, x.to_f64() as f32);
+            return (T::lit(sine.into()), T::lit(cosine.into()));
         }
         self.strict_sincos(x)
     }

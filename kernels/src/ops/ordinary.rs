@@ -13,11 +13,12 @@
 
 /// Implements a functor as the method `$general` of `Math`, and as `$ordinary` on blocks whose
 /// lanes all pass `$is_ordinary`, which gives a `Screen` or a `bool`. The two must give the same
-/// bits there. After `else` may come the stages of `$general`.
+/// bits there. After `else` may come the stages of `$general`, and after a semicolon a
+/// correctly rounded form for such a block.
 macro_rules! ordinary_first {
     (
         $name:ident($($x:ident: $T:ident),+) = $general:ident, $($ordinary:path)=>+, $is_ordinary:path
-        $(, else $($stages:path)=>+)?
+        $(, else $($stages:path)=>+)? $(; $rounded:path)?
     ) => {
         $crate::ops::ordinary::by_block!($name($($x: $T),+) = $general, |m, inputs| {
             let mut screen = $crate::math::screen::Screen::PASS;
@@ -28,7 +29,7 @@ macro_rules! ordinary_first {
             if m.is_correctly_rounded() {
                 if screen.passes() {
                     let screened = &m.screened();
-                    let results = $crate::ops::ordinary::lanes!(screened, inputs, ($($x),+), Math::$general);
+                    let results = $crate::ops::ordinary::lanes!(screened, inputs, ($($x),+), Math::$general $(; $rounded)?);
                     if !screened.met_rare() {
                         return results;
                     }
@@ -90,6 +91,9 @@ macro_rules! by_block {
 
 /// The block of results of the first function listed. What a first stage gives is a pair.
 macro_rules! lanes {
+    ($m:ident, $inputs:ident, $names:tt, $unused:path; $by_block:path) => {
+        $by_block($m, $inputs)
+    };
     ($m:ident, $inputs:ident, ($($x:ident),+), $whole:path) => {{
         let mut outputs = T::zeroed();
         for lane in 0..LANES {

@@ -64,5 +64,9 @@ def fit(out: Output) -> None:
     out.array("LOG_OF_2", "ln 2, split as those rows are.", log_words(mp.ln2), DOUBLE)
     words = 4
     with mp.workprec(64 * (words + 2)):
-        for name, doc, value in (("LN_2", "ln 2", mp.ln2), ("LN_10", "ln 10", mp.ln10), ("PI", "π", mp.pi)):
+        for name, doc, value in (
+            ("LN_2", "ln 2", mp.ln2),
+            ("LN_10", "ln 10", mp.ln10),
+            ("PI", "π", mp.pi),
+        ):
             out.fixed_point(f"{name}_FIXED", f"{doc}.", +value, words)

@@ -31,7 +31,11 @@ def fit(out: Output) -> None:
         ),
         ("COSH", "cosh(r ln 2) / 2 = P(r²).", even(lambda r: mp.cosh(r * mp.ln2) / 2, 0.5, 5)),
         ("SINH", "sinh(r ln 2) / 2 = r P(r²).", odd(lambda r: mp.sinh(r * mp.ln2) / 2, 0.5, 5)),
-        ("COTH", "r coth(r ln 2 / 2) = P(r²).", even(lambda r: r * mp.coth(r * mp.ln2 / 2), 0.5, 4)),
+        (
+            "COTH",
+            "r coth(r ln 2 / 2) = P(r²).",
+            even(lambda r: r * mp.coth(r * mp.ln2 / 2), 0.5, 4),
+        ),
         (
             "LOG2",
             "log2((1 + s) / (1 - s)) = s P(s²) over an octave.",
@@ -43,6 +47,8 @@ def fit(out: Output) -> None:
             odd(lambda s: 2 * mp.atanh(s) / mp.ln2, octave, 7),
         ),
         ("SIN", "sin(r) = r P(r²) for |r| ≤ π/2.", odd(mp.sin, mp.pi / 2, 7)),
+        ("OCTANT_SIN", "sin(r) = r P(r²) for |r| ≤ π/4.", odd(mp.sin, mp.pi / 4, 6)),
+        ("OCTANT_COS", "cos(r) = P(r²) for |r| ≤ π/4.", even(mp.cos, mp.pi / 4, 6)),
         ("SINPI", "sin(πr) = r P(r²) for |r| ≤ 1/2.", odd(mp.sinpi, 0.5, 7)),
         ("ASIN", "asin(r) = r P(r²) for |r| ≤ 1/2.", odd(mp.asin, 0.5, 9)),
         ("ATAN", "atan(r) = r P(r²) for |r| ≤ tan(π/8).", odd(mp.atan, mp.sqrt(2) - 1, 8)),

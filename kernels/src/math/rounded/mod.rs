@@ -6,7 +6,7 @@
 //! ```text
 //!   float        midpoint        float
 //!     |   [--]      :              |      both ends round alike, and that is the result
-//!     |           [-:]             |      in doubt, for one input in 10,000 or fewer
+//!     |           [-:]             |      in doubt, for one input in some thousands
 //! ```
 //!
 //! A lane in doubt is [rare](super::Math::rare), and scalar code settles it:
@@ -14,7 +14,7 @@
 //! | Functions | How a doubt is settled | Proof |
 //! |---|---|---|
 //! | Unary float32 | The strict float64 function, or a table where that is too near a midpoint | All 2³² inputs |
-//! | The others | Exact arithmetic, or 256 bits, says on which side of the midpoint the value lies | The analysis in each file |
+//! | The others | Exact arithmetic, or 256 bits, says on which side of the midpoint the value lies | The analysis in each file. That 256 bits suffice is an argument from chance. |
 //!
 //! In those analyses `u` is 2⁻⁵³, the largest relative error of one float64 operation.
 

@@ -5,7 +5,7 @@ use crate::math::Math;
 use crate::math::generic::is_single;
 use crate::math::wide::Wide;
 
-/// More than the relative error of any estimate of a float32 function: 2⁻³⁸.
+/// Twice the relative error that a float64 estimate of a float32 function may have: 2⁻³⁸.
 const SINGLE_ERROR: f64 = 1.0 / (1_u64 << 38) as f64;
 
 /// The rounded ends of an interval that holds an exact value. They are equal, or neighbours.
@@ -30,6 +30,11 @@ impl<T: Real> Trial<T> {
     #[inline(always)]
     pub(super) fn between(ends: [T; 2]) -> Self {
         Self { ends, is_doubtful: differ(ends) }
+    }
+
+    #[inline(always)]
+    pub(super) fn ends(self) -> [T; 2] {
+        self.ends
     }
 
     /// Applies an exact step to both ends, such as a sign or a special value.
@@ -59,7 +64,12 @@ impl<T: Real> Trial<T> {
     /// The result, which `choose` picks from the ends if they differ.
     #[inline(always)]
     pub(super) fn or_choose(self, m: &Math, choose: impl FnOnce([T; 2]) -> T) -> T {
-        if m.rare(self.is_doubtful) && differ(self.ends) { choose(self.ends) } else { self.ends[0] }
+        // Nothing promises that two NaNs have the same bits.
+        if m.rare(self.is_doubtful) && differ(self.ends) && !m.isnan(self.ends[0]) {
+            choose(self.ends)
+        } else {
+            self.ends[0]
+        }
     }
 }
 
@@ -70,8 +80,8 @@ impl Trial<f32> {
         Self::within(estimate, SINGLE_ERROR)
     }
 
-    /// As [`around`](Self::around) for a result that is not subnormal, and cheaper. It looks at the bits that
-    /// rounding drops, and so knows only one end.
+    /// As [`around`](Self::around) for a result that is not subnormal, and an error under 2⁻³⁹. It is cheaper, as it
+    /// looks at the bits that rounding drops, and so knows only one end.
     #[inline(always)]
     pub(super) fn of_normal(estimate: f64) -> Self {
         const MIDPOINT: u64 = 1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS - 1);

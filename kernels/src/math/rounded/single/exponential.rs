@@ -42,10 +42,10 @@ fn exponential(m: &Math, x: f32, log2_base: f64) -> Trial<f32> {
     Trial::of_normal(n.scale_normal(estrin(fma(x.into(), log2_base, -n.value()), &EXP2)))
 }
 
-/// Horner's rule in double words of float32, within 2⁻³⁶. Without conversions, it is a tenth faster than float64.
+/// Horner's rule in double words of float32, within 2⁻³⁵·⁹. Without conversions, it is a tenth faster than float64.
 #[inline(always)]
 fn screened_exp(x: f32) -> Trial<f32> {
-    const ERROR: f32 = 1.0 / (1_u64 << 36) as f32;
+    const ERROR: f32 = 1.125 / (1_u64 << 36) as f32;
     let ((remainder, n), [c3, c4, rest @ ..]) = (reduce(x), EXP_CUBIC);
     let r = remainder.hi;
     let step = |sum: Wide<f32>, coefficient: f32| {

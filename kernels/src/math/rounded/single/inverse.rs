@@ -1,11 +1,11 @@
 //! The inverse trigonometric functions, in radians and in half turns.
 //!
-//! `atan2` cannot be swept. Its quotient has three roundings, and the polynomial errs by 2⁻⁴⁰·³ and five more.
+//! `atan2` cannot be swept. Its quotient has one rounding, and the polynomial errs by 2⁻⁴⁰·³ and a few more.
 //! A multiple of π/4 then joins an angle of at most π/8, which cannot magnify that error. So the estimate is
 //! within 2⁻⁴⁰·², and the trial allows 2⁻³⁸.
 //!
 //! The exact angle is never a midpoint. About 2⁵⁴ pairs have distinct and unrelated angles, so the nearest
-//! is expected at 2⁻⁸⁰ of its size, and a doubt is settled to 2⁻¹³⁰ or better.
+//! is expected at 2⁻⁸⁰ of its size, and a doubt is settled to 2⁻¹²⁶ or better.
 
 use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, FRAC_PI_4, SQRT_2};
 

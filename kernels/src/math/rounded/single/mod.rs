@@ -13,6 +13,7 @@ mod trigonometric;
 pub(crate) use inverse::{atan2, atan2pi};
 pub(crate) use pow::{pow, whole_power};
 pub(crate) use roots::hypot;
+pub(crate) use trigonometric::sincos;
 
 use crate::isa::Detected;
 use crate::math::Math;

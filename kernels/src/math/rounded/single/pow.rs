@@ -1,9 +1,9 @@
 //! `pow`, as `2^t` for `t = y log2 |x|`.
 //!
-//! The logarithm's relative error is 1.7 u from its series, 2 u from its quotient, and 3 u from rounding the
+//! The logarithm's relative error is 1.7 u from its series, u from its quotient, and 4 u from rounding the
 //! polynomial and the sum. The product adds u. A result in range has `|t| < 151`, so this is a relative
 //! error of `7.7 u × 151 ln 2 < 2⁻⁴³·³` in the result. With 2⁻⁴⁰·¹ from the exponential, the estimate is within
-//! 2⁻³⁹·⁹, and the trial allows 2⁻³⁸.
+//! 2⁻³⁹·⁹, and the trials allow 2⁻³⁹ or more.
 //!
 //! A tie is found by exact arithmetic. Any other doubt is settled to 2⁻¹⁹⁵, as `|y| < 2³²` there. Of the 2⁶⁰ or
 //! so pairs with a result in range, the nearest to a midpoint is expected at 2⁻⁸⁵ of its size.

@@ -3,11 +3,12 @@
 use std::f64::consts::{FRAC_1_PI, FRAC_2_PI, PI};
 
 use crate::math::Math;
-use crate::math::coefficients::rounded_single::{SIN, SINPI, TAN_DENOMINATOR, TAN_NUMERATOR};
+use crate::math::coefficients::rounded_single::*;
 use crate::math::generic::{at_least, has_bit, negate_by_bit, rounding_shift};
 use crate::math::polynomial::{even_odd, fma, horner};
-use crate::math::quadrant::{half_pi, is_huge, split_half_turns};
+use crate::math::quadrant::{Reduced, half_pi, is_huge, split_half_turns};
 use crate::math::rounded::trial::Trial;
+use crate::math::wide::Wide;
 
 /// `x` less `n` steps of this many quarter turns.
 #[inline(always)]
@@ -35,6 +36,32 @@ pub(super) fn cos(m: &Math, x: f32) -> Trial<f32> {
     sine(m, x, parity - rounding_shift::<f64>() - 0.5, parity)
 }
 
+/// The quadrant of `x`, as `Reduced` holds it, and the remainder.
+#[inline(always)]
+fn quarter_turns(x: f32) -> (f64, f64) {
+    let quadrant = fma(x.into(), FRAC_2_PI, rounding_shift());
+    (quadrant, remainder(x.into(), quadrant - rounding_shift::<f64>(), 1.0))
+}
+
+#[inline(always)]
+pub(crate) fn sincos(m: &Math, x: f32) -> (f32, f32) {
+    let (quadrant, r) = quarter_turns(x);
+    let angle = Reduced { quadrant, remainder: Wide { hi: r, lo: 0.0 } };
+    let (sine, cosine) = angle.rotate(r * horner(r * r, &OCTANT_SIN), horner(r * r, &OCTANT_COS));
+    (
+        Trial::of_normal(sine).or_doubt(is_huge(m, x)).or_else(
+            m,
+            #[inline(always)]
+            || super::sin(m, x),
+        ),
+        Trial::of_normal(cosine).or_doubt(is_huge(m, x)).or_else(
+            m,
+            #[inline(always)]
+            || super::cos(m, x),
+        ),
+    )
+}
+
 /// The tangent of `r`, or of `r + π/2`.
 #[inline(always)]
 fn tangent(r: f64, is_turned: bool) -> Trial<f32> {
@@ -45,8 +72,7 @@ fn tangent(r: f64, is_turned: bool) -> Trial<f32> {
 
 #[inline(always)]
 pub(super) fn tan(m: &Math, x: f32) -> Trial<f32> {
-    let quadrant = fma(x.into(), FRAC_2_PI, rounding_shift());
-    let r = remainder(x.into(), quadrant - rounding_shift::<f64>(), 1.0);
+    let (quadrant, r) = quarter_turns(x);
     tangent(r, has_bit(quadrant, 0)).or_doubt(is_huge(m, x))
 }
 
