@@ -3,6 +3,7 @@
 //! As in NumPy's own functions, other threads may run while a view is in use. Not writing to an array that
 //! is being read is their part.
 
+use std::ffi::c_int;
 use std::ops::Range;
 
 use numpy::npyffi::{NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API, get_type_object};
@@ -150,6 +151,24 @@ pub fn are_same(a: &NumpyArray, b: &NumpyArray) -> bool {
 #[pyclass(frozen, module = "ufunctor._engine")]
 struct Memory {
     _array: Array,
+}
+
+#[pymethods]
+impl Memory {
+    /// NumPy makes an array writable again only if its base has a writable buffer. An empty one will do.
+    unsafe fn __getbuffer__(
+        own: Bound<'_, Self>,
+        view: *mut pyo3::ffi::Py_buffer,
+        flags: c_int,
+    ) -> PyResult<()> {
+        // SAFETY: Python gives a view to fill, and no byte can be reached through it.
+        match unsafe {
+            pyo3::ffi::PyBuffer_FillInfo(view, own.as_ptr(), std::ptr::dangling_mut(), 0, 0, flags)
+        } {
+            0 => Ok(()),
+            _ => Err(PyErr::fetch(own.py())),
+        }
+    }
 }
 
 pub fn to_numpy(py: Python<'_>, mut array: Array) -> PyResult<Bound<'_, PyAny>> {

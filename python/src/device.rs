@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 use pyo3::prelude::*;
-use ufunctor::Device;
+use ufunctor::{Device, Precision};
 
 use crate::errors::to_python;
 
@@ -17,6 +17,29 @@ pub fn on_device<R>(work: impl FnOnce() -> R) -> R {
         Some(device) => device.install(work),
         None => work(),
     }
+}
+
+pub fn is_strict() -> bool {
+    CHOSEN.load().as_ref().is_none_or(|device| device.precision() == Precision::Strict)
+}
+
+/// The process's device in this tier. The last that had to be made is kept.
+pub fn in_tier(precision: &str) -> PyResult<Device> {
+    static OTHER: ArcSwapOption<Device> = ArcSwapOption::const_empty();
+    let (own, precision) = (on_device(Device::current), precision.parse().map_err(to_python)?);
+    let fits = |device: &&Device| {
+        (device.precision(), device.compute_units()) == (precision, own.compute_units())
+    };
+    if let Some(device) = [Some(&own), OTHER.load().as_deref()].into_iter().flatten().find(fits) {
+        return Ok(device.clone());
+    }
+    let device = Device::builder()
+        .threads(own.compute_units())
+        .precision(precision)
+        .build()
+        .map_err(to_python)?;
+    OTHER.store(Some(Arc::new(device.clone())));
+    Ok(device)
 }
 
 /// Changes the settings that are given, and returns the threads, the precision and the instruction set.

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 /// The bits of invalid, division by zero, overflow and underflow, in C's `fenv.h`.
 const BITS: [c_int; 4] = if cfg!(target_env = "msvc") {
     [0x10, 0x08, 0x04, 0x02]
-} else if cfg!(target_arch = "x86_64") {
+} else if cfg!(any(target_arch = "x86_64", target_arch = "x86")) {
     [0x01, 0x04, 0x08, 0x10]
 } else {
     [0x01, 0x02, 0x04, 0x08]

@@ -1,5 +1,6 @@
 //! A formula that Python calls with NumPy's arrays and Python's numbers.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use numpy::{PyArrayDescr, PyUntypedArray, PyUntypedArrayMethods};
@@ -11,7 +12,7 @@ use ufunctor::host::{Argument, Function};
 use ufunctor::{Array, Complex, Error, ErrorKind, Formula};
 
 use crate::arrays::{self, Lender, NumpyArray};
-use crate::device::on_device;
+use crate::device::{self, on_device};
 use crate::dtypes;
 use crate::errors::to_python;
 
@@ -53,27 +54,49 @@ fn arguments<'a, 'py>(
     Ok(all)
 }
 
+/// Only the main thread handles signals. Another may outlive the interpreter, and must then not ask for the GIL.
+fn is_main_thread(py: Python<'_>) -> PyResult<bool> {
+    thread_local!(static IS_MAIN: Cell<Option<bool>> = const { Cell::new(None) });
+    if let Some(is_main) = IS_MAIN.get() {
+        return Ok(is_main);
+    }
+    let threading = py.import("threading")?;
+    let main = threading.call_method0("main_thread")?.getattr("ident")?;
+    let is_main = main.eq(threading.call_method0("get_ident")?)?;
+    IS_MAIN.set(Some(is_main));
+    Ok(is_main)
+}
+
 impl Kernel {
     #[inline]
     fn compute(&self, py: Python<'_>, arguments: &[Argument]) -> PyResult<Vec<Array>> {
-        on_device(|| {
-            let found = self.0.find(arguments);
-            if let Some(call) = found.as_ref().filter(|call| call.is_brief()) {
-                return call.eval(&mut || Ok(())).map_err(to_python);
+        let found = self.0.find(arguments);
+        if let Some(call) = found.as_ref().filter(|call| call.is_brief()) {
+            return call.eval(&mut || Ok(())).map_err(to_python);
+        }
+        let (mut signal, mut polled, is_main) = (None, None, is_main_thread(py)?);
+        let mut poll = || {
+            if is_main && polled.get_or_insert_with(Instant::now).elapsed() > SIGNAL_INTERVAL {
+                (signal, polled) = (Python::attach(|py| py.check_signals()).err(), None);
             }
-            let (mut signal, mut polled) = (None, None);
-            let mut poll = || {
-                if polled.get_or_insert_with(Instant::now).elapsed() > SIGNAL_INTERVAL {
-                    (signal, polled) = (Python::attach(|py| py.check_signals()).err(), None);
-                }
-                signal
-                    .as_ref()
-                    .map_or(Ok(()), |_| Err(Error::new(ErrorKind::Value, "it was interrupted")))
-            };
-            let results =
-                py.detach(|| found.map_or_else(|| self.0.plan(arguments), Ok)?.eval(&mut poll));
-            results.map_err(|error| signal.unwrap_or_else(|| to_python(error)))
-        })
+            signal
+                .as_ref()
+                .map_or(Ok(()), |_| Err(Error::new(ErrorKind::Value, "it was interrupted")))
+        };
+        let results =
+            py.detach(|| found.map_or_else(|| self.0.plan(arguments), Ok)?.eval(&mut poll));
+        results.map_err(|error| signal.unwrap_or_else(|| to_python(error)))
+    }
+
+    /// A new array for each result, on the device that is installed.
+    #[inline]
+    fn results<'py>(&self, values: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyTuple>> {
+        let (py, lender) = (values.py(), Lender::default());
+        let mut results = SmallVec::<[_; 4]>::new();
+        for result in self.compute(py, &arguments(values, &lender)?)? {
+            results.push(arrays::to_numpy(py, result)?);
+        }
+        PyTuple::new(py, results)
     }
 }
 
@@ -115,12 +138,17 @@ impl Kernel {
     /// A new array for each result.
     #[pyo3(signature = (*values))]
     fn __call__<'py>(&self, values: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyTuple>> {
-        let (py, lender) = (values.py(), Lender::default());
-        let mut results = SmallVec::<[_; 4]>::new();
-        for result in self.compute(py, &arguments(values, &lender)?)? {
-            results.push(arrays::to_numpy(py, result)?);
-        }
-        PyTuple::new(py, results)
+        on_device(|| self.results(values))
+    }
+
+    /// The same in a given tier, whatever the process has.
+    #[pyo3(signature = (precision, *values))]
+    fn in_tier<'py>(
+        &self,
+        precision: &str,
+        values: &Bound<'py, PyTuple>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        device::in_tier(precision)?.install(|| self.results(values))
     }
 
     /// Writes each result to its output, which may overlap anything.

@@ -17,9 +17,12 @@ mod operands;
 #[allow(unsafe_code)]
 mod patch;
 #[allow(unsafe_code)]
+mod scalars;
+#[allow(unsafe_code)]
 mod ufuncs;
 
-#[pyo3::pymodule]
+// Patching relies on the GIL.
+#[pyo3::pymodule(gil_used = true)]
 mod _engine {
     #[pymodule_export]
     use super::{

@@ -76,7 +76,7 @@ impl Operands {
     }
 
     /// The elements from `start` on.
-    fn part(&self, start: usize, len: usize) -> Self {
+    pub fn part(&self, start: usize, len: usize) -> Self {
         assert!(start + len <= self.len);
         let moved = |line: &Line| Line {
             first: line.first.wrapping_offset(start as isize * line.stride),
@@ -86,7 +86,7 @@ impl Operands {
     }
 
     /// Whether each element must be done before the next, as `reduce` and `accumulate` need.
-    fn is_sequential(&self) -> bool {
+    pub fn is_sequential(&self) -> bool {
         let (inputs, outputs) = self.lines.split_at(self.inputs);
         self.len > 1
             && outputs.iter().any(|output| {
@@ -209,5 +209,11 @@ pub fn guarded(body: impl FnOnce() -> Result<()>) {
         Ok(Err(error)) => to_python(error),
         Err(_) => PySystemError::new_err("a loop of ufunctor panicked"),
     };
-    Python::attach(|py| error.restore(py));
+    // SAFETY: NumPy called this loop, so Python runs. NumPy may have let the GIL go while PyO3 believes that this
+    // thread has it, as in a signal handler that a kernel ran.
+    unsafe {
+        let state = pyo3::ffi::PyGILState_Ensure();
+        Python::attach(|py| error.restore(py));
+        pyo3::ffi::PyGILState_Release(state);
+    }
 }

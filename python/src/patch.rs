@@ -4,7 +4,7 @@
 //! more by NumPy's loop, into scratch, on the thread that made them. The flags that it raises are the call's.
 
 use std::ffi::{c_char, c_int, c_void};
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 use arc_swap::ArcSwapOption;
 use numpy::PyArrayDescrMethods;
@@ -14,8 +14,12 @@ use pyo3::prelude::*;
 use ufunctor::host::map_inspected;
 use ufunctor::{DType, Element, Operation};
 
-use crate::operands::{Operands, guarded};
-use crate::{dtypes, flags};
+use crate::operands::{Line, Operands, guarded};
+use crate::scalars::Scalar;
+use crate::{device, dtypes, flags};
+
+/// The most elements that are quicker one at a time.
+const MOST_SCALARS: usize = 16;
 
 type InnerLoop = unsafe extern "C" fn(*mut *mut c_char, *mut isize, *mut isize, *mut c_void);
 
@@ -23,6 +27,9 @@ type InnerLoop = unsafe extern "C" fn(*mut *mut c_char, *mut isize, *mut isize, 
 struct Replaced {
     ufunc: Py<PyAny>,
     operation: Operation,
+    scalar: Option<Scalar>,
+    /// Whether ours is still in its place.
+    is_patched: AtomicBool,
     /// Those of the inputs and then of the output, which are all the same.
     types: Vec<DType>,
     old: InnerLoop,
@@ -65,21 +72,52 @@ unsafe fn run_slot(
     // SAFETY: the contract above.
     let operands =
         unsafe { Operands::new(firsts, len, strides, &replaced.types, replaced.types.len() - 1) };
+    if replaced.operation.name() == "pow" && has_root_exponent(&operands) {
+        // SAFETY: these are the arguments that NumPy had for that loop.
+        return unsafe { (replaced.old)(firsts, len, strides, data) };
+    }
     let watch =
         Watch { old: replaced.old, data: data.expose_provenance(), found: flags::raised().into() };
-    guarded(|| {
-        operands.for_each_part(|arguments, outputs| match replaced.types[0] {
-            DType::Float32 => {
-                map_inspected::<f32>(&replaced.operation, arguments, &mut outputs[0], |a, b| {
-                    watch.inspect(a, b)
-                })
-            }
-            _ => map_inspected::<f64>(&replaced.operation, arguments, &mut outputs[0], |a, b| {
-                watch.inspect(a, b)
-            }),
-        })
-    });
+    let is_short =
+        (operands.len <= MOST_SCALARS || operands.is_sequential()) && device::is_strict();
+    match replaced.scalar.filter(|_| is_short) {
+        Some(scalar) => (0..operands.len)
+            .filter(|&index| !scalar.try_element(&operands, index))
+            .for_each(|index| replaced.run(&operands.part(index, 1), &watch)),
+        None => replaced.run(&operands, &watch),
+    }
     flags::set(watch.found.into_inner());
+}
+
+/// NumPy takes a square root for one exponent of 0.5, which differs from `pow` at -0 and -∞.
+fn has_root_exponent(operands: &Operands) -> bool {
+    let Line { first, stride, dtype } = operands.lines[1];
+    // SAFETY: the promise of `Operands`, and a patched loop has one of these types.
+    let is_half = || unsafe {
+        if dtype == DType::Float32 {
+            first.cast::<f32>().read() == 0.5
+        } else {
+            first.cast::<f64>().read() == 0.5
+        }
+    };
+    stride == 0 && operands.len > 0 && is_half()
+}
+
+impl Replaced {
+    fn run(&self, operands: &Operands, watch: &Watch) {
+        guarded(|| {
+            operands.for_each_part(|arguments, outputs| match self.types[0] {
+                DType::Float32 => {
+                    map_inspected::<f32>(&self.operation, arguments, &mut outputs[0], |a, b| {
+                        watch.inspect(a, b)
+                    })
+                }
+                _ => map_inspected::<f64>(&self.operation, arguments, &mut outputs[0], |a, b| {
+                    watch.inspect(a, b)
+                }),
+            })
+        });
+    }
 }
 
 trait Float: Element + Into<f64> {
@@ -218,7 +256,7 @@ fn replace(ufunc: &Bound<'_, PyAny>, types: &[DType], new: InnerLoop) -> PyResul
     })
 }
 
-/// Puts our function under a ufunc's loop for float32 or float64, which must not be ours already. Each loop
+/// Puts our function under a ufunc's loop for float32 or float64, unless it is there already. Each loop
 /// must get the same slot each time.
 #[pyfunction]
 pub fn patch(slot: usize, ufunc: &Bound<'_, PyAny>, name: &str, is_double: bool) -> PyResult<()> {
@@ -227,19 +265,26 @@ pub fn patch(slot: usize, ufunc: &Bound<'_, PyAny>, name: &str, is_double: bool)
     let (Some(operation), Some(&new), 2..=3) = (operation, LOOPS.get(slot), operands) else {
         return Err(PyValueError::new_err(format!("{name} cannot go under {ufunc}")));
     };
+    if SLOTS[slot].load().as_ref().is_some_and(|replaced| replaced.is_patched.load(Relaxed)) {
+        return Ok(());
+    }
     let types = vec![if is_double { DType::Float64 } else { DType::Float32 }; operands];
+    let (scalar, is_patched) = (Scalar::find(name, types[0]), true.into());
     // NumPy looks a loop up under the GIL, so no thread reaches this one before its slot is filled.
-    let fill = |old| {
-        SLOTS[slot].store(Some(
-            Replaced { ufunc: ufunc.clone().unbind(), operation, types: types.clone(), old }.into(),
-        ))
-    };
-    replace(ufunc, &types, new).map(fill)
+    let old = replace(ufunc, &types, new)?;
+    let ufunc = ufunc.clone().unbind();
+    SLOTS[slot].store(Some(Replaced { ufunc, operation, scalar, is_patched, types, old }.into()));
+    Ok(())
 }
 
-/// Puts back the loop that this slot replaced.
+/// Puts back every loop that was replaced.
 #[pyfunction]
-pub fn unpatch(py: Python<'_>, slot: usize) -> PyResult<()> {
-    let replaced = SLOTS.get(slot).and_then(ArcSwapOption::load_full);
-    replaced.map_or(Ok(()), |of| replace(of.ufunc.bind(py), &of.types, of.old).map(drop))
+pub fn unpatch(py: Python<'_>) -> PyResult<()> {
+    for replaced in SLOTS.iter().filter_map(ArcSwapOption::load_full) {
+        if replaced.is_patched.load(Relaxed) {
+            replace(replaced.ufunc.bind(py), &replaced.types, replaced.old)?;
+            replaced.is_patched.store(false, Relaxed);
+        }
+    }
+    Ok(())
 }

@@ -18,6 +18,11 @@ FUNCTIONS = {
     "total": lambda a, b: (a * b).std(),
     "rows": lambda a, b: np.exp(a).sum(axis=1),
     "softmax": lambda a, b: uf.softmax(a * b),
+    "range": lambda a, b: uf.ptp(a, 0) + uf.ptp(a * b, 1, keepdims=True),
+    "count": lambda a, b: uf.count_nonzero(a > b, 0),
+    "norm": lambda a, b: uf.vector_norm(a * b, axis=1),
+    "products": lambda a, b: np.vecdot(b, a) + uf.vecdot(a, a, axis=0).sum(),
+    "mask and start": lambda a, b: a.sum(0, where=a > b) + a.max(0, initial=1.0),
     "scan and slice": lambda a, b: np.cumsum(a * 2, axis=0)[3:, ::2] + 1,
 }
 
@@ -52,3 +57,25 @@ def test_xarray_applies_a_fused_function(mode: str) -> None:
     for given in (a, a.chunk(7)):
         found = xarray.apply_ufunc(uf.fuse(function), given, 2.0, dask=mode)
         assert_like(found.to_numpy(), function(a.to_numpy(), 2.0))
+
+
+@pytest.mark.usefixtures("client")
+def test_workers_compute_in_the_tier_that_the_graph_was_made_in() -> None:
+    # The nearest float to log(5.5), from MPFR. The strict tier gives the next one.
+    a, fused = da.full(8, 5.5, np.float32, chunks=4), uf.fuse(np.log)
+    uf.configure(precision="correctly-rounded")
+    try:
+        lazy, eager = (
+            fused(a),
+            [fused(a.compute()), uf.log(a.compute()), uf.evaluate("log(a)", a=a.compute())],
+        )
+    finally:
+        uf.configure(precision="strict")
+    assert {*np.ravel([lazy.compute(), *eager])} == {np.float32(1.704748)} != {*fused(a).compute()}
+
+
+def test_masked_chunks_keep_their_masks() -> None:
+    masked = np.ma.masked_less(normal(9), 0)
+    assert (
+        uf.fuse(lambda x: (x * 2).min())(da.from_array(masked, 3)).compute() == (masked * 2).min()
+    )

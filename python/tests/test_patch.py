@@ -9,6 +9,7 @@ import pytest
 from conftest import normal
 
 import ufunctor as uf
+from ufunctor._patch import LOOPS
 
 
 def test_patching_changes_the_loops_and_can_be_undone() -> None:
@@ -38,6 +39,26 @@ def test_an_error_on_any_thread_is_raised(name: str, value: float, message: str)
         x[-5] = value
         with pytest.raises(FloatingPointError, match=message):
             getattr(np, name)(x)
+
+
+@pytest.mark.usefixtures("patched")
+@pytest.mark.parametrize(("name", "dtype"), LOOPS)
+def test_a_short_call_has_the_bits_of_a_long_one(name: str, dtype: type) -> None:
+    ufunc = getattr(np, name)
+    operands = [normal(300, dtype=dtype, seed=seed) * 3 for seed in range(ufunc.nin)]
+    with np.errstate(all="ignore"):
+        parts = [ufunc(*(of[at : at + 3] for of in operands)) for at in range(0, 300, 3)]
+        np.testing.assert_array_equal(np.concatenate(parts), ufunc(*operands))
+
+
+def test_a_power_of_one_half_keeps_numpys_special_values() -> None:
+    x = np.tile([-np.inf, -0.0, 4.0], 20)
+    with np.errstate(all="ignore"):
+        before = np.power(x, 0.5)
+        uf.patch_numpy()
+        during = np.power(x, 0.5)
+        uf.unpatch_numpy()
+    assert during.tobytes() == before.tobytes()
 
 
 def test_a_script_runs_with_its_arguments_and_status(tmp_path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -71,3 +72,45 @@ def test_a_million_calls_leak_nothing() -> None:
         wave(x, step * 0.5)
     assert sys.getrefcount(x) == references
     assert psutil.Process().memory_info().rss - memory < 4 << 20
+
+
+SURVIVED = {
+    "a daemon thread that is still in a call at exit": """
+threading.Thread(target=long_call, daemon=True).start()
+time.sleep(0.2)
+libc = ctypes.CDLL(None)
+getattr(libc, "__cxa_atexit")(libc.usleep, ctypes.c_void_p(300_000), None)
+""",
+    "a loop that fails in a signal handler": """
+signal.signal(signal.SIGALRM, lambda *_: uf.power(1, np.full(5000, -1)))
+signal.setitimer(signal.ITIMER_REAL, 0.05)
+with contextlib.suppress(ValueError):
+    long_call()
+""",
+    "patching from two copies of the package": """
+uf.patch_numpy()
+importlib.reload(uf._patch).patch_numpy()
+np.log(np.zeros(99))
+""",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it uses glibc and POSIX timers")
+@pytest.mark.parametrize("script", SURVIVED.values(), ids=SURVIVED)
+def test_the_interpreter_survives(script: str) -> None:
+    start = """
+import contextlib, ctypes, importlib, signal, threading, time, numpy as np, ufunctor as uf
+def long_call():
+    uf.evaluate("sum(sin(a * b))", a=np.ones((10**6, 1)), b=np.ones(10**6))
+"""
+    done = subprocess.run(
+        [sys.executable, "-Wignore", "-c", start + script], capture_output=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_result_can_be_made_writable_again() -> None:
+    result = wave(normal(9), 1.0)
+    result.setflags(write=False)
+    result.setflags(write=True)
+    assert result.flags.writeable

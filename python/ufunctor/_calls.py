@@ -37,7 +37,8 @@ ELEMENTWISE = frozenset(
 """The functions that are elementwise, though not ufuncs."""
 REDUCTIONS = frozenset(
     "sum prod mean var std min max amin amax any all argmin argmax count_nonzero ptp nansum "
-    "nanprod nanmean nanvar nanstd nanmin nanmax nanargmin nanargmax logsumexp".split()
+    "nanprod nanmean nanvar nanstd nanmin nanmax nanargmin nanargmax logsumexp "
+    "vector_norm vecdot".split()
 )
 ROWS = frozenset(
     "softmax log_softmax cumsum cumprod nancumsum nancumprod cumulative_max cumulative_min "
@@ -77,7 +78,10 @@ def of_ufunc(trace: Trace, ufunc: np.ufunc, inputs: Any, dtype: Any = None) -> l
         raise Untraceable("ufunctor has no such function")
     _refuse_matrices(name, operands)
     function = "elementwise" if ufunc.signature is None else name
-    return trace.nodes(f"np.{name}({', '.join(places)})", operands, function=function)
+    nodes = trace.nodes(f"np.{name}({', '.join(places)})", operands, function=function)
+    if name == "vecdot":
+        nodes[0].axes = (-1,)
+    return nodes
 
 
 def of_function(trace: Trace, name: str, args: Any, kwargs: dict[str, Any]) -> list[Node]:
@@ -101,6 +105,16 @@ def of_function(trace: Trace, name: str, args: Any, kwargs: dict[str, Any]) -> l
 def _axes(name: str, args: Any, kwargs: dict[str, Any], ndim: int) -> tuple[int, ...]:
     if name in NORMS:
         return (-1,)
+    if name == "vecdot":
+        # Each operand counts a positive axis from its own start.
+        axis = int(real(kwargs.get("axis", -1)))
+        return (
+            (axis,)
+            if axis < 0
+            else (axis - ndim,)
+            if getattr(args[1], "ndim", None) == ndim
+            else ()
+        )
     if name not in REDUCTIONS | ROWS or not ndim:
         return ()
     axis = real(kwargs.get("axis", args[1] if len(args) > 1 else None))

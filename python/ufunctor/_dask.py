@@ -6,19 +6,25 @@ other step, such as a sum across chunks, is Dask's own, and its result feeds lat
 """
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ._calls import REDUCTIONS
+from ._engine import configure
 from ._graph import Node, Untraceable, formula, in_order, kernel_of
 
 # Dask has none of these, so their rows are first brought into one chunk.
 _OURS_ALONE = frozenset(
     "softmax log_softmax logsumexp layer_norm rms_norm cumulative_max cumulative_min "
-    "logcumsumexp".split()
+    "logcumsumexp vector_norm vecdot".split()
 )
+
+
+def _needs_whole_rows(node: Node) -> bool:
+    lacking = ["where", "initial", *["keepdims"] * (node.function in ("ptp", "count_nonzero"))]
+    return node.function in _OURS_ALONE or any(f"{name}=" in node.text for name in lacking)
 
 
 def is_array(value: Any) -> bool:
@@ -31,6 +37,7 @@ class FusedChunk:
     """What a worker runs. It holds only text, so it pickles, and its token is always the same."""
 
     text: str
+    precision: str = field(default_factory=lambda: configure(None, None, None)[1])
 
     def __call__(self, *chunks: Any) -> np.ndarray:
         if any(
@@ -38,7 +45,7 @@ class FusedChunk:
             for chunk in chunks
         ):
             raise TypeError("a chunk is of a subclass of ndarray, such as a masked array")
-        return kernel_of(self.text, len(chunks))(*chunks)[0]
+        return kernel_of(self.text, len(chunks)).in_tier(self.precision, *chunks)[0]
 
 
 def lower(roots: list[Node]) -> list[Any]:
@@ -58,23 +65,20 @@ class _Lowering:
     def add(self, node: Node) -> None:
         lazy = [self.cut[of] for of in node.operands if of in self.cut]
         cut = frozenset[int]().union(*lazy)
-        is_whole = node.axes and (cut.isdisjoint(node.axes) or node.function in _OURS_ALONE)
+        is_whole = node.axes and (cut.isdisjoint(node.axes) or _needs_whole_rows(node))
+        ndim = max((len(of.shape) for of in node.operands), default=0)
         if node.is_leaf:
             self.end(node, node.value)
         elif not lazy:
             pass
-        elif node.function == "elementwise" or (
-            is_whole and len(node.shape) == len(node.operands[0].shape)
-        ):
+        elif node.function == "elementwise" or (is_whole and len(node.shape) == ndim):
             self.cut[node] = cut.difference(node.axes)
         elif is_whole:
-            ndim = len(node.operands[0].shape)
-            shape = tuple(
-                1 if axis - ndim in node.axes else length
-                for axis, length in enumerate(node.operands[0].shape)
-            )
+            is_reduced, lengths = [axis in node.axes for axis in range(-ndim, 0)], iter(node.shape)
+            shape = tuple(1 if reduced else next(lengths) for reduced in is_reduced)
             kept = replace(node, text=f"np.expand_dims({node.text}, {node.axes})", shape=shape)
-            self.end(node, self.region(kept).squeeze(node.axes))
+            key = tuple(0 if reduced else slice(None) for reduced in is_reduced)
+            self.end(node, self.region(kept)[key])
         else:
             self.end(node, self.by_dask(node))
 

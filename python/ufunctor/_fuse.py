@@ -135,7 +135,11 @@ class Fused(Generic[P, R]):
             sys.modules.get(self.__module__),
         )
         is_named = found is self  # type: ignore[comparison-overlap]
-        if is_named and self.__module__ != "__main__":
+        cloudpickle = sys.modules.get("cloudpickle")
+        by_value = cloudpickle.list_registry_pickle_by_value() if cloudpickle else ()
+        if is_named and not any(
+            f"{self.__module__}.".startswith(f"{of}.") for of in ("__main__", *by_value)
+        ):
             return name
         if is_named and isinstance(function, FunctionType):
             function = self._copy

@@ -14,7 +14,6 @@ _NAMES = (
 LOOPS = [(name, dtype) for name in _NAMES.split() for dtype in (np.float32, np.float64)]
 
 _lock = threading.Lock()
-_patched: list[int] = []
 
 
 def patch_numpy() -> None:
@@ -24,14 +23,11 @@ def patch_numpy() -> None:
     """
     with _lock:
         for slot, (name, dtype) in enumerate(LOOPS):
-            if slot not in _patched:
-                ours = getattr(_ufuncs, name).__name__
-                _engine.patch(slot, getattr(np, name), ours, dtype is np.float64)
-                _patched.append(slot)
+            ours = getattr(_ufuncs, name).__name__
+            _engine.patch(slot, getattr(np, name), ours, dtype is np.float64)
 
 
 def unpatch_numpy() -> None:
     """Gives NumPy its own loops back."""
     with _lock:
-        while _patched:
-            _engine.unpatch(_patched.pop())
+        _engine.unpatch()

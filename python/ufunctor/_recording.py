@@ -72,7 +72,9 @@ class Recording:
             source.require(f"{name} == {source.constant(value)}")
             return value
         self.is_lazy |= _dask.is_array(value)
-        if kind in (np.ndarray, np.memmap) or _dask.is_array(value):
+        if _dask.is_array(value) and type(value._meta) not in (np.ndarray, np.memmap):
+            self.obstacle = f"chunks of {type(value._meta).__name__}"
+        elif kind in (np.ndarray, np.memmap) or _dask.is_array(value):
             source.require(
                 f"{name}.dtype == {source.constant(value.dtype)} and {name}.ndim == {value.ndim}"
             )

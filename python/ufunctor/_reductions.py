@@ -262,12 +262,12 @@ def logsumexp(x: Any, axis: Axes = None, *, keepdims: bool = False, where: Any =
 
 def count_nonzero(x: Any, axis: Axes = None, *, keepdims: bool = False) -> Any:
     """How many values are not zero."""
-    return _call("count_nonzero", x, axis, keepdims=keepdims)
+    return _call("count_nonzero", x, axis, **_given(keepdims=keepdims or None))
 
 
 def ptp(x: Any, axis: Axes = None, *, keepdims: bool = False) -> Any:
     """The greatest value less the least."""
-    return _call("ptp", x, axis, keepdims=keepdims)
+    return _call("ptp", x, axis, **_given(keepdims=keepdims or None))
 
 
 def argmin(x: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:

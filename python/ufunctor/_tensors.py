@@ -45,12 +45,13 @@ def _from_torch(torch: Any, tensor: Any) -> np.ndarray:
         raise TypeError(
             f"ufunctor needs a dense CPU tensor, not {tensor.layout} on {tensor.device}"
         )
-    # DLPack has no room for a sign or a conjugate that is yet to be applied.
+    # NumPy has no room for a sign or a conjugate that is yet to be applied.
     plain = tensor.detach().resolve_conj().resolve_neg()
     dtype = np.dtype(str(tensor.dtype).removeprefix("torch."))
     if dtype.isbuiltin != _NUMPYS_OWN:
         plain = plain.view(getattr(torch, f"int{8 * dtype.itemsize}"))
-    array: np.ndarray = np.from_dlpack(plain).view(dtype)
+    # Before PyTorch 2.9, its DLPack would give a read-only array.
+    array: np.ndarray = plain.numpy().view(dtype)
     if tensor.is_conj() or tensor.is_neg():
         array.flags.writeable = False
     return array
