@@ -148,6 +148,14 @@ fn plain_name(name: &str) -> &str {
     name.trim_start_matches("./")
 }
 
+/// In Hugging Face's cache, an index and its shards are links into `CACHE/models--NAME/blobs`. Large files there may
+/// be links again, into `CACHE/blobs`, which this gives.
+fn shared_blobs(blobs: &Path) -> Option<PathBuf> {
+    let repository = blobs.parent().filter(|_| blobs.ends_with("blobs"))?;
+    let is_cached = repository.file_name()?.to_str()?.starts_with("models--");
+    is_cached.then(|| repository.with_file_name("blobs"))
+}
+
 impl Shard {
     fn open(name: &str, index: &Source, index_path: &Path) -> Result<Self> {
         let outside = || error!(Format, "it lies outside the folder of the index");
@@ -157,12 +165,14 @@ impl Shard {
         {
             return Err(outside());
         }
-        // In the cache of a model hub, the index and the shards are all links into one other folder.
         let (path, real) =
             (index_path.with_file_name(name), |path: &Path| path.canonicalize().map_err(io_error));
+        let blobs = real(index_path)?.with_file_name("");
         let folders =
-            [real(&index_path.with_file_name("."))?, real(index_path)?.with_file_name("")];
-        if !real(&path).map(|real| folders.iter().any(|folder| real.starts_with(folder)))? {
+            [Some(real(&index_path.with_file_name("."))?), shared_blobs(&blobs), Some(blobs)];
+        if !real(&path)
+            .map(|real| folders.iter().flatten().any(|folder| real.starts_with(folder)))?
+        {
             return Err(error::within("it is a link", outside()));
         }
         // SAFETY: whoever maps an index vouches for its shards.

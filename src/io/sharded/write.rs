@@ -125,28 +125,29 @@ impl Division {
     }
 }
 
-/// What comes before and after the numbers in the names of an index's shards.
-fn name_parts(index: &Path) -> Option<(&str, String)> {
+const SHARD_END: &str = ".safetensors";
+
+/// What comes before the numbers in the names of an index's shards. That includes a variant, as in `model.fp16`.
+fn shard_stem(index: &Path) -> Option<String> {
     let name = index.file_name()?.to_str()?;
     let (stem, rest) = name.split_at(name.to_ascii_lowercase().rfind(INDEX_MARK)?);
-    let variant = &rest[INDEX_MARK.len()..rest.len() - "json".len()];
-    Some((stem, format!(".{variant}safetensors")))
+    Some(format!("{stem}{}", &rest[INDEX_MARK.len() - 1..rest.len() - ".json".len()]))
 }
 
 fn numbered(index: &Path, count: usize) -> Result<Vec<String>> {
-    let Some((stem, end)) = name_parts(index) else {
+    let Some(stem) = shard_stem(index) else {
         bail!(Value, "the name of an index must be UTF-8, since it names its shards");
     };
-    Ok((1..=count).map(|number| format!("{stem}-{number:05}-of-{count:05}{end}")).collect())
+    Ok((1..=count).map(|number| format!("{stem}-{number:05}-of-{count:05}{SHARD_END}")).collect())
 }
 
 /// Whether a name is one that [`numbered`] gives for this index, so that no other index has it.
 fn is_numbered(index: &Path, name: &str) -> bool {
-    let numbers = |(stem, end): (&str, String)| {
-        name.strip_prefix(stem)?.strip_prefix('-')?.strip_suffix(&end)?.split_once("-of-")
+    let numbers = |stem: String| {
+        name.strip_prefix(&stem)?.strip_prefix('-')?.strip_suffix(SHARD_END)?.split_once("-of-")
     };
     let is_number = |text: &str| text.parse::<u32>().is_ok();
-    name_parts(index)
+    shard_stem(index)
         .and_then(numbers)
         .is_some_and(|(number, count)| is_number(number) && is_number(count))
 }

@@ -172,3 +172,25 @@ fn ctrl_c_leaves_the_old_checkpoint_and_nothing_else() {
     assert_eq!(folder.shell(&format!("kill -INT {}", child.id())).0, Some(0));
     assert_eq!((child.wait().unwrap().signal(), folder.checkpoint()), (Some(2), old));
 }
+
+#[cfg(unix)]
+#[test]
+fn shards_may_be_links_into_the_blobs_that_a_whole_cache_shares() {
+    let folder = with_shards();
+    let [own, shared, snapshot] = ["models--a--b/blobs", "blobs/7f", "models--a--b/snapshots/r"];
+    [own, shared, snapshot].iter().for_each(|name| fs::create_dir_all(folder.path(name)).unwrap());
+    for file in fs::read_dir(folder.path("in")).unwrap().map(Result::unwrap) {
+        let name = file.file_name().into_string().unwrap();
+        let blob = folder.path(if name.ends_with(".json") { own } else { shared }).join(&name);
+        fs::rename(file.path(), &blob).unwrap();
+        std::os::unix::fs::symlink(blob, folder.path(snapshot).join(name)).unwrap();
+    }
+    folder.prints(&[
+        "map",
+        "x",
+        &INDEX.replace("in/", &format!("{snapshot}/")),
+        "-o",
+        "q.safetensors.index.fp16.json",
+    ]);
+    assert!(folder.path("q.fp16-00001-of-00002.safetensors").exists());
+}
