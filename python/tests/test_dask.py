@@ -62,7 +62,7 @@ def test_xarray_applies_a_fused_function(mode: str) -> None:
 @pytest.mark.usefixtures("client")
 def test_workers_compute_in_the_tier_that_the_graph_was_made_in() -> None:
     # The nearest float to log(5.5), from MPFR. The strict tier gives the next one.
-    a, fused = da.full(8, 5.5, np.float32, chunks=4), uf.fuse(np.log)
+    a, fused = da.full(8, 5.5, dtype=np.float32, chunks=4), uf.fuse(np.log)
     uf.configure(precision="correctly-rounded")
     try:
         lazy, eager = (
