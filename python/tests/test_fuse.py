@@ -129,6 +129,55 @@ def test_each_call_has_the_errstate_of_its_own_place() -> None:
         guarded(np.ones(4), np.zeros(4))
 
 
+def test_a_caught_exception_holds_only_for_its_own_values() -> None:
+    @uf.fuse(strict=True)
+    def scaled(x: np.ndarray, divisor: float) -> np.ndarray:
+        try:
+            return x * (1 / divisor)
+        except ZeroDivisionError:
+            return x * 0
+
+    assert [scaled(np.ones(2), divisor)[0] for divisor in (2.0, 0.0, 2.0)] == [0.5, 0, 0.5]
+
+
+@pytest.mark.parametrize("size", [5, 50_000])
+def test_a_write_is_seen_through_another_name_of_its_array(size: int) -> None:
+    class Field:
+        def __init__(self) -> None:
+            self.u = np.ones(size)
+
+        def normalise(self, a: np.ndarray) -> None:
+            a *= 2
+            a /= self.u.sum()
+
+    field, u = Field(), np.ones(size)
+
+    @uf.fuse
+    def normalise(a: np.ndarray) -> None:
+        a *= 2
+        a /= u.sum()
+
+    normalise(np.ones(size))
+    normalise(u)
+    uf.fuse(Field.normalise)(field, field.u)
+    assert u[0] == field.u[0] == 1 / size
+    assert "pass 1" in uf.fuse(Field.normalise).explain(field, np.ones(size))
+
+
+def test_a_copy_is_in_c_order_and_a_scalar_has_no_length() -> None:
+    fused = uf.fuse(lambda x: (x.T.copy(), hasattr(x.sum(), "__len__")), strict=True)
+    copy, has_length = fused(normal(2, 3))
+    assert copy.flags.c_contiguous and not has_length
+    assert_like(copy, normal(2, 3).T)
+
+
+def test_a_refusal_leaves_real_arrays_in_objects_and_gives_its_line() -> None:
+    state = {"v": np.zeros(3)}
+    uf.fuse(lambda g: state.update(v=state["v"] + g)).explain(np.ones(3))
+    assert type(state["v"]) is np.ndarray
+    assert "test_fuse.py, line" in uf.fuse(lambda x: np.sort(x)).explain(np.ones(3))
+
+
 def test_a_masked_array_keeps_its_mask() -> None:
     masked = np.ma.masked_less(normal(9), 0)
     assert uf.fuse(lambda x: (x * 2).min())(masked) == (masked * 2).min() > 0

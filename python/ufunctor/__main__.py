@@ -24,7 +24,7 @@ def main() -> None:
         return
     if not sys.flags.safe_path:
         sys.path[0] = str(Path(args.script).resolve().parent)
-    runpy.run_path(args.script, run_name="__main__")
+    runpy.run_path(str(Path(args.script).absolute()), run_name="__main__")
 
 
 if __name__ == "__main__":

@@ -85,11 +85,13 @@ class Array(Tracer):
             if (
                 self._view
                 or type(argument.value) is not np.ndarray
-                or not can_update(argument.value, *others)
+                or trace.other_arrays is None
+                or not can_update(argument.value, *others, *trace.other_arrays)
             ):
                 trace.may_repeat = False
                 raise Untraceable(
-                    "the argument is read-only, overlaps another, or is written through a reshape"
+                    "the argument is read-only, is written through a reshape, or may also be "
+                    "reached by another name"
                 )
             memory.node = node
         elif self._node.function == "broadcast_to":
@@ -154,6 +156,12 @@ class Array(Tracer):
             self._trace.give_up(f"a loop over more than {MOST_ROWS} rows")
         return (self[index] for index in range(len(self)))
 
+    def __getattribute__(self, name: str) -> Any:
+        # Code tells a scalar from an array by these.
+        if name in ("__len__", "__iter__") and self._is_scalar:
+            raise AttributeError(name)
+        return object.__getattribute__(self, name)
+
     def __getattr__(self, name: str) -> Any:
         # NumPy asks for its protocols by name, and `__array__` is the one to answer.
         if name.startswith("_") or (self._trace.is_recording and not hasattr(self.__class__, name)):
@@ -162,7 +170,9 @@ class Array(Tracer):
         return getattr(self._slot.value, name)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        self._trace.give_up("a conversion to a real array, such as `numpy.asarray` in a helper")
+        self._trace.give_up(
+            "a write to an array that is no argument, or `numpy.asarray` in a helper"
+        )
         return np.asarray(self._slot.value, dtype, copy=copy)
 
     def __array_namespace__(self, **_: Any) -> Any:
@@ -234,7 +244,16 @@ class Array(Tracer):
         return self._method("flatten", "" if args or kwargs else "flatten", args, kwargs, [])
 
     def copy(self, order: str = "C") -> Any:
-        return self._method("copy", "copy" if order in "CK" else "", [order], {}, [])
+        # The engine's copy keeps the order of its operand.
+        is_reordered = order == "C" and self._trace.is_recording and self.ndim > 1
+        rows = (
+            call_function(self._trace, "ascontiguousarray", np.ascontiguousarray, (self,), {})
+            if is_reordered
+            else self
+        )
+        if type(rows) is not Array:
+            return rows.copy()
+        return rows._method("copy", "copy" if order in ("C", "K") else "", [order], {}, [])
 
     def view(self, *args: Any, **kwargs: Any) -> Any:
         is_plain = len(args) == 1 and not kwargs and args[0] is not np.ndarray
@@ -292,7 +311,7 @@ def _call_ufunc(
 
 def _written(trace: Trace, out: Any, new: Node, where: Any = True) -> Array:
     if type(out) is not Array or out._is_scalar:
-        raise Untraceable("its output is not one array that came from the arguments")
+        raise Untraceable("it writes to several arrays, or to one that is no argument")
     out._write(_writes.as_output(trace, out._current(), new, where))
     return out
 

@@ -89,10 +89,13 @@ def compute(function: Callable[..., Any], *operands: Any) -> Any:
     trace = traces.pop()
     if traces or not trace.is_recording:
         return function(*real(operands))
-    value, source = (
-        function(*(of._slot.value if type(of) is Number else of for of in operands)),
-        trace.source,
-    )
+    source = trace.source
+    try:
+        value = function(*(of._slot.value if type(of) is Number else of for of in operands))
+    except Exception:
+        # The function may catch it, and what it then does holds only for these values.
+        real(operands)
+        raise
     if not is_number(value):
         real(operands)
         return value

@@ -88,22 +88,32 @@ class Recording:
             self.obstacle = f"a {kind.__name__}"
         else:
             trace.may_repeat = False
+            trace.roots.append(value)
         return value
 
     def record(self, function: Callable[..., Any]) -> None:
         """Runs the function. The trace then has either a graph for its results, or their values."""
         trace = self.trace
         args, kwargs, self._args, self._kwargs = self._args, self._kwargs, [], {}
-        result = with_shims(function, trace)(*args, **kwargs)
-        if trace.is_strict and trace.refusal:
+        trace.roots.append(function)
+        try:
+            result = with_shims(function, trace)(*args, **kwargs)
+        finally:
+            # A tracer that outlives a failure must still give its value.
+            is_strict, trace.is_strict = trace.is_strict, False
+        if is_strict and trace.refusal:
             raise trace.refusal
         try:
             self._result = mapped(self._detached, result) if trace.is_recording else slots(result)
         except Untraceable as cause:
+            trace.is_strict = is_strict
             trace.give_up(f"its result: {cause}")
             self._result = slots(result)
         del args, kwargs, result
         self._replace_kept_tracers()
+        trace.is_strict = is_strict
+        if is_strict and trace.refusal:
+            raise trace.refusal
 
     def _detached(self, leaf: Any) -> Any:
         if not is_tracer(leaf):
@@ -231,7 +241,8 @@ class Recording:
         (results, written, kernel, operands), source = self._graph(), self.trace.source
         targets = [memory.argument.text for memory in written if memory.argument]
         for target in targets:
-            others = (argument.text for argument in self.trace.arguments if argument.text != target)
+            others = [argument.text for argument in self.trace.arguments if argument.text != target]
+            others += map(source.constant, self.trace.other_arrays or ())
             source.require(f"{source.constant(can_update)}({', '.join([target, *others])})")
         values = ", ".join(operand.text for operand in operands)
         if kernel and not results:

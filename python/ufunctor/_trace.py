@@ -6,6 +6,9 @@ So the function's own code runs once, whatever it does, and each write happens i
 """
 
 import contextvars
+import functools
+import sys
+import traceback
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -15,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from . import _errstate
+from ._aliases import reachable_arrays
 from ._engine import FormulaError, is_supported
 from ._graph import Node, Shape, TraceError, Untraceable, describe
 from ._nests import mapped
@@ -69,6 +73,17 @@ def _preferred(ours: BaseException | None, numpys: Exception) -> BaseException:
     )
 
 
+def _place() -> str:
+    """The line of the user's code that is being traced, if one is."""
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        module = str(frame.f_globals.get("__name__"))
+        if module == "ufunctor._recording":
+            break
+        if module.partition(".")[0] not in ("numpy", "scipy", "ufunctor"):
+            return f" ({frame.f_code.co_filename}, line {line})"
+    return ""
+
+
 class Trace:
     def __init__(self, is_strict: bool, heeds_errstate: bool) -> None:
         self.source = Source()
@@ -83,6 +98,8 @@ class Trace:
         """Whether what it found holds for every call that passes the checks of its source."""
         self.has_written = False
         self.arguments: list[Node] = []
+        self.roots: list[Any] = []
+        """The function, and its arguments that are neither arrays nor numbers."""
         self.shapes: set[Shape] = set()
         self.tracers: list[weakref.ref[Tracer]] = []
         self._log: deque[tuple[Any, ...]] = deque()
@@ -128,7 +145,7 @@ class Trace:
         if not self.is_recording:
             return
         is_bad_input = isinstance(error, Exception) and type(error) is not FormulaError
-        self.refusal = error if is_bad_input else TraceError(f"cannot fuse {reason}")  # type: ignore[assignment]
+        self.refusal = error if is_bad_input else TraceError(f"cannot fuse {reason}{_place()}")  # type: ignore[assignment]
         if self.is_strict and self.refusal:
             raise self.refusal from None
         self.is_recording = False
@@ -160,6 +177,10 @@ class Trace:
         distinct = leaf[(*(slice(None if stride else 1) for stride in leaf.strides), ...)]
         self._constant_bytes += distinct.nbytes
         return np.broadcast_to(np.array(distinct), leaf.shape)
+
+    @functools.cached_property
+    def other_arrays(self) -> list[np.ndarray] | None:
+        return reachable_arrays(self.roots)
 
     @property
     def has_large_constants(self) -> bool:
