@@ -232,7 +232,14 @@ impl Binder<'_, '_> {
         if functions::exists(name, self.operations) {
             refuse!(span, "`{name}` is a function, called as `{name}(…)`; {inputs}");
         }
-        let near = suggestion(name, self.scope.names.iter().copied().chain(names::values()));
+        let spelled = match name {
+            "bf16" => "bfloat16",
+            "fp8" => "float8_e4m3fn",
+            "fp16" => "float16",
+            "fp32" => "float32",
+            other => other,
+        };
+        let near = suggestion(spelled, self.scope.names.iter().copied().chain(names::values()));
         refuse!(span, "unknown name `{name}`; {inputs}{near}")
     }
 

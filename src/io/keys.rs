@@ -29,9 +29,11 @@ pub(super) fn suggestions<'a>(wanted: &str, keys: impl Iterator<Item = &'a str>)
         steps_left = steps_left.checked_sub(key.len().saturating_mul(wanted.len() + 16))?;
         let lowercase = key.to_lowercase();
         let gap = lowercase.len().abs_diff(wanted.len());
-        // Leaving out a prefix such as `model.`, or adding one, counts as one slip.
+        // Leaving out a prefix such as `model.`, or a part in the middle, or adding a prefix, counts as one slip.
         let is_part = wanted.len().min(key.len()) > 2
-            && (lowercase.contains(&wanted) || wanted.ends_with(&lowercase));
+            && (lowercase.contains(&wanted)
+                || wanted.ends_with(&lowercase)
+                || has_parts(&lowercase, &wanted));
         let distance = match is_part {
             true => gap.min(1),
             false if gap <= allowed => strsim::osa_distance(&wanted, &lowercase),
@@ -44,6 +46,12 @@ pub(super) fn suggestions<'a>(wanted: &str, keys: impl Iterator<Item = &'a str>)
     let rivals = nearest.iter().filter(|(distance, ..)| *distance <= best + 1);
     let quoted: Vec<_> = rivals.map(|(.., key)| format!("`{}`", clipped(key))).collect();
     Some(format!("did you mean {}?", quoted.join(" or ")))
+}
+
+/// Whether the dotted parts of `wanted` are among those of `key`, in order.
+fn has_parts(key: &str, wanted: &str) -> bool {
+    let mut parts = key.split('.');
+    wanted.split('.').all(|part| parts.any(|own| own == part))
 }
 
 /// The least `count` items in order, without holding the others.

@@ -1,5 +1,6 @@
 //! The `ufunctor` command.
 
+mod companion;
 mod device;
 mod diff;
 mod distance;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ffi::OsString;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use regex::Regex;
 use ufunctor::io::__command::{
@@ -13,18 +14,21 @@ use ufunctor::io::__command::{
 use ufunctor::io::{Entry, Reader, Writer};
 use ufunctor::{Array, ArrayView, DType, Error, Formula};
 
+use crate::companion::Companion;
 use crate::device::DeviceFlags;
 use crate::failure::Failure;
 use crate::meter::Meter;
+use crate::source::Input;
 use crate::{interrupt, output, source};
 
 const EXAMPLES: &str = "Examples:
   ufunctor map 'astype(x, bfloat16)' model.safetensors -o half.safetensors
-  ufunctor map 's = amax(abs(x), 1, keepdims=True) / 127; astype(round(x / s), int8), s' \\
-      model.safetensors -o q.safetensors --only 'proj.weight$' --as {} --as {}_scale";
+  ufunctor map 'x = float32(x); s = maximum(amax(abs(x), 1, keepdims=True) / 127, 1e-30); astype(round(x / s), int8), s' \\
+      model.safetensors -o q.safetensors --only 'proj.weight$' --as {} --as {}_scale
+  ufunctor map '(x + y) / 2' a.safetensors --with y=b.safetensors -o mean.safetensors";
 
 /// What a template has in place of the entry's name.
-const NAME: &str = "{}";
+pub const NAME: &str = "{}";
 
 /// Computes a formula over each floating-point array in a file, and copies the others
 #[derive(Args)]
@@ -45,6 +49,18 @@ pub struct Map {
     #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
     only: Option<Regex>,
 
+    /// Copy the entries whose names have a match, in place of taking them
+    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
+    except: Option<Regex>,
+
+    /// Leave the entries whose names have a match out of the output
+    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
+    drop: Option<Regex>,
+
+    /// A further input: that file's entry of the same name, or with FILE:KEY the entry KEY, where {} is the name
+    #[arg(long = "with", value_name = "NAME=FILE", value_parser = OsStringValueParser::new().try_map(Input::parse))]
+    companions: Vec<Input>,
+
     /// The name of a result, where {} is the entry's. Give one for each result
     #[arg(long = "as", value_name = "TEMPLATE")]
     templates: Vec<String>,
@@ -53,11 +69,11 @@ pub struct Map {
     device: DeviceFlags,
 }
 
-/// The type and shape of each result.
-type Outcome = Vec<(DType, Vec<usize>)>;
+/// The type and shape of each input, or of each result.
+type Forms = Vec<(DType, Vec<usize>)>;
 
-/// For each type and shape of an entry, the outcome if it is the same for any values.
-type Outcomes<'a> = HashMap<(DType, &'a [usize]), Option<Outcome>>;
+/// For the forms of the inputs, those of the results if they are the same for any values.
+type Outcomes = HashMap<Forms, Option<Forms>>;
 
 /// An entry of the input, and the entries that the formula makes of it, unless it is copied.
 type Job<'a> = (&'a Entry, Option<Vec<Entry>>);
@@ -73,12 +89,20 @@ impl Map {
 
     fn write(&self, formula: &Formula, output: Remake) -> Result<Finished, Failure> {
         let (mut reader, format) = (source::open_file(&self.file)?, output.format());
-        let entries = reader.entries()?;
+        let (mut entries, companions) = (reader.entries()?, self.companions.iter());
+        let mut companions: Vec<_> = companions.map(Companion::open).collect::<Result<_, _>>()?;
+        self.drop_entries(&mut entries)?;
         let meter = Meter::new(entries.iter().map(Entry::byte_len), !output.is_stream());
         let (mut jobs, mut outcomes) = (Vec::<Job>::new(), HashMap::new());
         for (entry, is_taken) in entries.iter().zip(self.choose(&mut reader, &entries)?) {
-            let results = is_taken
-                .then(|| self.results(formula, entry, &mut reader, (format, &mut outcomes)));
+            let results = is_taken.then(|| {
+                self.results(
+                    formula,
+                    entry,
+                    (&mut reader, &mut companions),
+                    (format, &mut outcomes),
+                )
+            });
             jobs.push((entry, results.transpose()?));
         }
         let declared = declared(&jobs, format)?;
@@ -93,10 +117,15 @@ impl Map {
                 copy_entry(&mut writer, entry.name(), &mut reader, &progress)?;
                 continue;
             };
-            let bytes = get_misaligned(&mut reader, entry.name())?;
+            let bytes = if companions.is_empty() {
+                get_misaligned(&mut reader, entry.name())?
+            } else {
+                None
+            };
             let of_bytes = bytes.as_ref().and(entry.dtype());
             let x = bytes.map_or_else(|| reader.get(entry.name()), Ok)?;
-            let inputs = [("x", x.view())];
+            let arrays = with_companions(x, entry, &mut companions)?;
+            let inputs = named(&arrays, &companions);
             let computation = plan(formula, (&inputs, of_bytes), format, &progress)
                 .map_err(|error| self.in_formula(error).in_entry(entry))?;
             write_results(&mut writer, results, &computation).map_err(|error| {
@@ -108,6 +137,21 @@ impl Map {
         Ok(stage_entries(writer)?)
     }
 
+    /// Checks that `--except` and `--drop` each match something, and applies the second.
+    fn drop_entries(&self, entries: &mut Vec<Entry>) -> Result<(), Failure> {
+        for pattern in self.except.iter().chain(&self.drop) {
+            if !entries.iter().any(|entry| pattern.is_match(entry.name())) {
+                return Err(unmatched(pattern, entries));
+            }
+        }
+        let Some(pattern) = &self.drop else { return Ok(()) };
+        entries.retain(|entry| !pattern.is_match(entry.name()));
+        if entries.is_empty() {
+            return Err(Failure::Error(format!("the pattern `{pattern}` drops every entry")));
+        }
+        Ok(())
+    }
+
     /// Whether the formula takes each entry.
     fn choose(&self, reader: &mut Reader, entries: &[Entry]) -> Result<Vec<bool>, Failure> {
         source::check_can_compute(reader, entries)?;
@@ -115,50 +159,45 @@ impl Map {
             Some(pattern) => entry.dtype().is_some() && pattern.is_match(entry.name()),
             None => entry.dtype().is_some_and(DType::is_float),
         };
-        let chosen: Vec<bool> = entries.iter().map(is_taken).collect();
         match &self.only {
-            _ if chosen.contains(&true) => {}
+            _ if entries.iter().any(is_taken) => {}
             None => output::warn(
                 "no entry is floating-point, so all are copied; `--only .` takes every entry",
             ),
-            Some(pattern) => {
-                let cause = match (
-                    entries.iter().find(|entry| pattern.is_match(entry.name())),
-                    entries.first(),
-                ) {
-                    (Some(entry), _) => format!(
-                        "only entries of a type that ufunctor lacks, such as {}",
-                        entry.type_name()
-                    ),
-                    (_, Some(entry)) => {
-                        format!("no entry; the names are like `{:.200}`", entry.name())
-                    }
-                    _ => "no entry, since the file has none".into(),
-                };
-                return Err(Failure::Error(format!("the pattern `{pattern}` matches {cause}")));
-            }
+            Some(pattern) => return Err(unmatched(pattern, entries)),
         }
-        Ok(chosen)
+        let is_spared =
+            |entry: &Entry| self.except.as_ref().is_some_and(|of| of.is_match(entry.name()));
+        Ok(entries.iter().map(|entry| is_taken(entry) && !is_spared(entry)).collect())
     }
 
     /// The entries that the formula makes of one. It is read only if their shapes depend on its values.
-    fn results<'a>(
+    fn results(
         &self,
         formula: &Formula,
-        entry: &'a Entry,
-        reader: &mut Reader,
-        (format, known): (Format, &mut Outcomes<'a>),
+        entry: &Entry,
+        (reader, companions): (&mut Reader, &mut [Companion]),
+        (format, known): (Format, &mut Outcomes),
     ) -> Result<Vec<Entry>, Failure> {
-        let dtype = entry.dtype().expect("the formula takes it");
-        let of_any_values = known.entry((dtype, entry.shape())).or_insert_with(|| {
-            let zeros = Array::zeros(&[], dtype).and_then(|zero| zero.broadcast_to(entry.shape()));
-            let (outcome, depends_on_values) = outcome(formula, &zeros.ok()?, format).ok()?;
+        let mut forms =
+            vec![(entry.dtype().expect("the formula takes it"), entry.shape().to_vec())];
+        for companion in companions.iter_mut() {
+            forms.push(companion.type_and_shape(entry)?);
+        }
+        let of_any_values = known.entry(forms).or_insert_with_key(|forms| {
+            let zeros = |(dtype, shape): &(_, Vec<_>)| {
+                Array::zeros(&[], *dtype).ok()?.broadcast_to(shape).ok()
+            };
+            let zeros: Vec<_> = forms.iter().map(zeros).collect::<Option<_>>()?;
+            let (outcome, depends_on_values) =
+                outcome(formula, &named(&zeros, companions), format).ok()?;
             (!depends_on_values).then_some(outcome)
         });
         let outcome = match of_any_values {
             Some(outcome) => outcome.clone(),
             None => {
-                outcome(formula, &reader.get(entry.name())?, format)
+                let arrays = with_companions(reader.get(entry.name())?, entry, companions)?;
+                outcome(formula, &named(&arrays, companions), format)
                     .map_err(|error| self.in_formula(error).in_entry(entry))?
                     .0
             }
@@ -183,25 +222,55 @@ impl Map {
     }
 }
 
-/// The input may be the bytes of an array of another type.
+/// The error for a pattern that gives no entry to work on.
+fn unmatched(pattern: &Regex, entries: &[Entry]) -> Failure {
+    let cause = match (entries.iter().find(|entry| pattern.is_match(entry.name())), entries.first())
+    {
+        (Some(entry), _) => {
+            format!("only entries of a type that ufunctor lacks, such as {}", entry.type_name())
+        }
+        (_, Some(entry)) => format!("no entry; the names are like `{:.200}`", entry.name()),
+        _ => "no entry, since the file has none".into(),
+    };
+    Failure::Error(format!("the pattern `{pattern}` matches {cause}"))
+}
+
+/// `x`, and then each companion's array for its entry.
+fn with_companions(
+    x: Array,
+    entry: &Entry,
+    companions: &mut [Companion],
+) -> Result<Vec<Array>, Failure> {
+    [Ok(x)].into_iter().chain(companions.iter_mut().map(|of| of.get(entry))).collect()
+}
+
+fn named<'a>(arrays: &'a [Array], companions: &'a [Companion]) -> Vec<(&'a str, ArrayView<'a>)> {
+    let names = ["x"].into_iter().chain(companions.iter().map(|of| &*of.name));
+    names.zip(arrays.iter().map(Array::view)).collect()
+}
+
+/// A single input may be the bytes of an array of another type.
 fn plan<'a>(
     formula: &Formula,
-    (input, of_bytes): (&'a [(&str, ArrayView); 1], Option<DType>),
+    (inputs, of_bytes): (&'a [(&str, ArrayView)], Option<DType>),
     format: Format,
     progress: Progress<'a>,
 ) -> ufunctor::Result<Computation<'a>> {
     let allows_columns = |_| format.allows_columns();
-    let computation = match of_bytes {
-        Some(dtype) => Computation::of_bytes(formula, (input, dtype), &allows_columns, progress)?,
-        None => Computation::of_formula(formula, input, &allows_columns, progress)?,
+    let computation = match inputs.first_chunk().zip(of_bytes) {
+        Some(bytes) => Computation::of_bytes(formula, bytes, &allows_columns, progress)?,
+        None => Computation::of_formula(formula, inputs, &allows_columns, progress)?,
     };
     computation.check_memory(true).map(|()| computation)
 }
 
-/// What the formula gives for `x`, and whether that depends on its values.
-fn outcome(formula: &Formula, x: &Array, format: Format) -> ufunctor::Result<(Outcome, bool)> {
-    let inputs = [("x", x.view())];
-    let computation = plan(formula, (&inputs, None), format, &|_| Ok(()))?;
+/// What the formula gives for these inputs, and whether that depends on their values.
+fn outcome(
+    formula: &Formula,
+    inputs: &[(&str, ArrayView)],
+    format: Format,
+) -> ufunctor::Result<(Forms, bool)> {
+    let computation = plan(formula, (inputs, None), format, &|_| Ok(()))?;
     let of = |result: &Contents| (result.dtype(), result.entry("").shape().to_vec());
     Ok((computation.results().iter().map(of).collect(), computation.depends_on_values()))
 }

@@ -20,9 +20,9 @@ pub const FILE_HELP: &str = "A .npy, .npz or .safetensors file, the .safetensors
 #[derive(Clone)]
 pub struct Input {
     pub name: String,
-    path: PathBuf,
+    pub path: PathBuf,
     /// The key or type after the colon.
-    detail: Option<String>,
+    pub detail: Option<String>,
 }
 
 impl Input {
@@ -114,7 +114,7 @@ fn check_has_type(own: DType, given: DType) -> Result<(), Failure> {
     Ok(())
 }
 
-fn open(path: &Path) -> Result<Reader, Failure> {
+pub fn open(path: &Path) -> Result<Reader, Failure> {
     if path.as_os_str() != STANDARD_STREAM {
         // SAFETY: results replace files by renaming, so this process never writes to an input. That
         // no other does while the command runs is a documented condition of using it.

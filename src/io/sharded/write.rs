@@ -70,7 +70,10 @@ impl Division {
             old.shards.iter().filter_map(|shard| Identity::of(&shard.path).ok()).collect();
         let names = match is_in_place {
             true => old.shards.iter().map(|shard| shard.name.clone()).collect(),
-            false => numbered(path, groups.len())?,
+            false => {
+                groups.retain(|(_, group)| !group.is_empty());
+                numbered(path, groups.len())?
+            }
         };
         let is_input = |name: &&String| {
             Identity::of(&path.with_file_name(name)).is_ok_and(|own| inputs.contains(&own))

@@ -325,3 +325,53 @@ fn commands_pipe_through_a_minus() {
 fn completions_know_the_commands() {
     assert!(Folder::new().prints(&["completions", "bash"]).contains("--only"));
 }
+
+#[test]
+fn map_takes_further_inputs_and_spares_or_drops_entries() {
+    let folder = Folder::new();
+    let saves = [
+        ("int8([2, -4])", "q.npz:w"),
+        ("float32(0.5)", "q.npz:w_scale"),
+        ("float32([3, 5])", "q.npz:b"),
+    ];
+    for (formula, output) in saves.into_iter().chain([("float32([3, 6])", "other.safetensors:w")]) {
+        folder.prints(&["eval", formula, "-o", output]);
+    }
+    let dequantise = ["map", "x * s", "q.npz", "--only", "^w$", "--with", "s=q.npz:{}_scale"];
+    folder.prints(&[&dequantise[..], &["--drop", "_scale$", "-o", "m.safetensors"]].concat());
+    let average = [
+        "map",
+        "(x + y) / 2",
+        "m.safetensors",
+        "--with",
+        "y=other.safetensors",
+        "-o",
+        "m.safetensors",
+    ];
+    let message = folder.fails(1, &average);
+    assert!(message.contains("`b`") && message.contains("other.safetensors"), "{message}");
+    folder.prints(&[&average[..], &["--except", "b"]].concat());
+
+    let bytes = folder.read("m.safetensors");
+    let saved = SafeTensors::deserialize(&bytes).unwrap();
+    assert_eq!(saved.len(), 2);
+    for (name, values) in [("w", [2.0_f32, 2.0]), ("b", [3.0, 5.0])] {
+        assert_eq!(saved.tensor(name).unwrap().data(), values.map(f32::to_le_bytes).as_flattened());
+    }
+    for (flag, pattern, cause) in
+        [("--drop", ".", "every entry"), ("--drop", "z", "no entry"), ("--except", "z", "no entry")]
+    {
+        assert!(
+            folder.fails(1, &["map", "x", "q.npz", flag, pattern, "-o", "q.npz"]).contains(cause)
+        );
+    }
+}
+
+#[test]
+fn short_names_of_types_and_keys_get_suggestions() {
+    let folder = with_model();
+    assert!(folder.fails(1, &["eval", "astype(1, bf16)"]).contains("`bfloat16`"));
+    assert!(
+        folder.fails(1, &["eval", "w", "w=m.safetensors:l.w"]).contains("did you mean `l.10.w`")
+    );
+}
