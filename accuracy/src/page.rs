@@ -16,10 +16,10 @@ const FAMILIES: [(&str, &str); 11] = [
     ("Logarithms", "log log2 log10 log1p"),
     ("Powers and roots", "pow powr pown rootn cbrt rsqrt hypot"),
     ("Trigonometric, and inverses", "sin cos tan sincos asin acos atan atan2"),
-    ("In multiples of π", "sinpi cospi tanpi asinpi acospi atanpi atan2pi sinc"),
+    ("In multiples of π", "sinpi cospi tanpi asinpi acospi atanpi atan2pi"),
     ("Hyperbolic, and inverses", "sinh cosh tanh asinh acosh atanh"),
     ("Error functions", "erf erfc erfcx erfinv erfcinv ndtr ndtri log_ndtr"),
-    ("Gamma and Bessel", "gamma lgamma lgamma_r digamma i0 i0e i1 i1e"),
+    ("Gamma, Bessel and `sinc`", "sinc gamma lgamma lgamma_r digamma i0 i0e i1 i1e"),
     ("Logistic and entropy", "logaddexp logaddexp2 sigmoid logit log_sigmoid xlogy xlog1py entr"),
     (
         "Activations",
