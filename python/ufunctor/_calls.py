@@ -108,13 +108,9 @@ def _axes(name: str, args: Any, kwargs: dict[str, Any], ndim: int) -> tuple[int,
     if name == "vecdot":
         # Each operand counts a positive axis from its own start.
         axis = int(real(kwargs.get("axis", -1)))
-        return (
-            (axis,)
-            if axis < 0
-            else (axis - ndim,)
-            if getattr(args[1], "ndim", None) == ndim
-            else ()
-        )
+        if axis < 0:
+            return (axis,)
+        return (axis - ndim,) if getattr(args[1], "ndim", None) == ndim else ()
     if name not in REDUCTIONS | ROWS or not ndim:
         return ()
     axis = real(kwargs.get("axis", args[1] if len(args) > 1 else None))
