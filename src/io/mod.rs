@@ -25,6 +25,7 @@ mod computation;
 mod contents;
 mod entry;
 mod format;
+mod hub_cache;
 mod keys;
 mod message;
 mod notes;

@@ -6,6 +6,7 @@ use std::path::{self, Component, Path, PathBuf, Prefix};
 
 use super::stream::Stream;
 use super::{if_exists, refusal, replaceable};
+use crate::io::hub_cache;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(in crate::io) enum Destination {
@@ -31,6 +32,12 @@ impl Destination {
             }
             if !path.is_symlink() {
                 return Self::at(path);
+            }
+            if hub_cache::is_in_snapshot(&path) {
+                return refusal(
+                    ErrorKind::PermissionDenied,
+                    "it is a link in Hugging Face's cache, whose files are shared; write to another folder",
+                );
             }
             let next = fs::read_link(&path)?;
             check_names_a_file(&next)?;

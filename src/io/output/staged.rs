@@ -26,8 +26,6 @@ pub struct Staged {
 struct Pending {
     temporary: AtomicWriteFile,
     target: PathBuf,
-    /// Whether its bytes must be on the disk before it has its name.
-    waits_for_disk: bool,
 }
 
 /// A file that is being written. Dropping it deletes it, unless it is a stream.
@@ -53,7 +51,7 @@ impl Draft {
                     replaceable::check_room(target, bytes)?;
                     let temporary = open_temporary(target)?;
                     let (file, target) = (temporary.as_file().try_clone()?, target.clone());
-                    (file, Goal::File(Pending { temporary, target, waits_for_disk: true }))
+                    (file, Goal::File(Pending { temporary, target }))
                 }
                 Destination::Stream(stream) if seeks => {
                     (tempfile::tempfile()?, Goal::Later(stream.clone()))
@@ -65,17 +63,8 @@ impl Draft {
         Ok(Self { file: Arc::new(file), goal })
     }
 
-    /// Lets a file that replaces none reach the disk in the system's own time, as a copy does. Only a local
-    /// file system has files without names, and that reports a full disk at once.
-    pub fn spare_waiting(&mut self) {
-        #[cfg(target_os = "linux")]
-        if let (Goal::File(pending), Ok(file)) = (&mut self.goal, self.file.metadata()) {
-            pending.waits_for_disk = std::os::unix::fs::MetadataExt::nlink(&file) > 0;
-        }
-    }
-
     pub fn output(&self) -> Output {
-        let is_hurried = matches!(self.goal, Goal::File(Pending { waits_for_disk: true, .. }));
+        let is_hurried = matches!(self.goal, Goal::File(_));
         let bytes = BufWriter::with_capacity(64 << 10, Paced::new(&self.file, is_hurried));
         Output { bytes, is_stream: matches!(self.goal, Goal::Stream(_)) }
     }
@@ -83,7 +72,6 @@ impl Draft {
     /// Its output must have been flushed.
     pub fn finish(self) -> Result<Staged> {
         let pending = match self.goal {
-            Goal::File(pending) if !pending.waits_for_disk => Ok(Some(pending)),
             // Some file systems report a full disk only now, which must be before any file is committed.
             Goal::File(pending) => pending.temporary.sync_all().map(|()| Some(pending)),
             Goal::Stream(stream) => stream.end(&self.file).map(|()| None),
@@ -111,6 +99,10 @@ impl Staged {
         draft.finish()
     }
 
+    pub(in crate::io) fn of_text(destination: &Destination, text: &str) -> Result<Self> {
+        Self::new(destination, 0, |output| Ok(output.bytes.write_all(text.as_bytes())?))
+    }
+
     /// Finds what would stop a file from being staged and committed, and leaves no trace.
     #[cfg(feature = "cli")]
     pub(in crate::io) fn rehearse(destination: &Destination) -> Result<()> {
@@ -125,31 +117,15 @@ impl Staged {
     /// # Errors
     /// If the operating system refuses the renaming.
     pub fn commit(self) -> Result<()> {
-        let Some(Pending { temporary, target, waits_for_disk }) = self.pending else {
+        let Some(Pending { temporary, target }) = self.pending else {
             return Ok(());
         };
-        if !waits_for_disk && link(&temporary, &target) {
-            return Ok(());
-        }
         let written = temporary.metadata();
         temporary.commit().map_err(|cause| {
             let _ = written.and_then(|written| remove_temporary(&target, &written));
             failed_to("write", &target, io_error(cause))
         })
     }
-}
-
-/// Gives a file without a name its first, unless another file has taken that meanwhile.
-#[cfg(target_os = "linux")]
-fn link(file: &File, target: &Path) -> bool {
-    use rustix::fs::{AtFlags, CWD, linkat};
-    let own = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
-    linkat(CWD, own, CWD, target, AtFlags::SYMLINK_FOLLOW).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn link(_: &File, _: &Path) -> bool {
-    false
 }
 
 #[cfg(unix)]

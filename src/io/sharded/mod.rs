@@ -4,6 +4,7 @@
 //! {"metadata": {"total_size": 24}, "weight_map": {"bias": "model-00001-of-00001.safetensors"}}
 //! ```
 
+mod shelter;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +13,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::value::RawValue;
 
+pub(super) use self::shelter::Shelter;
 pub(super) use self::write::Division;
 use super::entry::Entry;
 use super::format::Format;
@@ -19,7 +21,7 @@ use super::message::clipped;
 use super::notes::Notes;
 use super::reader::{Archive, Bytes};
 use super::source::Source;
-use super::{io_error, safetensors, signature};
+use super::{hub_cache, io_error, safetensors, signature};
 use crate::array::can_allocate;
 use crate::{Array, DType, Error, Result, bail, error};
 
@@ -99,6 +101,17 @@ impl Text {
             .map_err(|_| malformed(format_args!("its `{METADATA}` is not an object")))?;
         Ok(Self { weight_map, metadata: metadata.flatten().unwrap_or_default(), others })
     }
+
+    fn into_json(self) -> String {
+        let Self { weight_map, metadata, mut others } = self;
+        let indented = |text: serde_json::Result<String>| {
+            RawValue::from_string(text.expect("it is JSON").replace('\n', "\n  "))
+                .expect("it is JSON")
+        };
+        others.insert(METADATA.into(), indented(serde_json::to_string_pretty(&metadata)));
+        others.insert(WEIGHT_MAP.into(), indented(serde_json::to_string_pretty(&weight_map)));
+        serde_json::to_string_pretty(&others).expect("it is JSON") + "\n"
+    }
 }
 
 impl Index {
@@ -148,14 +161,6 @@ fn plain_name(name: &str) -> &str {
     name.trim_start_matches("./")
 }
 
-/// In Hugging Face's cache, an index and its shards are links into `CACHE/models--NAME/blobs`. Large files there may
-/// be links again, into `CACHE/blobs`, which this gives.
-fn shared_blobs(blobs: &Path) -> Option<PathBuf> {
-    let repository = blobs.parent().filter(|_| blobs.ends_with("blobs"))?;
-    let is_cached = repository.file_name()?.to_str()?.starts_with("models--");
-    is_cached.then(|| repository.with_file_name("blobs"))
-}
-
 impl Shard {
     fn open(name: &str, index: &Source, index_path: &Path) -> Result<Self> {
         let outside = || error!(Format, "it lies outside the folder of the index");
@@ -168,8 +173,11 @@ impl Shard {
         let (path, real) =
             (index_path.with_file_name(name), |path: &Path| path.canonicalize().map_err(io_error));
         let blobs = real(index_path)?.with_file_name("");
-        let folders =
-            [Some(real(&index_path.with_file_name("."))?), shared_blobs(&blobs), Some(blobs)];
+        let folders = [
+            Some(real(&index_path.with_file_name("."))?),
+            hub_cache::shared_blobs(&blobs),
+            Some(blobs),
+        ];
         if !real(&path)
             .map(|real| folders.iter().flatten().any(|folder| real.starts_with(folder)))?
         {
@@ -203,14 +211,19 @@ impl Archive for Index {
         self.shard(key).map_or(Ok(None), |Shard { source, index, .. }| index.bytes(source, key))
     }
 
-    /// Where shards disagree, the first counts.
+    /// A value that differs from an earlier one of its key is kept under `KEY (SHARD)`.
     fn notes(&self) -> Result<Notes> {
         let strings = self.metadata.iter().filter_map(|(key, value)| {
             Some((key.clone(), serde_json::from_str(value.get()).ok()?))
         });
         let mut metadata: BTreeMap<String, String> = strings.collect();
-        for shard in self.shards.iter().rev() {
-            metadata.extend(shard.index.notes()?.metadata()?);
+        for shard in &self.shards {
+            for (mut key, value) in shard.index.notes()?.metadata()? {
+                while metadata.get(&key).is_some_and(|earlier| *earlier != value) {
+                    key = format!("{key} ({})", shard.name);
+                }
+                metadata.insert(key, value);
+            }
         }
         Ok(Notes::of(&metadata))
     }

@@ -1,11 +1,11 @@
 //! Dividing entries between shards, and the index that says so.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::value::to_raw_value;
 
-use super::{Index, METADATA, Text, WEIGHT_MAP, plain_name};
+use super::{Index, Text, plain_name};
 use crate::io::entry::Entry;
 use crate::io::format::INDEX_MARK;
 use crate::io::notes::Notes;
@@ -94,25 +94,17 @@ impl Division {
         path: &Path,
         entries: &[Entry],
         shards: impl Iterator<Item = (String, (Notes, Vec<usize>))>,
-        Text { mut metadata, mut others, .. }: Text,
+        mut text: Text,
         inputs: &[Identity],
     ) -> Self {
         let shards: Vec<_> = shards.collect();
         let places = shards.iter().flat_map(|(name, (_, group))| {
             group.iter().map(move |&index| (entries[index].name(), name))
         });
-        let weight_map: BTreeMap<_, _> = places.collect();
-        let indented = |text: serde_json::Result<String>| {
-            let text = text.expect("it is JSON").replace('\n', "\n  ");
-            serde_json::value::RawValue::from_string(text).expect("it is JSON")
-        };
-        metadata.insert(
-            "total_size".into(),
-            to_raw_value(&total_bytes(entries)).expect("it is a number"),
-        );
-        others.insert(METADATA.into(), indented(serde_json::to_string_pretty(&metadata)));
-        others.insert(WEIGHT_MAP.into(), indented(serde_json::to_string_pretty(&weight_map)));
-        let index = serde_json::to_string_pretty(&others).expect("it is JSON") + "\n";
+        text.weight_map = places.map(|(key, name)| (key.into(), name.clone())).collect();
+        let total_size = to_raw_value(&total_bytes(entries)).expect("it is a number");
+        text.metadata.insert("total_size".into(), total_size);
+        let index = text.into_json();
 
         let names: HashSet<&str> = shards.iter().map(|(name, _)| &**name).collect();
         let is_stale = |name: &&str| !names.contains(name) && is_numbered(path, name);

@@ -125,10 +125,9 @@ impl Writer {
 
     fn begin(path: PathBuf, format: Format, entries: &[Entry], shares: Vec<Share>) -> Result<Self> {
         let (mut missing, mut parts) = (HashMap::new(), Vec::new());
-        let replaces = path.exists() || shares.iter().any(|share| share.0.path.exists());
         for (target, notes, group) in shares {
             let own: Vec<Entry> = group.iter().map(|&index| entries[index].clone()).collect();
-            let part = Part::begin(target, &own, &notes, replaces)?;
+            let part = Part::begin(target, &own, &notes)?;
             missing.extend(
                 own.into_iter()
                     .enumerate()
@@ -203,8 +202,8 @@ impl Writer {
         Ok((part, index))
     }
 
-    /// Gives the file its name in one step, replacing any file that had it. Shards get theirs one after
-    /// another, once all are written, and then the index. What replaces a file is on the disk first.
+    /// Waits until the file is on the disk, and gives it its name in one step, replacing any file that had
+    /// it. An index leads to all of its old shards until it leads to all of the new.
     ///
     /// # Errors
     /// If an entry has not been written, or the file cannot be.
@@ -221,10 +220,8 @@ impl Writer {
         let Some((target, text, stale)) = self.index else {
             return Ok(Finished { files, stale: Vec::new() });
         };
-        let index = Staged::new(&target.destination, 0, |output| {
-            Ok(std::io::Write::write_all(&mut output.bytes, text.as_bytes())?)
-        });
-        let index = index.map_err(|cause| target.failed(cause))?;
+        let index =
+            Staged::of_text(&target.destination, &text).map_err(|cause| target.failed(cause))?;
         files.push((target, index));
         Ok(Finished { files, stale })
     }
@@ -253,7 +250,17 @@ pub struct Finished {
 impl Finished {
     /// Gives each file its name.
     pub fn commit(self) -> Result<()> {
+        #[cfg(feature = "safetensors")]
+        let shelter = match self.files.split_last() {
+            Some(((index, _), shards)) if index.format == Format::Sharded => {
+                let shelter = super::sharded::Shelter::new(index, shards.iter().map(|of| &of.0));
+                Some(shelter.map_err(|cause| index.failed(cause))?)
+            }
+            _ => None,
+        };
         target::commit_all(self.files)?;
+        #[cfg(feature = "safetensors")]
+        shelter.into_iter().for_each(super::sharded::Shelter::remove);
         // The new checkpoint is whole with or without these.
         self.stale.iter().for_each(|path| _ = std::fs::remove_file(path));
         Ok(())

@@ -31,13 +31,10 @@ enum Encoder {
 
 impl Part {
     #[cfg_attr(not(any(feature = "npz", feature = "safetensors")), expect(unused_variables))]
-    pub fn begin(target: Target, entries: &[Entry], notes: &Notes, replaces: bool) -> Result<Self> {
+    pub fn begin(target: Target, entries: &[Entry], notes: &Notes) -> Result<Self> {
         let begin = || {
-            let mut draft =
+            let draft =
                 Draft::new(&target.destination, total_bytes(entries), target.format.is_archive())?;
-            if !replaces {
-                draft.spare_waiting();
-            }
             let encoder = match target.format {
                 #[cfg(feature = "npz")]
                 Format::Npz => {

@@ -109,14 +109,14 @@ fn a_shard_that_is_missing_or_outside_is_refused() {
     let folder = with_shards();
     let outside = folder.path("second.safetensors");
     fs::copy(folder.path("in/second.safetensors"), &outside).unwrap();
-    let mut cases = vec![
+    let cases = vec![
         ("gone.safetensors", "shard `gone.safetensors`"),
         ("../second.safetensors", "outside"),
         (outside.to_str().unwrap(), "outside"),
         ("m-00001-of-00002.safetensors", "no such tensor"),
     ];
     #[cfg(unix)]
-    cases.extend(
+    let cases = cases.into_iter().chain(
         std::os::unix::fs::symlink(&outside, folder.path("in/link")).map(|()| ("link", "outside")),
     );
     for (shard, cause) in cases {
@@ -193,4 +193,29 @@ fn shards_may_be_links_into_the_blobs_that_a_whole_cache_shares() {
         "q.safetensors.index.fp16.json",
     ]);
     assert!(folder.path("q.fp16-00001-of-00002.safetensors").exists());
+
+    let (link, blob) =
+        (format!("{snapshot}/second.safetensors"), format!("{shared}/second.safetensors"));
+    let old = folder.read(&blob);
+    assert!(
+        folder
+            .fails(1, &["map", "-x", &link, "--only", ".", "-o", &link])
+            .contains("Hugging Face's cache")
+    );
+    assert!(io::save(folder.path(&link), &[1]).is_err());
+    assert_eq!(folder.read(&blob), old);
+}
+
+#[test]
+fn joining_shards_keeps_metadata_that_disagrees() {
+    let folder = with_shards();
+    let header =
+        r#"{"__metadata__":{"format":"np"},"ids":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}"#;
+    fs::write(folder.path("in/second.safetensors"), with_header(header, &[1])).unwrap();
+    folder.prints(&["map", "x", INDEX, "-o", "one.safetensors"]);
+    let (_, joined) = SafeTensors::read_metadata(&folder.read("one.safetensors")).unwrap();
+    assert_eq!(
+        json!(joined.metadata()),
+        json!({"format": "pt", "format (second.safetensors)": "np"})
+    );
 }

@@ -1,0 +1,98 @@
+//! Keeping a checkpoint whole while its shards are replaced.
+//!
+//! Only one file can be renamed at a time, and a mixture of old and new shards would load without complaint. So
+//! the old shards first get second names, and the index is pointed at those. The new index then ends that in one step.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Text;
+use crate::Result;
+use crate::io::output::{Identity, Staged};
+use crate::io::source::Source;
+use crate::io::target::Target;
+
+/// The folder of the second names, if one was needed. Dropping this keeps it, since the index leads there.
+#[must_use]
+pub(in crate::io) struct Shelter(Option<PathBuf>);
+
+impl Shelter {
+    /// Makes the index that is at this target independent of the files at those.
+    pub fn new<'a>(index: &Target, shards: impl Iterator<Item = &'a Target>) -> Result<Self> {
+        let doomed: HashSet<_> =
+            shards.filter_map(|shard| Identity::of(&shard.path).ok()).collect();
+        let old = (!doomed.is_empty() && index.path.is_file())
+            .then(|| Text::read(&Source::open(&index.path)?));
+        let Some(Ok(mut text)) = old else { return Ok(Self(None)) };
+        let is_doomed = |name: &String| {
+            Identity::of(&index.path.with_file_name(name)).is_ok_and(|own| doomed.contains(&own))
+        };
+        let names: BTreeSet<String> = text.weight_map.values().cloned().collect();
+        let names: Vec<String> = names.into_iter().filter(is_doomed).collect();
+        if names.is_empty() {
+            return Ok(Self(None));
+        }
+
+        let folder = tempfile::Builder::new()
+            .prefix("old-shards-")
+            .tempdir_in(index.path.with_file_name("."))?;
+        let prefix = folder.path().file_name().unwrap_or_default().to_string_lossy();
+        let second_name = |number: usize| format!("{prefix}/{number:05}.safetensors");
+        for (number, name) in names.iter().enumerate() {
+            let [old, new] =
+                [name, &second_name(number)].map(|name| index.path.with_file_name(name));
+            link_or_copy(&old.canonicalize()?, &new)?;
+        }
+        #[cfg(unix)]
+        fs::File::open(folder.path())?.sync_all()?;
+        for name in text.weight_map.values_mut() {
+            if let Ok(number) = names.binary_search(name) {
+                *name = second_name(number);
+            }
+        }
+        let interim = Staged::of_text(&index.destination, &text.into_json())?;
+        // A commit can fail after it has renamed the file.
+        let folder = folder.keep();
+        interim.commit().map(|()| Self(Some(folder)))
+    }
+
+    /// Call it once the new index has its name.
+    pub fn remove(self) {
+        // The new checkpoint is whole with or without it.
+        _ = self.0.map(fs::remove_dir_all);
+    }
+}
+
+/// Some file systems, such as exFAT, have no hard links.
+fn link_or_copy(old: &Path, new: &Path) -> std::io::Result<()> {
+    fs::hard_link(old, new).or_else(|_| {
+        fs::copy(old, new)?;
+        fs::File::options().write(true).open(new)?.sync_all()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::io::{self, Entry, Writer};
+    use crate::{Array, DType};
+
+    #[test]
+    fn the_old_checkpoint_outlives_the_replacing_of_its_shards() {
+        let folder = tempfile::tempdir().unwrap();
+        let [index, shard] = ["m.safetensors.index.json", "m-00001-of-00001.safetensors"]
+            .map(|name| Target::new(&folder.path().join(name)).unwrap());
+        let mut writer =
+            Writer::create(&index.path, [Entry::new("w", DType::Int32, &[1])], &BTreeMap::new())
+                .unwrap();
+        writer.write("w", &[1]).unwrap();
+        writer.finish().unwrap();
+
+        drop(Shelter::new(&index, [&shard].into_iter()).unwrap());
+        io::save_named(&shard.path, [("w", &[2])]).unwrap();
+        assert_eq!(io::load(&index.path).unwrap(), Array::from([1]));
+    }
+}
