@@ -15,6 +15,7 @@ mod output;
 mod random;
 mod raw_name;
 mod report;
+mod selection;
 mod source;
 mod statistics;
 mod target;

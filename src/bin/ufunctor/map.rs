@@ -6,7 +6,6 @@ use std::ffi::OsString;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use regex::Regex;
 use ufunctor::io::__command::{
     Computation, Contents, Finished, Format, Progress, Remake, copy_entry, get_misaligned,
     stage_entries, write_contents,
@@ -18,6 +17,7 @@ use crate::companion::Companion;
 use crate::device::DeviceFlags;
 use crate::failure::Failure;
 use crate::meter::Meter;
+use crate::selection::Selection;
 use crate::source::Input;
 use crate::{interrupt, output, source};
 
@@ -45,17 +45,8 @@ pub struct Map {
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: OsString,
 
-    /// Take the entries whose names have a match of this regular expression, of any type
-    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
-    only: Option<Regex>,
-
-    /// Copy the entries whose names have a match, in place of taking them
-    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
-    except: Option<Regex>,
-
-    /// Leave the entries whose names have a match out of the output
-    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
-    drop: Option<Regex>,
+    #[command(flatten)]
+    selection: Selection,
 
     /// A further input: that file's entry of the same name, or with FILE:KEY the entry KEY, where {} is the name
     #[arg(long = "with", value_name = "NAME=FILE", value_parser = OsStringValueParser::new().try_map(Input::parse))]
@@ -89,44 +80,35 @@ impl Map {
 
     fn write(&self, formula: &Formula, output: Remake) -> Result<Finished, Failure> {
         let (mut reader, format) = (source::open_file(&self.file)?, output.format());
-        let (mut entries, companions) = (reader.entries()?, self.companions.iter());
-        let mut companions: Vec<_> = companions.map(Companion::open).collect::<Result<_, _>>()?;
-        self.drop_entries(&mut entries)?;
-        let meter = Meter::new(entries.iter().map(Entry::byte_len), !output.is_stream());
+        let entries = self.selection.choose(&mut reader)?;
+        let companions = self.companions.iter().map(Companion::open).collect::<Result<_, _>>()?;
+        let mut inputs = Inputs { reader, companions };
+        let meter =
+            Meter::new(entries.iter().map(|(entry, _)| entry.byte_len()), !output.is_stream());
         let (mut jobs, mut outcomes) = (Vec::<Job>::new(), HashMap::new());
-        for (entry, is_taken) in entries.iter().zip(self.choose(&mut reader, &entries)?) {
-            let results = is_taken.then(|| {
-                self.results(
-                    formula,
-                    entry,
-                    (&mut reader, &mut companions),
-                    (format, &mut outcomes),
-                )
-            });
+        for (entry, is_taken) in &entries {
+            let results =
+                is_taken.then(|| self.results(formula, entry, &mut inputs, format, &mut outcomes));
             jobs.push((entry, results.transpose()?));
         }
         let declared = declared(&jobs, format)?;
         if !output.is_stream() {
             interrupt::defer();
         }
-        let mut writer = output.begin(declared, &reader)?;
+        let mut writer = output.begin(declared, &inputs.reader)?;
         let progress = |share| meter.tell(share);
         for (entry, results) in &jobs {
             meter.begin(entry.name(), entry.byte_len())?;
             let Some(results) = results else {
-                copy_entry(&mut writer, entry.name(), &mut reader, &progress)?;
+                copy_entry(&mut writer, entry.name(), &mut inputs.reader, &progress)?;
                 continue;
             };
-            let bytes = if companions.is_empty() {
-                get_misaligned(&mut reader, entry.name())?
-            } else {
-                None
+            let (arrays, of_bytes) = match inputs.misaligned(entry)? {
+                Some(bytes) => (vec![bytes], entry.dtype()),
+                None => (inputs.arrays(entry)?, None),
             };
-            let of_bytes = bytes.as_ref().and(entry.dtype());
-            let x = bytes.map_or_else(|| reader.get(entry.name()), Ok)?;
-            let arrays = with_companions(x, entry, &mut companions)?;
-            let inputs = named(&arrays, &companions);
-            let computation = plan(formula, (&inputs, of_bytes), format, &progress)
+            let named = inputs.named(&arrays);
+            let computation = plan(formula, (&named, of_bytes), format, &progress)
                 .map_err(|error| self.in_formula(error).in_entry(entry))?;
             write_results(&mut writer, results, &computation).map_err(|error| {
                 computation.failure().map_or(output::unless_unread(error), |error| {
@@ -137,67 +119,29 @@ impl Map {
         Ok(stage_entries(writer)?)
     }
 
-    /// Checks that `--except` and `--drop` each match something, and applies the second.
-    fn drop_entries(&self, entries: &mut Vec<Entry>) -> Result<(), Failure> {
-        for pattern in self.except.iter().chain(&self.drop) {
-            if !entries.iter().any(|entry| pattern.is_match(entry.name())) {
-                return Err(unmatched(pattern, entries));
-            }
-        }
-        let Some(pattern) = &self.drop else { return Ok(()) };
-        entries.retain(|entry| !pattern.is_match(entry.name()));
-        if entries.is_empty() {
-            return Err(Failure::Error(format!("the pattern `{pattern}` drops every entry")));
-        }
-        Ok(())
-    }
-
-    /// Whether the formula takes each entry.
-    fn choose(&self, reader: &mut Reader, entries: &[Entry]) -> Result<Vec<bool>, Failure> {
-        source::check_can_compute(reader, entries)?;
-        let is_taken = |entry: &Entry| match &self.only {
-            Some(pattern) => entry.dtype().is_some() && pattern.is_match(entry.name()),
-            None => entry.dtype().is_some_and(DType::is_float),
-        };
-        match &self.only {
-            _ if entries.iter().any(is_taken) => {}
-            None => output::warn(
-                "no entry is floating-point, so all are copied; `--only .` takes every entry",
-            ),
-            Some(pattern) => return Err(unmatched(pattern, entries)),
-        }
-        let is_spared =
-            |entry: &Entry| self.except.as_ref().is_some_and(|of| of.is_match(entry.name()));
-        Ok(entries.iter().map(|entry| is_taken(entry) && !is_spared(entry)).collect())
-    }
-
     /// The entries that the formula makes of one. It is read only if their shapes depend on its values.
     fn results(
         &self,
         formula: &Formula,
         entry: &Entry,
-        (reader, companions): (&mut Reader, &mut [Companion]),
-        (format, known): (Format, &mut Outcomes),
+        inputs: &mut Inputs,
+        format: Format,
+        known: &mut Outcomes,
     ) -> Result<Vec<Entry>, Failure> {
-        let mut forms =
-            vec![(entry.dtype().expect("the formula takes it"), entry.shape().to_vec())];
-        for companion in companions.iter_mut() {
-            forms.push(companion.type_and_shape(entry)?);
-        }
-        let of_any_values = known.entry(forms).or_insert_with_key(|forms| {
+        let of_any_values = known.entry(inputs.forms(entry)?).or_insert_with_key(|forms| {
             let zeros = |(dtype, shape): &(_, Vec<_>)| {
                 Array::zeros(&[], *dtype).ok()?.broadcast_to(shape).ok()
             };
             let zeros: Vec<_> = forms.iter().map(zeros).collect::<Option<_>>()?;
             let (outcome, depends_on_values) =
-                outcome(formula, &named(&zeros, companions), format).ok()?;
+                outcome(formula, &inputs.named(&zeros), format).ok()?;
             (!depends_on_values).then_some(outcome)
         });
         let outcome = match of_any_values {
             Some(outcome) => outcome.clone(),
             None => {
-                let arrays = with_companions(reader.get(entry.name())?, entry, companions)?;
-                outcome(formula, &named(&arrays, companions), format)
+                let arrays = inputs.arrays(entry)?;
+                outcome(formula, &inputs.named(&arrays), format)
                     .map_err(|error| self.in_formula(error).in_entry(entry))?
                     .0
             }
@@ -222,31 +166,41 @@ impl Map {
     }
 }
 
-/// The error for a pattern that gives no entry to work on.
-fn unmatched(pattern: &Regex, entries: &[Entry]) -> Failure {
-    let cause = match (entries.iter().find(|entry| pattern.is_match(entry.name())), entries.first())
-    {
-        (Some(entry), _) => {
-            format!("only entries of a type that ufunctor lacks, such as {}", entry.type_name())
+/// Where the formula's inputs come from.
+struct Inputs {
+    reader: Reader,
+    companions: Vec<Companion>,
+}
+
+impl Inputs {
+    /// `x`, and then each companion's array for this entry.
+    fn arrays(&mut self, entry: &Entry) -> Result<Vec<Array>, Failure> {
+        let x = self.reader.get(entry.name())?;
+        [Ok(x)].into_iter().chain(self.companions.iter_mut().map(|of| of.get(entry))).collect()
+    }
+
+    /// The forms of those arrays.
+    fn forms(&mut self, entry: &Entry) -> Result<Forms, Failure> {
+        let x = (entry.dtype().expect("the formula takes it"), entry.shape().to_vec());
+        [Ok(x)]
+            .into_iter()
+            .chain(self.companions.iter_mut().map(|of| of.type_and_shape(entry)))
+            .collect()
+    }
+
+    /// The bytes of `x`, if it is the only input and would have to be copied to be aligned.
+    fn misaligned(&mut self, entry: &Entry) -> ufunctor::Result<Option<Array>> {
+        if self.companions.is_empty() {
+            get_misaligned(&mut self.reader, entry.name())
+        } else {
+            Ok(None)
         }
-        (_, Some(entry)) => format!("no entry; the names are like `{:.200}`", entry.name()),
-        _ => "no entry, since the file has none".into(),
-    };
-    Failure::Error(format!("the pattern `{pattern}` matches {cause}"))
-}
+    }
 
-/// `x`, and then each companion's array for its entry.
-fn with_companions(
-    x: Array,
-    entry: &Entry,
-    companions: &mut [Companion],
-) -> Result<Vec<Array>, Failure> {
-    [Ok(x)].into_iter().chain(companions.iter_mut().map(|of| of.get(entry))).collect()
-}
-
-fn named<'a>(arrays: &'a [Array], companions: &'a [Companion]) -> Vec<(&'a str, ArrayView<'a>)> {
-    let names = ["x"].into_iter().chain(companions.iter().map(|of| &*of.name));
-    names.zip(arrays.iter().map(Array::view)).collect()
+    fn named<'a>(&'a self, arrays: &'a [Array]) -> Vec<(&'a str, ArrayView<'a>)> {
+        let names = ["x"].into_iter().chain(self.companions.iter().map(|of| &*of.name));
+        names.zip(arrays.iter().map(Array::view)).collect()
+    }
 }
 
 /// A single input may be the bytes of an array of another type.
