@@ -56,14 +56,16 @@ fn arguments<'a, 'py>(
 
 /// Only the main thread handles signals. Another may outlive the interpreter, and must then not ask for the GIL.
 fn is_main_thread(py: Python<'_>) -> PyResult<bool> {
-    thread_local!(static IS_MAIN: Cell<Option<bool>> = const { Cell::new(None) });
-    if let Some(is_main) = IS_MAIN.get() {
-        return Ok(is_main);
+    thread_local!(static MAIN_IN: Cell<Option<(u32, bool)>> = const { Cell::new(None) });
+    // The thread that forks becomes its child's main one. So a "no" holds only for one process.
+    match MAIN_IN.get() {
+        Some((process, is_main)) if is_main || process == std::process::id() => return Ok(is_main),
+        _ => {}
     }
     let threading = py.import("threading")?;
     let main = threading.call_method0("main_thread")?.getattr("ident")?;
     let is_main = main.eq(threading.call_method0("get_ident")?)?;
-    IS_MAIN.set(Some(is_main));
+    MAIN_IN.set(Some((std::process::id(), is_main)));
     Ok(is_main)
 }
 

@@ -32,6 +32,10 @@ pub struct Operands {
 }
 
 impl Line {
+    pub fn at(&self, index: usize) -> *mut u8 {
+        self.first.wrapping_offset(index as isize * self.stride)
+    }
+
     pub fn overlaps(&self, other: &Self, len: usize) -> bool {
         let [a, b] = [self, other]
             .map(|of| extent(of.first, of.dtype.size(), [(len, of.stride)].into_iter()));
@@ -75,13 +79,24 @@ impl Operands {
         }
     }
 
+    /// An element of an operand, if that is of float32 or float64 and has the element.
+    #[inline]
+    pub fn float(&self, operand: usize, index: usize) -> Option<f64> {
+        let line = self.lines.get(operand).filter(|_| index < self.len)?;
+        // SAFETY: the promise of `Operands`.
+        unsafe {
+            match line.dtype {
+                DType::Float32 => Some(line.at(index).cast::<f32>().read().into()),
+                DType::Float64 => Some(line.at(index).cast::<f64>().read()),
+                _ => None,
+            }
+        }
+    }
+
     /// The elements from `start` on.
     pub fn part(&self, start: usize, len: usize) -> Self {
         assert!(start + len <= self.len);
-        let moved = |line: &Line| Line {
-            first: line.first.wrapping_offset(start as isize * line.stride),
-            ..*line
-        };
+        let moved = |line: &Line| Line { first: line.at(start), ..*line };
         Self { lines: self.lines.iter().map(moved).collect(), inputs: self.inputs, len }
     }
 
@@ -166,22 +181,13 @@ impl Operands {
         let mut arguments = SmallVec::<[Argument; 3]>::new();
         for (index, (input, copy)) in inputs.iter().zip(&copies).enumerate() {
             // A repeated second operand may have a loop of its own, as a power of 2 has.
-            let is_number = index == 1
-                && input.stride == 0
-                && input.dtype == inputs[0].dtype
-                && input.dtype.is_float();
-            arguments.push(match (output_of(input), copy) {
-                (Some(output), _) => Argument::Output(output),
-                (_, Some(copy)) => Argument::Array(copy.view()),
-                _ if is_number && self.len > 1 && input.dtype.size() >= 4 => {
-                    // SAFETY: the element exists.
-                    Argument::Float(unsafe {
-                        match input.dtype {
-                            DType::Float32 => input.first.cast::<f32>().read().into(),
-                            _ => input.first.cast::<f64>().read(),
-                        }
-                    })
-                }
+            let is_repeated = index == 1 && input.stride == 0 && self.len > 1;
+            let number =
+                (is_repeated && input.dtype == inputs[0].dtype).then(|| self.float(index, 0));
+            arguments.push(match (output_of(input), copy, number.flatten()) {
+                (Some(output), ..) => Argument::Output(output),
+                (_, Some(copy), _) => Argument::Array(copy.view()),
+                (.., Some(number)) => Argument::Float(number),
                 _ => Argument::Array(view(input)?),
             });
         }

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use ufunctor::host::map_inspected;
 use ufunctor::{DType, Element, Operation};
 
-use crate::operands::{Line, Operands, guarded};
+use crate::operands::{Operands, guarded};
 use crate::scalars::Scalar;
 use crate::{device, dtypes, flags};
 
@@ -91,16 +91,7 @@ unsafe fn run_slot(
 
 /// NumPy takes a square root for one exponent of 0.5, which differs from `pow` at -0 and -∞.
 fn has_root_exponent(operands: &Operands) -> bool {
-    let Line { first, stride, dtype } = operands.lines[1];
-    // SAFETY: the promise of `Operands`, and a patched loop has one of these types.
-    let is_half = || unsafe {
-        if dtype == DType::Float32 {
-            first.cast::<f32>().read() == 0.5
-        } else {
-            first.cast::<f64>().read() == 0.5
-        }
-    };
-    stride == 0 && operands.len > 0 && is_half()
+    operands.lines[1].stride == 0 && operands.float(1, 0) == Some(0.5)
 }
 
 impl Replaced {

@@ -39,33 +39,21 @@ scalars! {
 
 impl Scalar {
     /// Computes one element and says so, unless its result is not a normal number, which may need a warning.
-    ///
-    /// # Panics
-    /// Unless there is such an element, and one output, and all operands are of one type of float.
     pub fn try_element(self, operands: &Operands, index: usize) -> bool {
-        let (lines, dtype) = (&operands.lines, operands.lines[0].dtype);
-        assert!(index < operands.len && lines.len() == operands.inputs + 1);
-        assert!(
-            matches!(dtype, DType::Float32 | DType::Float64)
-                && lines.iter().all(|line| line.dtype == dtype)
-        );
-        let place = |operand: usize| {
-            lines[operand].first.wrapping_offset(index as isize * lines[operand].stride)
-        };
-        let (second, output) = (operands.inputs - 1, place(operands.inputs));
-        // SAFETY: the promise of `Operands`, and `find` saw that the CPU has the function's features.
+        let [first, last] = [0, operands.inputs - 1].map(|input| operands.float(input, index));
+        let (Some(first), Some(last)) = (first, last) else { return false };
+        let output = operands.lines[operands.inputs];
+        // SAFETY: `find` saw that the CPU has the function's features. The output has the element, as the inputs do.
         unsafe {
-            if dtype == DType::Float32 {
-                let result = self.0(
-                    place(0).cast::<f32>().read().into(),
-                    place(second).cast::<f32>().read().into(),
-                ) as f32;
-                result.is_normal().then(|| output.cast::<f32>().write(result)).is_some()
-            } else {
-                let result =
-                    self.0(place(0).cast::<f64>().read(), place(second).cast::<f64>().read());
-                result.is_normal().then(|| output.cast::<f64>().write(result)).is_some()
+            let (result, place) = (self.0(first, last), output.at(index));
+            match output.dtype {
+                DType::Float32 if (result as f32).is_normal() => {
+                    place.cast::<f32>().write(result as f32)
+                }
+                DType::Float64 if result.is_normal() => place.cast::<f64>().write(result),
+                _ => return false,
             }
         }
+        true
     }
 }

@@ -81,7 +81,7 @@ impl Loop {
                 | "bitwise_xor"
                 | "logaddexp"
         );
-        let follows = Line { first: before.first.wrapping_offset(before.stride), ..before };
+        let follows = Line { first: before.at(1), ..before };
         match () {
             _ if !(has_methods && is_apart && operands.len >= SHORTEST && output.is(&follows)) => {
                 Form::Elementwise
