@@ -1,5 +1,5 @@
 //! Any file is an error or arrays that survive being saved and read again. Adding an entry to an
-//! archive keeps its others, or else fails and changes nothing.
+//! archive keeps its others, or else fails and changes nothing. A copy entry by entry has the same arrays.
 
 #![no_main]
 
@@ -8,9 +8,19 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use tempfile::TempDir;
-use ufunctor::io::{self, Reader};
+use ufunctor::DType;
+use ufunctor::io::{self, Reader, Writer};
 
-static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+/// It starts with a shard that an index can name.
+static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap();
+    io::save_named(
+        folder.path().join("s").with_extension("safetensors"),
+        [("w", &[1]), ("b", &[2])],
+    )
+    .unwrap();
+    folder
+});
 
 fuzz_target!(|bytes: &[u8]| {
     for extension in ["npy", "npz", "safetensors"] {
@@ -29,15 +39,36 @@ fuzz_target!(|bytes: &[u8]| {
                 assert_eq!(again.to_bytes().unwrap(), array.to_bytes().unwrap());
             }
         }
+        check_copying(&path, extension);
         check_adding(&path, bytes);
     }
+    let index = FOLDER.path().join("input.safetensors.index.json");
+    std::fs::write(&index, bytes).unwrap();
+    check_copying(&index, "safetensors");
 });
 
+fn contents(reader: &mut Reader, key: &str) -> Option<(DType, Vec<usize>, Vec<u8>)> {
+    let array = reader.get(key).ok()?;
+    Some((array.dtype(), array.shape().to_vec(), array.to_bytes().unwrap().into_owned()))
+}
+
+fn check_copying(path: &Path, extension: &str) -> Option<()> {
+    let (mut old, copy) =
+        (Reader::open(path).ok()?, path.with_file_name("copy").with_extension(extension));
+    let entries = old.entries().ok()?;
+    let mut writer = Writer::create(&copy, entries.clone(), &old.metadata().ok()?).ok()?;
+    entries.iter().try_for_each(|entry| writer.copy(entry.name(), &mut old)).ok()?;
+    writer.finish().ok()?;
+    let mut new = Reader::open(&copy).unwrap();
+    for (old_key, new_key) in old.keys().iter().zip(new.keys()) {
+        if let Some(kept) = contents(&mut old, old_key) {
+            assert_eq!(contents(&mut new, &new_key), Some(kept));
+        }
+    }
+    Some(())
+}
+
 fn check_adding(path: &Path, bytes: &[u8]) {
-    let contents = |reader: &mut Reader, key: &str| {
-        let array = reader.get(key).ok()?;
-        Some((array.dtype(), array.shape().to_vec(), array.to_bytes().unwrap().into_owned()))
-    };
     let old = Reader::open(path);
     if io::save_into(path, [("added", &[7_u64])]).is_err() {
         assert_eq!(std::fs::read(path).unwrap(), bytes);

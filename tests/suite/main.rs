@@ -23,6 +23,7 @@ mod formula;
 mod functors;
 mod graphs;
 mod host;
+mod manual;
 mod numbers;
 mod pasted;
 mod plans;

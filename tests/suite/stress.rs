@@ -1,6 +1,6 @@
 //! The limits of size, and a hostile environment.
 
-use ufunctor::{Array, DType, Expr, Operation, update};
+use ufunctor::{Array, DType, Expr, update};
 
 #[test]
 #[ignore = "needs 9 GiB of memory and a release build"]
@@ -17,28 +17,33 @@ fn an_array_can_have_more_than_2_to_the_32_elements() {
         reversed.as_slice::<u8>().map(|all| [all[0], all[1], all[LEN - 1]]),
         Some([15, 3, 3])
     );
-}
+    drop(reversed);
 
-#[test]
-fn the_manual_lists_every_function() {
-    let page = include_str!("../../docs/functions.md");
-    for operation in Operation::builtins() {
-        assert!(page.contains(&format!("`{}`", operation.name())), "{operation:?}");
-    }
-}
+    let end = LEN as i64 - 1;
+    let found = ufunctor::take(&a, &[end, -1, end - (1 << 32)], 0).unwrap();
+    assert_eq!(found.to_vec::<u8>().unwrap(), [14, 14, 2]);
+    let squares: Vec<u8> = (0..16).map(|i| i * i).collect();
+    let squared = ufunctor::take(&squares[..], &a, 0).unwrap();
+    assert_eq!(
+        squared.as_slice::<u8>().map(|all| [all[999], all[LEN - 2], all[LEN - 1]]),
+        Some([4, 4, 196])
+    );
+    drop(squared);
+    let [places] = ufunctor::nonzero(a.lazy().greater(2)).unwrap();
+    assert_eq!(places.to_vec::<i64>().unwrap(), [end]);
+    let counts = ufunctor::bincount(&a, None, 0).unwrap().to_vec::<i64>().unwrap();
+    assert_eq!([counts[2], counts[14]], [end, 1]);
 
-#[test]
-fn the_manual_lists_what_the_correctly_rounded_tier_covers() {
-    let page = include_str!("../../docs/functions.md");
-    let row = |start| page.lines().find(|line| line.starts_with(start)).expect(start);
-    let (both, single) = (row("| float32 and float64 |"), row("| float32 |"));
-    for op in ufunctor_kernels::registry::all() {
-        let name = format!("`{}`", op.signature().name);
-        let listed = [both.contains(&name) || single.contains(&name), both.contains(&name)];
-        let covered =
-            [ufunctor::DType::Float32, ufunctor::DType::Float64].map(|of| op.rounds_correctly(of));
-        assert_eq!(listed, covered, "{name}");
-    }
+    // exp(2 - 14) is less than half of the least float8.
+    let logits = a.lazy().astype(DType::Float8E4M3);
+    let shares = logits.reshape(&[-1, 8]).softmax(-1).eval().unwrap();
+    let row = |at: isize| shares.slice(ndarray::s![at, ..]).unwrap();
+    assert_eq!(row(-1), Array::from([0, 0, 0, 0, 0, 0, 0, 1]));
+    assert!([124, -2].map(row).iter().all(|row| *row == Array::from([0.125; 8])));
+    drop(shares);
+    let last_share = a.lazy().astype(DType::Float32).softmax(0).max(0).eval().unwrap();
+    let exact = 1.0 / (1.0 + end as f64 * (-12_f64).exp());
+    assert!((last_share.item::<f64>().unwrap() / exact - 1.0).abs() < 1e-6);
 }
 
 #[cfg(all(feature = "cli", target_os = "linux"))]
