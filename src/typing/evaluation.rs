@@ -7,7 +7,8 @@ use ufunctor_kernels::element::Scalar;
 use ufunctor_kernels::positions::Positions;
 
 use super::{Lowered, Lowering};
-use crate::ir::Value;
+use crate::array::can_allocate;
+use crate::ir::{Kind, Value};
 use crate::plan::{Goals, Plan};
 use crate::{Array, DType, Device, Result, bail, error};
 
@@ -30,6 +31,15 @@ impl Lowering<'_> {
         let plan = Plan::new(graph, Goals::Results(values.into_iter().collect()))?;
         let mut arrays = Device::with_current(|device| plan.run(self.arrays, device))?.into_iter();
         Ok(std::array::from_fn(|_| arrays.next().expect("each value has a result")))
+    }
+
+    /// Refuses a vector that will have to be stored and cannot be, before time goes into looking at it.
+    pub(super) fn check_can_store(&self, vector: &Value, name: &str) -> Result<()> {
+        let is_stored = matches!(self.graph.nodes[vector.node].kind, Kind::Array(_));
+        if !is_stored && !can_allocate(vector.len().saturating_mul(vector.dtype().size())) {
+            bail!(Size, "there is no memory for {} {name}", vector.len());
+        }
+        Ok(())
     }
 
     /// The one element of each value, which is of a type that has whole bytes.

@@ -380,6 +380,8 @@ fn bad_input_names_its_cause() {
         ("a[[0.5]]", Type, "must be integers"),
         ("a[[True, False, True]]", Shape, "a mask of shape (3,) does not match the lengths (2,)"),
         ("a[a > 0, 0]", Shape, "too many indices"),
+        ("digitize(a, arange(10**17))", Size, "no memory for 100000000000000000 bins"),
+        ("repeat(ones(10**17), arange(10**17) % 2)", Size, "no memory for"),
         ("a[[0, 1], [0, 1, 2]]", Shape, "cannot broadcast"),
         ("nanargmin(a, 0)", Value, "all NaN"),
         ("repeat(a, -1)", Value, "cannot be negative, as -1 is"),

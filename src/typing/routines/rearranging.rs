@@ -141,6 +141,7 @@ impl Lowering<'_> {
         }
         // The sum is exact in float64 unless it is far past any memory.
         let floats = self.graph.cast(&counts, DType::Float64)?;
+        self.check_can_store(&floats, "counts")?;
         let wanted =
             [self.overall(&counts, Statistic::Min)?, self.overall(&floats, Statistic::Sum)?];
         let [least, total] = self.scalars(wanted)?;

@@ -66,6 +66,7 @@ impl Lowering<'_> {
     pub(super) fn digitize(&mut self, x: &Value, bins: &Lowered, right: bool) -> Result<Value> {
         let bins = self.strong(bins)?;
         check_vector(&bins, "the bins")?;
+        self.check_can_store(&bins, "bins")?;
         let reversed = self.graph.view(&bins, &Reindex::Flip(None))?;
         let trends = [self.falls(&bins)?, self.falls(&reversed)?];
         let how = if right { Search::Left } else { Search::Right };
