@@ -13,7 +13,7 @@ impl<S> ArrayBase<S> {
         if self.dtype() != T::DTYPE {
             bail!(
                 Type,
-                "the array holds {}, not {}; convert it with astype",
+                "the array holds {}, not {}; ask for the type that it holds, or convert it with astype",
                 self.dtype(),
                 T::DTYPE
             );

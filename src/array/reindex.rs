@@ -168,10 +168,10 @@ fn subscript(from: &Layout, entries: &[Subscript], offset: &mut isize) -> Result
 /// The first position, the count and the step that `entry` picks from an axis of length `len`.
 pub(crate) fn select(entry: Subscript, axis: usize, len: isize) -> Result<(isize, usize, isize)> {
     let from_start = |index: isize| if index < 0 { index + len } else { index };
-    let within = |index: isize, last: isize| {
+    let within = |name: &str, index: isize, last: isize| {
         let position = Some(from_start(index)).filter(|position| (0..=last).contains(position));
         position.ok_or_else(|| {
-            error!(Shape, "index {index} is out of bounds for axis {axis} with size {len}")
+            error!(Shape, "{name} {index} is out of bounds for axis {axis} with size {len}")
         })
     };
     let (first, stop, step) = match entry {
@@ -185,10 +185,13 @@ pub(crate) fn select(entry: Subscript, axis: usize, len: isize) -> Result<(isize
             (start.map_or(begin, clamp), stop.map_or(end, clamp), step)
         }
         Subscript::Ndarray { start, end, step } => {
-            let (start, end) = (within(start, len)?, within(end.unwrap_or(len), len)?);
+            let (start, end) = (
+                within("a slice's start", start, len)?,
+                within("a slice's end", end.unwrap_or(len), len)?,
+            );
             if step > 0 { (start, end, step) } else { (end - 1, start - 1, step) }
         }
-        Subscript::At(index) => return Ok((within(index, len - 1)?, 1, 1)),
+        Subscript::At(index) => return Ok((within("index", index, len - 1)?, 1, 1)),
         Subscript::NewAxis | Subscript::Ellipsis => unreachable!("these take no axis"),
     };
     let distance = ((stop - first) * step.signum()).max(0) as usize;

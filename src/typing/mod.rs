@@ -219,7 +219,8 @@ weak_from!(bool, i32, isize, usize, f64, Scalar);
 /// The result with this index of a call, which must have `of`.
 fn result<'a, T>(results: &'a [T], index: usize, of: usize, callee: &str) -> Result<&'a T> {
     if results.len() != of {
-        bail!(Value, "the {callee} has {}, not {of}", counted(results.len(), "result"));
+        let advice = if of == 1 { "; use the method whose name ends in `_many`" } else { "" };
+        bail!(Value, "the {callee} has {}, not {of}{advice}", counted(results.len(), "result"));
     }
     Ok(&results[index])
 }
@@ -421,7 +422,8 @@ impl Lowering<'_> {
         };
         check_same_kind(given, dtype, "writing to an output")?;
         let new = self.adapt(new, dtype)?;
-        let new = self.graph.broadcast(&new, old.shape())?;
+        let new = self.graph.broadcast(&new, old.shape());
+        let new = new.map_err(|cause| crate::error::within("writing to an output", cause))?;
         let Some(mask) = mask else { return Ok(new) };
         let mask = self.graph.broadcast(mask, old.shape())?;
         Ok(call!(self, exact::r#where, mask, new, old))

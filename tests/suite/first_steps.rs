@@ -225,3 +225,21 @@ fn parallel_for_gives_each_index_its_element_in_any_shape() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn two_fields_advance_as_the_manual_shows() {
+    struct Swap;
+    ufunctor::stencil! {
+        impl Swap {
+            const REACH: [usize; 1] = [1];
+            fn swap(&self, _: &Math, w: ufunctor::Window<(f32, f32), 1>) -> (f32, f32) { (w.at([1]).1, w.at([-1]).0) }
+        }
+    }
+    let (swap, wrap) = (ufunctor::Stencil::from(Swap), ufunctor::Boundary::Wrap);
+    let (mut u, mut v) = (ndarray::array![1.0_f32, 2.0, 3.0], ndarray::array![4.0_f32, 5.0, 6.0]);
+    ufunctor::update((&mut u, &mut v), |old| swap.lazy_many(old, wrap).into()).unwrap();
+    assert_eq!((u.to_vec(), v.to_vec()), (vec![5.0, 6.0, 4.0], vec![3.0, 1.0, 2.0]));
+
+    let misfit = Expr::from(&[1.0_f32; 2]).eval_into(&mut u).unwrap_err().to_string();
+    assert_eq!(misfit, "writing to an output: cannot broadcast (2,) to (3,)");
+}

@@ -108,7 +108,10 @@ fn a_functor_broadcasts_promotes_and_fuses() {
     assert_eq!(affine.call(&column).unwrap_err().kind(), ErrorKind::Type);
     assert!(affine.call_many::<3>((1.0, 2.0)).is_err());
     let dropped = affine.call((1.0, 2.0)).unwrap_err();
-    assert_eq!(dropped.to_string(), "the operation has 2 results, not 1");
+    assert_eq!(
+        dropped.to_string(),
+        "the operation has 2 results, not 1; use the method whose name ends in `_many`"
+    );
 }
 
 #[test]

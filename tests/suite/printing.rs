@@ -70,6 +70,7 @@ fn types_that_numpy_lacks_print_like_their_kin() {
 fn a_precision_applies_to_an_array_without_axes() {
     assert_eq!(format!("{:.3}", Array::scalar(1.23456)), "1.235");
     assert_eq!(format!("{:.3}", Array::scalar(2.0)), "2.0");
+    assert_eq!(format!("{0:7.2}|{0:<7.2}|", Array::scalar(-1.234)), "  -1.23|-1.23  |");
 }
 
 #[test]

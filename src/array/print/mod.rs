@@ -15,7 +15,8 @@ use super::layout::Tuple;
 use super::{ArrayBase, ArrayView};
 
 /// Prints as NumPy's `print(array)` does, with a precision such as `{:.3}` for NumPy's
-/// `precision=3`. Floats narrower than float32 print as their float32 values do.
+/// `precision=3`. Floats narrower than float32 print as their float32 values do. An array without
+/// axes takes a width too, as a number does.
 ///
 /// ```
 /// let a = ufunctor::Array::from(ndarray::array![[1.0, -2.5], [1.0 / 3.0, 100.0]]);
@@ -38,7 +39,10 @@ impl<S> fmt::Debug for ArrayBase<S> {
 fn print(array: &ArrayView, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let _mode = DefaultFloatMode::enter();
     if array.ndim() == 0 {
-        return f.write_str(&scalar::text(array.constant_at(&[]), f.precision()));
+        let text = scalar::text(array.constant_at(&[]), f.precision());
+        // `pad` would take the precision for a length, and this treats the text as the number that it is.
+        let digits = text.strip_prefix('-');
+        return f.pad_integral(digits.is_none(), "", digits.unwrap_or(&text));
     } else if array.is_empty() {
         return f.write_str("[]");
     }
