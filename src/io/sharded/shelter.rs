@@ -8,10 +8,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Text;
-use crate::Result;
 use crate::io::output::{Identity, Staged};
 use crate::io::source::Source;
 use crate::io::target::Target;
+use crate::{Result, error};
 
 /// The folder of the second names, if one was needed. Dropping this keeps it, since the index leads there.
 #[must_use]
@@ -57,10 +57,19 @@ impl Shelter {
         interim.commit().map(|()| Self(Some(folder)))
     }
 
-    /// Call it once the new index has its name.
-    pub fn remove(self) {
+    /// Takes the outcome of naming the new shards and index, and removes the second names if that went well.
+    pub fn end(self, outcome: Result<()>) -> Result<()> {
+        let Some(folder) = self.0 else { return outcome };
+        outcome.map_err(|cause| {
+            let name = folder.file_name().unwrap_or_default().display();
+            error::within(
+                format_args!("the old shards are whole, in {name} beside the index"),
+                cause,
+            )
+        })?;
         // The new checkpoint is whole with or without it.
-        _ = self.0.map(fs::remove_dir_all);
+        _ = fs::remove_dir_all(folder);
+        Ok(())
     }
 }
 

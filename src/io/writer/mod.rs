@@ -250,17 +250,15 @@ pub struct Finished {
 impl Finished {
     /// Gives each file its name.
     pub fn commit(self) -> Result<()> {
-        #[cfg(feature = "safetensors")]
-        let shelter = match self.files.split_last() {
+        match self.files.split_last() {
+            #[cfg(feature = "safetensors")]
             Some(((index, _), shards)) if index.format == Format::Sharded => {
                 let shelter = super::sharded::Shelter::new(index, shards.iter().map(|of| &of.0));
-                Some(shelter.map_err(|cause| index.failed(cause))?)
+                let shelter = shelter.map_err(|cause| index.failed(cause))?;
+                shelter.end(target::commit_all(self.files))?
             }
-            _ => None,
-        };
-        target::commit_all(self.files)?;
-        #[cfg(feature = "safetensors")]
-        shelter.into_iter().for_each(super::sharded::Shelter::remove);
+            _ => target::commit_all(self.files)?,
+        }
         // The new checkpoint is whole with or without these.
         self.stale.iter().for_each(|path| _ = std::fs::remove_file(path));
         Ok(())
