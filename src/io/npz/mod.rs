@@ -1,6 +1,7 @@
 //! NumPy's `.npz` format: a zip archive of `.npy` files.
 
 mod directory;
+mod outlet;
 mod write;
 
 use std::fs::File;

@@ -6,6 +6,7 @@ use std::io::{BufWriter, Seek, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
+use super::outlet::{Outlet, Valve};
 use super::{Index, SUFFIX, zip_error};
 use crate::io::contents::Contents;
 use crate::io::message::clipped;
@@ -40,25 +41,36 @@ pub(in crate::io) fn write(
     entries: &[Named],
     old: Option<Index>,
 ) -> Result<()> {
+    let (valve, outlet) = Outlet::new(&mut output.bytes);
     match output.is_stream {
         // Each entry's size and checksum then follow it, as there is no going back to its header.
-        true => write_zip(ZipWriter::new_stream(&mut output.bytes), entries, old),
-        false => write_zip(ZipWriter::new(&mut output.bytes), entries, old),
+        true => write_zip(ZipWriter::new_stream(outlet), valve, entries, old),
+        false => write_zip(ZipWriter::new(outlet), valve, entries, old),
     }
 }
 
 fn write_zip(
-    mut zip: ZipWriter<impl Write + Seek>,
+    zip: ZipWriter<impl Write + Seek>,
+    valve: Valve,
     entries: &[Named],
     old: Option<Index>,
 ) -> Result<()> {
-    let written = write_entries(&mut zip, entries, old);
-    if written.is_err() {
-        // Dropping it would try to finish the file, and complain on standard error.
-        std::mem::forget(zip);
-        return written;
+    let mut open = Open { valve, zip };
+    write_entries(&mut open.zip, entries, old)?;
+    open.finish()
+}
+
+/// An archive that is being written. Its fields are dropped in this order.
+struct Open<W: Write + Seek> {
+    valve: Valve,
+    zip: ZipWriter<W>,
+}
+
+impl<W: Write + Seek> Open<W> {
+    fn finish(self) -> Result<()> {
+        self.zip.finish().map_err(zip_error)?.flush().map_err(io_error)?;
+        self.valve.check().map_err(io_error)
     }
-    zip.finish().map(drop).map_err(zip_error)
 }
 
 fn write_entries(
@@ -108,7 +120,7 @@ fn write_array(
 }
 
 /// A file that gets its entries one by one.
-pub(in crate::io) struct Builder(Option<ZipWriter<BufWriter<Paced>>>);
+pub(in crate::io) struct Builder(Open<Outlet<BufWriter<Paced>>>);
 
 impl Builder {
     pub fn new(output: Output, notes: &Notes) -> Result<Self> {
@@ -121,35 +133,25 @@ impl Builder {
                 comment.len()
             );
         }
-        let mut builder = Self(Some(ZipWriter::new(output.bytes)));
-        builder.zip().set_raw_comment(comment.into()).map_err(zip_error)?;
-        Ok(builder)
+        let (valve, outlet) = Outlet::new(output.bytes);
+        let mut open = Open { valve, zip: ZipWriter::new(outlet) };
+        open.zip.set_raw_comment(comment.into()).map_err(zip_error)?;
+        Ok(Self(open))
     }
 
     pub fn write(&mut self, key: &str, contents: &Contents) -> Result<()> {
-        write_array(self.zip(), &format!("{key}{SUFFIX}"), contents, CompressionMethod::Stored)
+        write_array(&mut self.0.zip, &format!("{key}{SUFFIX}"), contents, CompressionMethod::Stored)
     }
 
     /// Copies an entry of another archive, compressed as it is.
     pub fn copy(&mut self, from: &mut Index, index: usize) -> Result<()> {
-        self.zip()
+        self.0
+            .zip
             .raw_copy_file(from.zip.by_index_raw(index).map_err(zip_error)?)
             .map_err(zip_error)
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        let zip = self.0.take().expect("it is there until now");
-        zip.finish().map_err(zip_error)?.flush().map_err(io_error)
-    }
-
-    fn zip(&mut self) -> &mut ZipWriter<BufWriter<Paced>> {
-        self.0.as_mut().expect("it is not finished")
-    }
-}
-
-impl Drop for Builder {
-    /// Dropping the zip writer would try to finish the file, and complain on standard error.
-    fn drop(&mut self) {
-        std::mem::forget(self.0.take());
+    pub fn finish(self) -> Result<()> {
+        self.0.finish()
     }
 }

@@ -2,39 +2,35 @@
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Take, Write};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 const BYTES_WORTH_SENDING: u64 = 4 << 20;
 
-/// A file that is being written. It does not keep the file open, so an abandoned writer holds no disk.
+/// A file that is being written.
 pub(in crate::io) struct Paced {
-    file: Weak<File>,
+    file: Arc<File>,
     /// The bytes since the last were sent on, if the file will be waited for.
     unsent: Option<u64>,
 }
 
 impl Paced {
     pub(super) fn new(file: &Arc<File>, is_hurried: bool) -> Self {
-        Self { file: Arc::downgrade(file), unsent: is_hurried.then_some(0) }
+        Self { file: file.clone(), unsent: is_hurried.then_some(0) }
     }
 
     pub(super) fn copy(&mut self, from: &mut Take<&File>) -> io::Result<u64> {
-        let copied = io::copy(from, &mut &*self.file()?)?;
-        self.count(copied).map(|()| copied)
+        let copied = io::copy(from, &mut &*self.file)?;
+        self.count(copied);
+        Ok(copied)
     }
 
-    fn file(&self) -> io::Result<Arc<File>> {
-        self.file.upgrade().ok_or_else(|| io::Error::other("the file has been abandoned"))
-    }
-
-    fn count(&mut self, bytes: u64) -> io::Result<()> {
+    fn count(&mut self, bytes: u64) {
         self.unsent = self.unsent.map(|unsent| unsent + bytes);
         if self.unsent >= Some(BYTES_WORTH_SENDING) {
             self.unsent = Some(0);
             #[cfg(target_os = "linux")]
-            start_sending(&*self.file()?);
+            start_sending(&self.file);
         }
-        Ok(())
     }
 }
 
@@ -49,8 +45,9 @@ fn start_sending(file: &File) {
 impl Write for Paced {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let piece = &bytes[..bytes.len().min(BYTES_WORTH_SENDING as usize)];
-        let written = self.file()?.write(piece)?;
-        self.count(written as u64).map(|()| written)
+        let written = self.file.write(piece)?;
+        self.count(written as u64);
+        Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -60,6 +57,6 @@ impl Write for Paced {
 
 impl Seek for Paced {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.file()?.seek(to)
+        self.file.seek(to)
     }
 }

@@ -270,6 +270,30 @@ mod unix {
     }
 
     #[test]
+    fn an_archive_that_runs_out_of_room_at_any_place_gives_one_line() {
+        let folder = Folder::new();
+        let entries = Vec::from_iter((0..12).map(|key| (key.to_string(), &[0.5_f32])));
+        io::save_named(folder.path("m.npz"), entries).unwrap();
+        // A copy of an entry has a shorter header, so only from now on does the archive grow.
+        succeeds(&folder, "ufunctor eval 1 -o m.npz:y");
+        let before = folder.read("m.npz");
+        // The last of these blocks of 512 bytes lie in its directory.
+        for blocks in 0..=(before.len() - 1) / 512 {
+            for command in ["eval 1 -o m.npz:x", "map x m.npz -o m.npz"] {
+                let (code, message) =
+                    folder.shell(&format!("trap '' XFSZ; ulimit -f {blocks}; ufunctor {command}"));
+                assert!(
+                    code == Some(1)
+                        && message.starts_with("error:")
+                        && message.lines().count() == 1,
+                    "{command} in {blocks} blocks: {code:?}, {message}"
+                );
+                assert_eq!(folder.read("m.npz"), before);
+            }
+        }
+    }
+
+    #[test]
     fn runs_at_the_same_time_keep_each_others_entries() {
         let folder = Folder::new();
         // Half of them name the archives in the other order, which must not deadlock.
