@@ -7,6 +7,12 @@ use std::sync::LazyLock;
 use libfuzzer_sys::fuzz_target;
 use ufunctor::{Array, DType, Formula};
 
+#[rustfmt::skip]
+const MAKES_ARRAYS: &[&str] = &[
+    "range", "linspace", "zeros", "ones", "full", "broadcast", "expand", "eye", "identity", "indices",
+    "grid", "tile", "repeat", "pad", "bincount", "histogram",
+];
+
 static ARRAYS: LazyLock<Vec<(&str, Array)>> = LazyLock::new(|| {
     let array = |shape: &[isize], dtype| {
         let values = Array::linspace(-9.0, 9.0, shape.iter().product::<isize>() as usize, dtype);
@@ -27,11 +33,10 @@ fuzz_target!(|text: &str| {
     let outcome = Formula::parse(text).and_then(|formula| {
         formula.check(&inputs)?;
         // A short formula can ask for days of honest work, so those that name sizes are only compiled.
-        let makes_arrays = "range linspace zeros ones full broadcast expand eye identity indices grid tile repeat pad bincount histogram";
         let has_large_number =
             text.as_bytes().windows(3).any(|run| run.iter().all(u8::is_ascii_digit))
                 || ["**", "<<", "0x", "e1", "e2", "e3", "*"].iter().any(|way| text.contains(way));
-        if has_large_number && makes_arrays.split(' ').any(|name| text.contains(name)) {
+        if has_large_number && MAKES_ARRAYS.iter().any(|name| text.contains(name)) {
             return Ok(Vec::new());
         }
         formula.eval_all(&inputs)

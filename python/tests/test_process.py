@@ -87,6 +87,21 @@ signal.setitimer(signal.ITIMER_REAL, 0.05)
 with contextlib.suppress(ValueError):
     long_call()
 """,
+    "an interrupt in the child of a thread that had computed": """
+def fork():
+    uf.evaluate("sum(sin(a))", a=np.ones(10**6))
+    if child := os.fork():
+        assert os.waitpid(child, 0)[1] == 0
+        return
+    signal.alarm(30)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        long_call()
+    os._exit(0)
+thread = threading.Thread(target=fork)
+thread.start()
+thread.join()
+""",
     "patching from two copies of the package": """
 uf.patch_numpy()
 importlib.reload(uf._patch).patch_numpy()
@@ -99,7 +114,7 @@ np.log(np.zeros(99))
 @pytest.mark.parametrize("script", SURVIVED.values(), ids=SURVIVED)
 def test_the_interpreter_survives(script: str) -> None:
     start = """
-import contextlib, ctypes, importlib, signal, threading, time, numpy as np, ufunctor as uf
+import contextlib, ctypes, importlib, os, signal, threading, time, numpy as np, ufunctor as uf
 def long_call():
     uf.evaluate("sum(sin(a * b))", a=np.ones((10**6, 1)), b=np.ones(10**6))
 """

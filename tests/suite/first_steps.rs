@@ -197,7 +197,8 @@ fn a_formula_as_an_expression_fuses_updates_and_reports_its_errors() -> Result<(
         (Some(9..10), true)
     );
     let pair = Formula::parse("a, a")?.lazy(&[("a", a.lazy())]);
-    assert!(pair.eval().unwrap_err().to_string().starts_with("the formula has 2 results, not 1"));
+    let advice = "the formula has 2 results, not 1; use the method whose name ends in `_many`";
+    assert!(pair.eval().unwrap_err().to_string().starts_with(advice));
     Ok(())
 }
 

@@ -41,23 +41,12 @@ pub(in crate::io) fn write(
     entries: &[Named],
     old: Option<Index>,
 ) -> Result<()> {
-    let (valve, outlet) = Outlet::new(&mut output.bytes);
+    let file = &mut output.bytes;
     match output.is_stream {
         // Each entry's size and checksum then follow it, as there is no going back to its header.
-        true => write_zip(ZipWriter::new_stream(outlet), valve, entries, old),
-        false => write_zip(ZipWriter::new(outlet), valve, entries, old),
+        true => Open::new(file, ZipWriter::new_stream).write_all(entries, old),
+        false => Open::new(file, ZipWriter::new).write_all(entries, old),
     }
-}
-
-fn write_zip(
-    zip: ZipWriter<impl Write + Seek>,
-    valve: Valve,
-    entries: &[Named],
-    old: Option<Index>,
-) -> Result<()> {
-    let mut open = Open { valve, zip };
-    write_entries(&mut open.zip, entries, old)?;
-    open.finish()
 }
 
 /// An archive that is being written. Its fields are dropped in this order.
@@ -67,6 +56,16 @@ struct Open<W: Write + Seek> {
 }
 
 impl<W: Write + Seek> Open<W> {
+    fn new<F>(file: F, start: fn(Outlet<F>) -> ZipWriter<W>) -> Self {
+        let (valve, outlet) = Outlet::new(file);
+        Self { valve, zip: start(outlet) }
+    }
+
+    fn write_all(mut self, entries: &[Named], old: Option<Index>) -> Result<()> {
+        write_entries(&mut self.zip, entries, old)?;
+        self.finish()
+    }
+
     fn finish(self) -> Result<()> {
         self.zip.finish().map_err(zip_error)?.flush().map_err(io_error)?;
         self.valve.check().map_err(io_error)
@@ -133,8 +132,7 @@ impl Builder {
                 comment.len()
             );
         }
-        let (valve, outlet) = Outlet::new(output.bytes);
-        let mut open = Open { valve, zip: ZipWriter::new(outlet) };
+        let mut open = Open::new(output.bytes, ZipWriter::new);
         open.zip.set_raw_comment(comment.into()).map_err(zip_error)?;
         Ok(Self(open))
     }

@@ -99,10 +99,6 @@ impl Staged {
         draft.finish()
     }
 
-    pub(in crate::io) fn of_text(destination: &Destination, text: &str) -> Result<Self> {
-        Self::new(destination, 0, |output| Ok(output.bytes.write_all(text.as_bytes())?))
-    }
-
     /// Finds what would stop a file from being staged and committed, and leaves no trace.
     #[cfg(feature = "cli")]
     pub(in crate::io) fn rehearse(destination: &Destination) -> Result<()> {

@@ -4,7 +4,7 @@
 //! {"metadata": {"total_size": 24}, "weight_map": {"bias": "model-00001-of-00001.safetensors"}}
 //! ```
 
-mod shelter;
+mod commit;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +13,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::value::RawValue;
 
-pub(super) use self::shelter::Shelter;
+pub(super) use self::commit::NewIndex;
 pub(super) use self::write::Division;
 use super::entry::Entry;
 use super::format::Format;

@@ -1,17 +1,15 @@
 //! Dividing entries between shards, and the index that says so.
 
-use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::value::to_raw_value;
 
-use super::{Index, Text, plain_name};
+use super::{Index, Text};
 use crate::io::entry::Entry;
 use crate::io::format::INDEX_MARK;
 use crate::io::notes::Notes;
 use crate::io::output::Identity;
 use crate::io::reader::Archive;
-use crate::io::source::Source;
 use crate::io::target::total_bytes;
 use crate::{Result, bail};
 
@@ -23,8 +21,8 @@ pub(in crate::io) struct Division {
     /// Each one's path, its notes, and the indices of its entries.
     pub shards: Vec<(PathBuf, Notes, Vec<usize>)>,
     pub index: String,
-    /// The shards of the checkpoint that this replaces, which nothing will name afterwards.
-    pub stale: Vec<PathBuf>,
+    /// The shards that the checkpoint is made from.
+    pub inputs: Vec<Identity>,
 }
 
 impl Division {
@@ -42,7 +40,7 @@ impl Division {
             }
         }
         let names = numbered(path, groups.len())?;
-        Ok(Self::new(path, entries, names.into_iter().zip(groups), Text::default(), &[]))
+        Ok(Self::new(path, entries, names.into_iter().zip(groups), Text::default(), Vec::new()))
     }
 
     /// Puts each entry in the shard of the tensor that it was made from, and keeps all metadata.
@@ -87,7 +85,7 @@ impl Division {
         }
         let text =
             Text { metadata: old.metadata.clone(), others: old.others.clone(), ..Text::default() };
-        Ok(Self::new(path, entries, names.into_iter().zip(groups), text, &inputs))
+        Ok(Self::new(path, entries, names.into_iter().zip(groups), text, inputs))
     }
 
     fn new(
@@ -95,7 +93,7 @@ impl Division {
         entries: &[Entry],
         shards: impl Iterator<Item = (String, (Notes, Vec<usize>))>,
         mut text: Text,
-        inputs: &[Identity],
+        inputs: Vec<Identity>,
     ) -> Self {
         let shards: Vec<_> = shards.collect();
         let places = shards.iter().flat_map(|(name, (_, group))| {
@@ -104,19 +102,10 @@ impl Division {
         text.weight_map = places.map(|(key, name)| (key.into(), name.clone())).collect();
         let total_size = to_raw_value(&total_bytes(entries)).expect("it is a number");
         text.metadata.insert("total_size".into(), total_size);
-        let index = text.into_json();
-
-        let names: HashSet<&str> = shards.iter().map(|(name, _)| &**name).collect();
-        let is_stale = |name: &&str| !names.contains(name) && is_numbered(path, name);
-        let old = Source::open(path).and_then(|source| Text::read(&source)).unwrap_or_default();
-        let stale: BTreeSet<&str> =
-            old.weight_map.values().map(|name| plain_name(name)).filter(is_stale).collect();
-        let is_spare = |path: &PathBuf| Identity::of(path).is_ok_and(|own| !inputs.contains(&own));
-        let stale = stale.iter().map(|name| path.with_file_name(name)).filter(is_spare).collect();
         let shards = shards
             .into_iter()
             .map(|(name, (notes, group))| (path.with_file_name(name), notes, group));
-        Self { shards: shards.collect(), index, stale }
+        Self { shards: shards.collect(), index: text.into_json(), inputs }
     }
 }
 
@@ -137,7 +126,7 @@ fn numbered(index: &Path, count: usize) -> Result<Vec<String>> {
 }
 
 /// Whether a name is one that [`numbered`] gives for this index, so that no other index has it.
-fn is_numbered(index: &Path, name: &str) -> bool {
+pub(super) fn is_numbered(index: &Path, name: &str) -> bool {
     let numbers = |stem: String| {
         name.strip_prefix(&stem)?.strip_prefix('-')?.strip_suffix(SHARD_END)?.split_once("-of-")
     };

@@ -18,6 +18,8 @@ use super::notes::Notes;
 use super::output::Staged;
 use super::reader::Reader;
 use super::save::whole_file;
+#[cfg(feature = "safetensors")]
+use super::sharded::{Division, NewIndex};
 use super::target::{self, Target};
 use crate::array::layout::Tuple;
 use crate::expr::Flattened;
@@ -54,8 +56,8 @@ pub struct Writer {
     /// The entries that are still to be written, each with its part and its index there.
     missing: HashMap<String, (Entry, usize, usize)>,
     parts: Vec<Part>,
-    /// The index of a sharded checkpoint, and the shards that it makes stale.
-    index: Option<(Target, String, Vec<PathBuf>)>,
+    #[cfg(feature = "safetensors")]
+    index: Option<NewIndex>,
     /// Whether an entry has been left half written.
     is_spoiled: bool,
 }
@@ -84,7 +86,7 @@ impl Writer {
     fn with_notes(target: Target, entries: Vec<Entry>, notes: Notes) -> Result<Self> {
         #[cfg(feature = "safetensors")]
         if target.format == Format::Sharded {
-            let division = super::sharded::Division::by_size(&target.path, &entries, &notes);
+            let division = Division::by_size(&target.path, &entries, &notes);
             return Self::sharded(target, entries, division);
         }
         if !target.format.is_archive() && entries.len() != 1 {
@@ -102,25 +104,22 @@ impl Writer {
     }
 
     #[cfg(feature = "safetensors")]
-    fn sharded(
-        target: Target,
-        entries: Vec<Entry>,
-        division: Result<super::sharded::Division>,
-    ) -> Result<Self> {
+    fn sharded(target: Target, entries: Vec<Entry>, division: Result<Division>) -> Result<Self> {
         let checked = |division| {
             target.check_entries(&entries)?;
             target.destination.check()?;
             target.destination.check_room(target::total_bytes(&entries))?;
             Ok(division)
         };
-        let division: super::sharded::Division =
+        let division: Division =
             division.and_then(checked).map_err(|cause| target.failed(cause))?;
         let share = |(path, notes, group): (PathBuf, _, _)| {
             Ok((Target { format: Format::Safetensors, ..Target::new(&path)? }, notes, group))
         };
         let shares = division.shards.into_iter().map(share).collect::<Result<_>>()?;
         let writer = Self::begin(target.path.clone(), Format::Sharded, &entries, shares)?;
-        Ok(Self { index: Some((target, division.index, division.stale)), ..writer })
+        let index = NewIndex { target, text: division.index, inputs: division.inputs };
+        Ok(Self { index: Some(index), ..writer })
     }
 
     fn begin(path: PathBuf, format: Format, entries: &[Entry], shares: Vec<Share>) -> Result<Self> {
@@ -135,7 +134,15 @@ impl Writer {
             );
             parts.push(part);
         }
-        Ok(Self { path, format, missing, parts, index: None, is_spoiled: false })
+        Ok(Self {
+            path,
+            format,
+            missing,
+            parts,
+            #[cfg(feature = "safetensors")]
+            index: None,
+            is_spoiled: false,
+        })
     }
 
     /// Computes an entry into the file. An array is an expression too.
@@ -216,14 +223,11 @@ impl Writer {
         let checked =
             self.check_is_sound().and(self.missing.keys().min().map(unwritten).map_or(Ok(()), Err));
         checked.map_err(|cause| failed_to("write", &self.path, cause))?;
-        let mut files: Vec<_> = self.parts.into_iter().map(Part::finish).collect::<Result<_>>()?;
-        let Some((target, text, stale)) = self.index else {
-            return Ok(Finished { files, stale: Vec::new() });
-        };
-        let index =
-            Staged::of_text(&target.destination, &text).map_err(|cause| target.failed(cause))?;
-        files.push((target, index));
-        Ok(Finished { files, stale })
+        Ok(Finished {
+            files: self.parts.into_iter().map(Part::finish).collect::<Result<_>>()?,
+            #[cfg(feature = "safetensors")]
+            index: self.index,
+        })
     }
 
     fn check_is_sound(&self) -> Result<()> {
@@ -244,24 +248,18 @@ impl Writer {
 /// Files that are on the disk, and wait for their names.
 pub struct Finished {
     files: Vec<(Target, Staged)>,
-    stale: Vec<PathBuf>,
+    #[cfg(feature = "safetensors")]
+    index: Option<NewIndex>,
 }
 
 impl Finished {
     /// Gives each file its name.
     pub fn commit(self) -> Result<()> {
-        match self.files.split_last() {
-            #[cfg(feature = "safetensors")]
-            Some(((index, _), shards)) if index.format == Format::Sharded => {
-                let shelter = super::sharded::Shelter::new(index, shards.iter().map(|of| &of.0));
-                let shelter = shelter.map_err(|cause| index.failed(cause))?;
-                shelter.end(target::commit_all(self.files))?
-            }
-            _ => target::commit_all(self.files)?,
+        #[cfg(feature = "safetensors")]
+        if let Some(index) = self.index {
+            return index.commit(self.files);
         }
-        // The new checkpoint is whole with or without these.
-        self.stale.iter().for_each(|path| _ = std::fs::remove_file(path));
-        Ok(())
+        target::commit_all(self.files)
     }
 }
 

@@ -1,30 +1,60 @@
-//! Keeping a checkpoint whole while its shards are replaced.
+//! Naming the shards and the index, so that a checkpoint is whole even while it is replaced.
 //!
 //! Only one file can be renamed at a time, and a mixture of old and new shards would load without complaint. So
 //! the old shards first get second names, and the index is pointed at those. The new index then ends that in one step.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::Text;
+use super::write::is_numbered;
+use super::{Text, plain_name};
 use crate::io::output::{Identity, Staged};
 use crate::io::source::Source;
-use crate::io::target::Target;
+use crate::io::target::{self, Target};
 use crate::{Result, error};
+
+/// An index that waits for its shards.
+pub(in crate::io) struct NewIndex {
+    pub target: Target,
+    pub text: String,
+    /// The shards that the checkpoint is made from. None is removed as stale.
+    pub inputs: Vec<Identity>,
+}
+
+impl NewIndex {
+    /// Names the shards and then the index, and removes the old index's shards that nothing names any more.
+    pub fn commit(self, mut shards: Vec<(Target, Staged)>) -> Result<()> {
+        let Self { target: index, text, inputs } = self;
+        let last = staged(&index, &text).map_err(|cause| index.failed(cause))?;
+        let old = index.path.is_file().then(|| Text::read(&Source::open(&index.path)?));
+        let old = old.and_then(Result::ok).unwrap_or_default();
+        let doomed: HashSet<_> =
+            shards.iter().filter_map(|(shard, _)| Identity::of(&shard.path).ok()).collect();
+        let is_spare = |own: Identity| !doomed.contains(&own) && !inputs.contains(&own);
+        let names: BTreeSet<&str> = old.weight_map.values().map(|name| plain_name(name)).collect();
+        let stale: Vec<PathBuf> = (names.into_iter().filter(|name| is_numbered(&index.path, name)))
+            .map(|name| index.path.with_file_name(name))
+            .filter(|path| Identity::of(path).is_ok_and(is_spare))
+            .collect();
+
+        let shelter = Shelter::new(&index, old, &doomed).map_err(|cause| index.failed(cause))?;
+        shards.push((index, last));
+        shelter.end(target::commit_all(shards))?;
+        // The new checkpoint is whole with or without these.
+        stale.iter().for_each(|path| _ = fs::remove_file(path));
+        Ok(())
+    }
+}
 
 /// The folder of the second names, if one was needed. Dropping this keeps it, since the index leads there.
 #[must_use]
-pub(in crate::io) struct Shelter(Option<PathBuf>);
+struct Shelter(Option<PathBuf>);
 
 impl Shelter {
-    /// Makes the index that is at this target independent of the files at those.
-    pub fn new<'a>(index: &Target, shards: impl Iterator<Item = &'a Target>) -> Result<Self> {
-        let doomed: HashSet<_> =
-            shards.filter_map(|shard| Identity::of(&shard.path).ok()).collect();
-        let old = (!doomed.is_empty() && index.path.is_file())
-            .then(|| Text::read(&Source::open(&index.path)?));
-        let Some(Ok(mut text)) = old else { return Ok(Self(None)) };
+    /// Makes the index, which has this text, independent of the doomed files.
+    fn new(index: &Target, mut text: Text, doomed: &HashSet<Identity>) -> Result<Self> {
         let is_doomed = |name: &String| {
             Identity::of(&index.path.with_file_name(name)).is_ok_and(|own| doomed.contains(&own))
         };
@@ -51,14 +81,14 @@ impl Shelter {
                 *name = second_name(number);
             }
         }
-        let interim = Staged::of_text(&index.destination, &text.into_json())?;
+        let interim = staged(index, &text.into_json())?;
         // A commit can fail after it has renamed the file.
         let folder = folder.keep();
         interim.commit().map(|()| Self(Some(folder)))
     }
 
     /// Takes the outcome of naming the new shards and index, and removes the second names if that went well.
-    pub fn end(self, outcome: Result<()>) -> Result<()> {
+    fn end(self, outcome: Result<()>) -> Result<()> {
         let Some(folder) = self.0 else { return outcome };
         outcome.map_err(|cause| {
             let name = folder.file_name().unwrap_or_default().display();
@@ -71,6 +101,10 @@ impl Shelter {
         _ = fs::remove_dir_all(folder);
         Ok(())
     }
+}
+
+fn staged(index: &Target, text: &str) -> Result<Staged> {
+    Staged::new(&index.destination, 0, |output| Ok(output.bytes.write_all(text.as_bytes())?))
 }
 
 /// Some file systems, such as exFAT, have no hard links.
@@ -100,7 +134,8 @@ mod tests {
         writer.write("w", &[1]).unwrap();
         writer.finish().unwrap();
 
-        drop(Shelter::new(&index, [&shard].into_iter()).unwrap());
+        let text = Text::read(&Source::open(&index.path).unwrap()).unwrap();
+        drop(Shelter::new(&index, text, &[Identity::of(&shard.path).unwrap()].into()).unwrap());
         io::save_named(&shard.path, [("w", &[2])]).unwrap();
         assert_eq!(io::load(&index.path).unwrap(), Array::from([1]));
     }
