@@ -79,9 +79,9 @@ pub const FEWEST_SCANNED_COLUMNS: usize = 512;
 /// The results of one unit repay the phases that finish them from about this many on.
 pub const MOST_UNIT_ROWS: usize = 8 * LANES;
 /// With fewer units than this, the reduced axes are split between units too. A large fold has several
-/// for each core of a large machine.
+/// for each core of a large machine. A vast one has more, since it can be stopped only between units.
 pub fn wanted_units(len: usize) -> usize {
-    (len >> 17).clamp(64, 1024)
+    (len >> 17).clamp(64, 1024).max(len >> 22)
 }
 /// Partial states pass between cores, so each segment must have far more rows than one.
 pub const SHORTEST_SEGMENT: usize = 128;
