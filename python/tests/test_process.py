@@ -39,6 +39,8 @@ def test_a_forked_child_computes() -> None:
 def test_another_thread_runs_during_a_call_and_can_interrupt_it() -> None:
     # This would take hours, and only a call that gives up the GIL lets the timer fire.
     a, b = normal(1 << 22, 1), normal(1 << 22)
+    # A shell's background job starts with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         uf.fuse(lambda a, b: np.sin(a * b).sum(axis=1), strict=True)(a, b)
@@ -94,6 +96,7 @@ def fork():
         assert os.waitpid(child, 0)[1] == 0
         return
     signal.alarm(30)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with contextlib.suppress(KeyboardInterrupt):
         long_call()
