@@ -79,9 +79,9 @@ pub const FEWEST_SCANNED_COLUMNS: usize = 512;
 /// The results of one unit repay the phases that finish them from about this many on.
 pub const MOST_UNIT_ROWS: usize = 8 * LANES;
 /// With fewer units than this, the reduced axes are split between units too. A large fold has several
-/// for each core of a large machine. A vast one has more, since it can be stopped only between units.
+/// for each core of a large machine.
 pub fn wanted_units(len: usize) -> usize {
-    (len >> 17).clamp(64, 1024).max(len >> 22)
+    (len >> 17).clamp(64, 1024)
 }
 /// Partial states pass between cores, so each segment must have far more rows than one.
 pub const SHORTEST_SEGMENT: usize = 128;
@@ -160,6 +160,9 @@ pub const STRETCHES_PER_THREAD: usize = 2;
 pub const EFFORT_PER_WINDOW: usize = 1 << 25;
 /// A call of this much effort takes long enough for its caller to want to stop it.
 pub const EFFORT_WORTH_WATCHING: usize = 1 << 30;
+/// A stretch of more effort than this can be stopped from within, which costs starting a thread.
+pub const LONGEST_UNWATCHED_STRETCH: usize = 1 << 27;
+pub const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// A plan for a file is slow to store a value of this size, since that decides what fits in memory.
 pub const BYTES_WORTH_SPARING: usize = 16 << 20;
 pub const SPARING_FACTOR: f64 = 64.0;

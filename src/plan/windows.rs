@@ -217,21 +217,3 @@ fn of_fold(fold: &Fold, passing: &[Passing]) -> (Stretch, usize) {
         (Stretch::Units(1), groups * tiles * segments)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Formula, Result};
-
-    #[test]
-    fn a_vast_reduction_of_rows_can_be_stopped_often() -> Result<()> {
-        for reduction in ["sum(x)", "sum(x, 1)", "argmax(x, 1)"] {
-            let text = format!("a = arange(1e6); x = sin(a[:, None] * a); {reduction}");
-            let windows = Formula::parse(&text)?.with_plan(&[], |plan, _, _| {
-                Ok(plan.passes.iter().map(|pass| Windows::new(pass, &[], 2).all().count()).max())
-            })?;
-            assert!(windows > Some(4000), "{reduction} has {windows:?} windows");
-        }
-        Ok(())
-    }
-}

@@ -12,6 +12,7 @@ use super::region::{Memory, Region};
 use super::scratch::Scratch;
 use super::sink::store::Fence;
 use super::walk;
+use super::watch::{NEVER, Stop};
 use super::worker::Worker;
 use crate::Result;
 use crate::array::Buffer;
@@ -54,7 +55,7 @@ pub(super) unsafe fn run(
 ) -> Result<()> {
     let (run, units) = (Run::new(fold, operands), fold.cut.counts(fold.shape).iter().product());
     // SAFETY: the contract above, and these are all the units.
-    unsafe { run.units(0..units, memory, threads) }
+    unsafe { run.units(0..units, memory, threads, &NEVER) }
 }
 
 /// A fold whose units are being taken through it.
@@ -79,6 +80,7 @@ impl<'a> Run<'a> {
         units: Range<usize>,
         memory: Memory,
         threads: &Threads,
+        stop: &Stop,
     ) -> Result<()> {
         let Self { fold, operands, partials } = self;
         let [groups, tiles, segments] = fold.cut.counts(fold.shape);
@@ -86,7 +88,7 @@ impl<'a> Run<'a> {
         let effort =
             if units.len() == count { fold.effort } else { fold.effort / count * units.len() };
         share(threads, units.len(), effort, &|claims| {
-            let mut hand = Hand::new(fold, operands, memory);
+            let mut hand = Hand::new(fold, operands, memory, stop);
             claims.flatten().map(|index| units.start + index).try_for_each(|index| {
                 let (group, tile, segment) = match tiles * segments {
                     1 => (index, 0, 0),
@@ -111,7 +113,7 @@ impl<'a> Run<'a> {
         let Some(partials) = partials.as_ref().filter(|_| units.end == count) else {
             return Ok(());
         };
-        let mut hand = Hand::new(fold, operands, memory);
+        let mut hand = Hand::new(fold, operands, memory, stop);
         (0..groups * tiles).try_for_each(|index| {
             let unit = Unit::new(fold, [index / tiles, index % tiles, 0]);
             hand.hold(Extent::Results, unit.results.start, 0);
@@ -142,7 +144,7 @@ impl<'a> Run<'a> {
         let (batch, first) = (rows.start / reduced, rows.start % reduced);
         let effort = fold.effort / (fold.shape.batches * reduced) * rows.len();
         share(threads, tiles, effort, &|claims| {
-            let mut hand = Hand::new(fold, self.operands, memory);
+            let mut hand = Hand::new(fold, self.operands, memory, &NEVER);
             claims.flatten().try_for_each(|tile| {
                 let (batches, rows) = (batch..batch + 1, first..first + rows.len());
                 let unit = Unit { batches, rows, ..Unit::new(fold, [0, tile, 0]) };
@@ -230,12 +232,13 @@ pub(super) struct Hand<'a> {
     /// The addresses of the next slab that have not been prefetched.
     ahead: Range<usize>,
     has_pieces: bool,
+    stop: &'a Stop,
     _fence: Option<Fence>,
 }
 
 impl<'a> Hand<'a> {
     #[inline(always)]
-    fn new(fold: &'a Fold, operands: &'a [Operand], memory: Memory) -> Self {
+    fn new(fold: &'a Fold, operands: &'a [Operand], memory: Memory, stop: &'a Stop) -> Self {
         let Memory { regions, constants, cpu } = memory;
         let scratch = Scratch::new(fold.cut.scratch_bytes);
         let mut workers = Vec::new();
@@ -262,6 +265,7 @@ impl<'a> Hand<'a> {
             workers,
             ahead: 0..0,
             has_pieces,
+            stop,
             _fence,
         }
     }
@@ -362,6 +366,7 @@ impl<'a> Hand<'a> {
         positions: Range<usize>,
         place: usize,
     ) -> Result<()> {
+        self.stop.check()?;
         self.hold_piece(positions.start, place);
         // SAFETY: the contract above.
         unsafe { self.store(phase, positions) }

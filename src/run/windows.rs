@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use super::execute::Live;
 use super::region::{Memory, Region};
+use super::watch::{NEVER, Stop, watched};
 use super::{fold, walk};
 use crate::array::{Buffer, Raw};
+use crate::plan::tuning::LONGEST_UNWATCHED_STRETCH;
 use crate::plan::{Operand, Pass, Plan, Stretch, Windows, Work};
 use crate::{Array, DType, Device, Result};
 
@@ -82,6 +84,9 @@ impl Plan {
             }
             _ => (None, None),
         };
+        let share = |done: usize| {
+            shares.start + done as f64 / windows.count as f64 * (shares.end - shares.start)
+        };
         for window in windows.all() {
             let region = |operand: &Operand| {
                 let Operand::Buffer(buffer) = *operand else { return Region::NONE };
@@ -109,7 +114,13 @@ impl Plan {
                         walk::run_stretches(map, (window.clone(), len), memory, threads)?
                     }
                     (Stretch::Units(len), _, Some(run), _) => {
-                        run.units(window.start * len..window.end * len, memory, threads)?
+                        let units = window.start * len..window.end * len;
+                        let work = |stop: &Stop| run.units(units.clone(), memory, threads, stop);
+                        if pass.effort() / windows.count > LONGEST_UNWATCHED_STRETCH {
+                            watched(&work, &mut || onlooker.progress(share(window.start)))?
+                        } else {
+                            work(&NEVER)?
+                        }
                     }
                     (Stretch::ScannedRow, _, Some(run), Some(states)) => {
                         run.scanned_rows(window.clone(), states, memory, threads)?
@@ -123,8 +134,7 @@ impl Plan {
                 let bytes = unsafe { std::slice::from_raw_parts(room.pointer(), len) };
                 onlooker.take(of.buffer, bytes)?;
             }
-            let share = window.end as f64 / windows.count as f64;
-            onlooker.progress(shares.start + share * (shares.end - shares.start))?;
+            onlooker.progress(share(window.end))?;
         }
         Ok(())
     }

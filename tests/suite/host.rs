@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use ufunctor::host::{Argument, Function, map_inspected, signatures};
-use ufunctor::{Array, ArrayView, ArrayViewMut, DType, ErrorKind, Operation, Result};
+use ufunctor::{Array, ArrayView, ArrayViewMut, DType, Error, ErrorKind, Operation, Result};
 
 fn operation(name: &str) -> Operation {
     Operation::builtins().find(|operation| operation.name() == name).unwrap()
@@ -21,6 +21,31 @@ fn a_new_number_keeps_the_plan_unless_it_shapes_the_graph() -> Result<()> {
         let results = function.plan(&arguments)?.eval(&mut || Ok(()))?;
         assert_eq!(results[0].to_vec::<f32>()?, expected);
     }
+    Ok(())
+}
+
+#[test]
+fn a_failed_poll_stops_a_reduction_whose_first_unit_would_take_minutes() -> Result<()> {
+    for reduction in ["sum(x)", "sum(x, (0, 1))", "sum(x, (1, 2))", "argmax(x)", "var(x, (0, 2))"] {
+        let text =
+            format!("a = arange(3e5); x = sin(a[:, None, None] + a[:, None] * a[:n]); {reduction}");
+        for n in [3000, 70_000] {
+            let (function, error) =
+                (Function::new(&text, &["n"])?, Error::new(ErrorKind::Io, "enough"));
+            let outcome = function.plan(&[Argument::Int(n)])?.eval(&mut || Err(error.clone()));
+            assert_eq!(outcome.unwrap_err(), error, "{reduction}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_reduction_that_is_polled_meanwhile_has_its_totals() -> Result<()> {
+    let (row, rows) = (Array::from((0..4096).collect::<Vec<i64>>()), 1 << 20);
+    let function = Function::new("sum(broadcast_to(a, (rows, 4096)), 0)", &["a", "rows"])?;
+    let arguments = [Argument::Array(row.view()), Argument::Int(rows.into())];
+    let totals = function.plan(&arguments)?.eval(&mut || Ok(()))?;
+    assert!(totals[0].to_vec::<i64>()?.into_iter().eq((0..4096).map(|x| x * rows)));
     Ok(())
 }
 
