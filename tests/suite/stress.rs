@@ -3,7 +3,7 @@
 use ufunctor::{Array, DType, Expr, update};
 
 #[test]
-#[ignore = "needs 9 GiB of memory and a release build"]
+#[ignore = "needs 21 GiB of memory and a release build"]
 fn an_array_can_have_more_than_2_to_the_32_elements() {
     const LEN: usize = (1 << 32) + 1000;
     let mut a = Array::ones(&[LEN], DType::Uint8).unwrap();
